@@ -1,0 +1,15 @@
+// Imports point down this list, never up and never in a circle.
+const layers = ['cli|hook|mcp|board|web', 'install', 'attend', 'run', 'memory', 'watch', 'claude', 'system'];
+
+module.exports = {
+  forbidden: [
+    { name: 'no-circles', severity: 'error', from: {}, to: { circular: true } },
+    ...layers.slice(1).map((layer, index) => ({
+      name: `${layer}-imports-down`,
+      severity: 'error',
+      from: { path: `^src/(${layer})/` },
+      to: { path: `^src/(${layers.slice(0, index + 1).join('|')})/` },
+    })),
+  ],
+  options: { exclude: '\\.test\\.tsx?$|node_modules', tsPreCompilationDeps: true },
+};

@@ -1,0 +1,38 @@
+// Bundles the command, the library and the hook into dist/.
+import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { build } from 'esbuild';
+
+process.chdir(`${import.meta.dirname}/..`);
+const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+const forNode = {
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  outdir: 'dist',
+  mainFields: ['module', 'main'],
+  external: ['@photostructure/sqlite'],
+  define: { BELAY_VERSION: JSON.stringify(version), 'process.env.NODE_ENV': '"production"' },
+  banner: {
+    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+};
+
+// Each file in build/ adds what one part needs: options for the main bundle, or assets of its own.
+const parts = await Promise.all(readdirSync('scripts/build').map((file) => import(`./build/${file}`)));
+
+rmSync('dist', { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...forNode,
+    entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', testing: 'src/testing/index.ts' },
+    chunkNames: 'cli-[name]-[hash]',
+    plugins: parts.flatMap((part) => part.plugins ?? []),
+  }),
+  build({ ...forNode, entryPoints: { hook: 'src/hook/main.ts' }, chunkNames: 'hook-[name]-[hash]' }),
+  ...parts.map((part) => part.buildAssets?.()),
+]);
+chmodSync('dist/cli.js', 0o755);

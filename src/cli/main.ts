@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { BelayError, codeOf, messageOf } from '../system/errors.ts';
+import { plainText } from '../system/text.ts';
+import { createProgram } from './program.ts';
+
+const DISK_MENDS: Record<string, string> = {
+  ENOSPC: 'Free some space on that disk, then try again.',
+  EROFS: 'That disk is read-only. Set BELAY_HOME to a folder that can be written.',
+  EACCES: 'Check the owner and mode of that path, then try again.',
+};
+
+/** The one place where an error becomes words and an exit code. */
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const known = error instanceof BelayError;
+  const mend = known ? error.mend : (DISK_MENDS[codeOf(error) ?? ''] ?? 'BELAY_TRACE=1 shows where this happened.');
+  process.stderr.write(plainText(`belay: ${messageOf(error)}\n${mend ? `${mend}\n` : ''}`));
+  if (process.env.BELAY_TRACE === '1') console.error(error);
+  return known ? error.exitCode : 1;
+}
+
+// `belay … | head` closes the pipe early.
+process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : report(error)));
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}

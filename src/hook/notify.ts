@@ -1,0 +1,3 @@
+import type { HookHandler } from './handler.ts';
+
+export const notifyHandlers: HookHandler[] = [];

@@ -1,0 +1,80 @@
+import { statSync } from 'node:fs';
+import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import * as z from 'zod/mini';
+import { BelayError } from './errors.ts';
+import { readText } from './files.ts';
+import { belayPath, tildePath } from './paths.ts';
+import { contextSettings } from './settings/context.ts';
+import { guardSettings } from './settings/guard.ts';
+import { memorySettings } from './settings/memory.ts';
+import { notifySettings } from './settings/notify.ts';
+import { runSettings } from './settings/run.ts';
+import { watchSettings } from './settings/watch.ts';
+
+export const configSchema = z.strictObject({
+  ...watchSettings,
+  ...memorySettings,
+  ...contextSettings,
+  ...guardSettings,
+  ...notifySettings,
+  ...runSettings,
+});
+
+export type Config = z.infer<typeof configSchema>;
+
+const SIZE_LIMIT = 1024 * 1024;
+const RECHECK_MS = 1000;
+let cached: { path: string; stamp: string; checkedAt: number; config: Config } | undefined;
+
+export function configPath(): string {
+  return belayPath('config.json');
+}
+
+/** The user's settings, with every default filled in. Cheap to call often; an edit shows within a second. */
+export function readConfig(): Config {
+  const path = configPath();
+  const now = performance.now();
+  if (cached?.path === path && now - cached.checkedAt < RECHECK_MS) return cached.config;
+  const file = statSync(path, { throwIfNoEntry: false });
+  if (file && file.size > SIZE_LIMIT) throw invalid(path, 'is larger than 1 MB');
+  const stamp = `${file?.mtimeMs} ${file?.size}`;
+  const unchanged = cached?.path === path && cached.stamp === stamp ? cached.config : undefined;
+  cached = { path, stamp, checkedAt: now, config: unchanged ?? parseConfig(file ? readText(path) : '', path) };
+  return cached.config;
+}
+
+function parseConfig(text: string, path: string): Config {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (errors[0]) {
+    const line = text.slice(0, errors[0].offset).split('\n').length;
+    const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
+    throw invalid(path, `is not valid JSON (line ${line}: ${cause.toLowerCase()})`);
+  }
+  const result = configSchema.safeParse(value ?? {});
+  if (result.success) return result.data;
+  throw invalid(path, `has a mistake: ${result.error.issues.map(describeIssue).join('; ')}`);
+}
+
+function describeIssue(issue: z.core.$ZodIssue): string {
+  const key = (...more: string[]): string => `"${[...issue.path, ...more].join('.')}"`;
+  const subject = issue.path.length > 0 ? key() : 'the file';
+  switch (issue.code) {
+    case 'unrecognized_keys':
+      return `there is no setting ${issue.keys.map((name) => key(name)).join(' or ')}`;
+    case 'invalid_type':
+      return `${subject} must be of type ${issue.expected}`;
+    case 'invalid_value':
+      return `${subject} must be one of ${issue.values.map((value) => JSON.stringify(value)).join(', ')}`;
+    case 'too_small':
+      return `${subject} must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
+    case 'too_big':
+      return `${subject} must be ${issue.inclusive ? 'at most' : 'less than'} ${issue.maximum}`;
+    default:
+      return `${subject}: ${issue.message}`;
+  }
+}
+
+function invalid(path: string, cause: string): BelayError {
+  return new BelayError(`${tildePath(path)} ${cause}.`, 'Fix that file, or remove it to use the defaults.');
+}

@@ -1,0 +1,58 @@
+import { closeSync, fchmodSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { codeOf } from './errors.ts';
+
+/** Readers see the old file or the new one, never a part. A failure leaves no temporary file. */
+export function writeAtomic(path: string, data: string | Uint8Array, mode = 0o600): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  try {
+    const descriptor = openSync(temporary, 'w', mode);
+    try {
+      fchmodSync(descriptor, mode);
+      writeFileSync(descriptor, data);
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+    renameSync(temporary, path);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** What `read` returns, or undefined when the file or folder that it reads is not there. */
+export function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+
+/** Tells UTF-16 by its byte order mark, or by the zero half of a first ASCII character. */
+export function detectEncoding(head: Uint8Array): Encoding {
+  const [first, second] = head;
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
+  return 'utf-8';
+}
+
+/** Text as people save it (UTF-8, UTF-16 or Windows-1252; any line ending), with no BOM and with `\n` line ends. */
+export function decodeText(bytes: Uint8Array): string {
+  const encoding = detectEncoding(bytes);
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal: encoding === 'utf-8' }).decode(bytes);
+  } catch {
+    // Node's one-shot decoder reads this encoding as Latin-1; its streaming decoder has the true table.
+    text = new TextDecoder('windows-1252').decode(bytes, { stream: true });
+  }
+  return text.replace(/^\uFEFF+/, '').replace(/\r\n?/g, '\n');
+}
+
+export function readText(path: string): string {
+  return decodeText(readFileSync(path));
+}

@@ -1,0 +1,31 @@
+import { mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+
+export function belayHome(): string {
+  const { BELAY_HOME, XDG_DATA_HOME } = process.env;
+  return resolve(BELAY_HOME || join(XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'belay'));
+}
+
+/** A path inside belay's folder. Nothing is created. */
+export function belayPath(...parts: string[]): string {
+  return join(belayHome(), ...parts);
+}
+
+/** Creates a folder inside belay's (or belay's own), for the user alone, and returns its path. */
+export function ensureFolder(...parts: string[]): string {
+  const folder = belayPath(...parts);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return folder;
+}
+
+/** Worktrees hold the user's work, so they live beside belay's folder, where a wipe cannot reach them. */
+export function worktreesHome(): string {
+  return join(dirname(belayHome()), 'belay-worktrees');
+}
+
+/** A path as a person would write it, with `~` for the home folder. */
+export function tildePath(path: string): string {
+  const home = homedir();
+  return path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}

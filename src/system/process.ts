@@ -1,0 +1,99 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+
+/** A pid names a process only together with its start time, since pids are used again. */
+export interface ProcessId {
+  pid: number;
+  /** Clock ticks since boot on Linux; `ps`'s `lstart` in UTC elsewhere. Claude Code's `procStart` is the same. */
+  start: string;
+}
+
+export interface ProcessInfo extends ProcessId {
+  parent: number;
+  group: number;
+  zombie: boolean;
+}
+
+const hasProc = process.platform === 'linux';
+
+export function readProcess(pid: number): ProcessInfo | undefined {
+  if (!Number.isSafeInteger(pid) || pid <= 0) return undefined;
+  if (!hasProc) return ps(['-p', String(pid)])[0];
+  try {
+    return parseProcStat(readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  } catch {
+    return undefined;
+  }
+}
+
+export function listProcesses(): ProcessInfo[] {
+  if (!hasProc) return ps(['-A']);
+  return readdirSync('/proc').flatMap((name) => readProcess(Number(name)) ?? []);
+}
+
+export function identify(pid: number): ProcessId | undefined {
+  const found = readProcess(pid);
+  return found && !found.zombie ? { pid, start: found.start } : undefined;
+}
+
+export function ownProcess(): ProcessId {
+  return identify(process.pid) ?? { pid: process.pid, start: '' };
+}
+
+export function isAlive({ pid, start }: ProcessId): boolean {
+  return identify(pid)?.start === start;
+}
+
+/** The parent of `pid`, its parent, and so on. */
+export function ancestorsOf(pid: number): ProcessInfo[] {
+  const ancestors: ProcessInfo[] = [];
+  let next = readProcess(readProcess(pid)?.parent ?? 0);
+  for (; next && ancestors.length < 256; next = readProcess(next.parent)) ancestors.push(next);
+  return ancestors;
+}
+
+let namespace: string | undefined;
+
+/** Names this process table, such as `pid:[4026531836]`. A pid from another one (a container) cannot be checked. */
+export function pidNamespace(): string {
+  try {
+    namespace ??= hasProc ? readlinkSync('/proc/self/ns/pid') : '';
+  } catch {
+    namespace = '';
+  }
+  return namespace;
+}
+
+export function parseProcStat(stat: string): ProcessInfo {
+  // The program's name comes second, in brackets, and may itself hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return {
+    pid: Number.parseInt(stat, 10),
+    start: fields[19] ?? '',
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    zombie: fields[0] === 'Z' || fields[0] === 'X',
+  };
+}
+
+export function parsePs(output: string): ProcessInfo[] {
+  return [...output.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\S+) +(\S.*?) *$/gm)].map(
+    ([, pid, parent, group, state = '', start = '']) => ({
+      pid: Number(pid),
+      start,
+      parent: Number(parent),
+      group: Number(group),
+      zombie: state.startsWith('Z'),
+    }),
+  );
+}
+
+function ps(selection: string[]): ProcessInfo[] {
+  const columns = ['pid=', 'ppid=', 'pgid=', 'stat=', 'lstart='].flatMap((column) => ['-o', column]);
+  try {
+    const env = { LC_ALL: 'C', TZ: 'UTC' };
+    return parsePs(execFileSync('/bin/ps', [...selection, ...columns], { encoding: 'utf8', env, stdio: 'pipe' }));
+  } catch {
+    return []; // ps exits 1 when no process matches
+  }
+}

@@ -1,0 +1,46 @@
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: finding control characters is this file's job
+
+const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[@-~])/g;
+const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g;
+const INVISIBLES = /[\u00ad\u200b\u2028\u2029\u2060-\u2064\ufeff\u{e0000}-\u{e007f}]/gu;
+
+/** At most `limit` UTF-16 units, cut between code points: a lone surrogate makes the API reject a whole session. */
+export function clip(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  if (limit < 1) return '';
+  return `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+/** Text that is safe to print: no escape sequences, control characters or bidi overrides. Lines and tabs stay. */
+export function plainText(text: string): string {
+  return text.replace(ESCAPES, '').replace(CONTROLS, '');
+}
+
+/** Plain text on a single line of at most `limit` characters. */
+export function oneLine(text: string, limit = Number.POSITIVE_INFINITY): string {
+  return clip(plainText(text).replace(/\s+/g, ' ').trim(), limit);
+}
+
+/** Spells out every hidden character, for text that a person is about to approve. */
+export function visibleText(text: string): string {
+  const spell = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  return text.replace(CONTROLS, spell).replace(INVISIBLES, spell);
+}
+
+/** One word for `sh`, whatever the text holds. */
+export function shellQuote(text: string): string {
+  return /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** A short length of time: `8s`, `12m`, `3h`, `2d`. */
+export function shortDuration(milliseconds: number): string {
+  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;
+  return seconds < 172_800 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
+}
+
+/** `1 shell`, `2 shells`. */
+export function countOf(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
+}

@@ -1,0 +1,18 @@
+// Every test gets a scratch home, so that code called in this process cannot reach the real one.
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { beforeEach } from 'vitest';
+import { closeStores } from '../../src/system/database.ts';
+
+for (const name of Object.keys(process.env)) {
+  if (/^(CLAUDE|ANTHROPIC|BELAY_(?!TEST_)|TMUX|ZELLIJ|XDG_|TEMPORAL_)/.test(name)) delete process.env[name];
+}
+process.env.HOME = '/nonexistent';
+
+beforeEach(() => {
+  const home = realpathSync(mkdtempSync('/tmp/belay-'));
+  Object.assign(process.env, { HOME: home, TMUX_TMPDIR: home });
+  return () => {
+    closeStores();
+    rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+  };
+});
