@@ -1,0 +1,187 @@
+// What the driver and an agent step know of each other. The step knows nothing of the journal.
+import type { z } from 'zod';
+import type { JsonObject } from '../../system/json.ts';
+import type { ProcessId } from '../../system/process.ts';
+
+/** How Claude Code is set up for a step. */
+export interface AgentOptions {
+  model?: string;
+  /** One of Claude Code's permission modes. By default, whatever no rule allows is asked for. */
+  permissionMode?: string;
+  /** Permission rules, such as `Bash(npm run *)`. */
+  allow?: readonly string[];
+  disallow?: readonly string[];
+  /** The built-in tools that exist for the step. belay's own are always there. */
+  tools?: readonly string[];
+  addDirs?: readonly string[];
+  /** Entries as in `.mcp.json`'s `mcpServers`. */
+  mcpServers?: Record<string, JsonObject>;
+  appendSystemPrompt?: string;
+  /** Further arguments for `claude`. */
+  args?: readonly string[];
+}
+
+export interface Limits {
+  usd: number;
+  /** Responses of the model, a subagent's too. */
+  turns: number;
+  minutes: number;
+}
+
+/** All that a step has used, over every call of `runAgent`. */
+export interface Spend {
+  /** Includes `steeredUsd`. */
+  usd: number;
+  /** Spent while a person steered. It counts against the run's total only. */
+  steeredUsd: number;
+  /** Without steered ones. */
+  turns: number;
+  /** Without time steered, asleep, or spent waiting for a person. */
+  activeMs: number;
+  /** Part of `usd` is belay's own sum of tokens, which Claude Code has not confirmed. */
+  estimated: boolean;
+  /** The account is a subscription, so dollars are API-equivalent. */
+  subscription: boolean;
+}
+
+export const NO_SPEND: Spend = { usd: 0, steeredUsd: 0, turns: 0, activeMs: 0, estimated: false, subscription: false };
+
+export interface PaneOptions {
+  /** `live`: an interactive session. `mirror`: a read-only view of a headless one. */
+  mode: 'live' | 'mirror';
+  /** Leave the pane open when the step is over. */
+  keep: boolean;
+}
+
+export interface AgentSpec {
+  runId: string;
+  /** Shown in `belay status` and as the pane's title. */
+  name: string;
+  cwd: string;
+  /** The top of the work tree. Edits below it are allowed. */
+  root: string;
+  /** The main checkout, whose local settings apply in a worktree too. */
+  checkout?: string;
+  /**
+   * Journal `id` first. A session that already has a transcript is resumed, whatever `forkOf` says; else it is forked
+   * from `forkOf`, or is new.
+   */
+  session: { id: string; forkOf?: string };
+  /** The task. */
+  prompt: string;
+  /**
+   * Set when the step goes on after it was parked or interrupted: a person's answer, or what to tell the agent. It is
+   * sent in place of `prompt`, or after it if the session never got that far.
+   */
+  message?: string;
+  options: AgentOptions;
+  /** A zod schema or a JSON Schema. Without one, the result is a string. */
+  schema?: z.ZodType | JsonObject;
+  /** `host.check` runs after each submit, and the agent may run `command` itself. */
+  until?: { command: string; attempts: number };
+  /** The step's own, against `spent` and what it adds. */
+  limits: Partial<Limits>;
+  /** The last value that `host.onSpend` got for this step. */
+  spent: Spend;
+  /** On a subscription, park once this much of a usage window is gone. */
+  maxUsagePercent: number;
+  /** Epoch milliseconds at which to park. */
+  stopAt?: number;
+  pane?: PaneOptions;
+  tuning?: Partial<Tuning>;
+}
+
+export interface Tuning {
+  /** How often a stop without a result is turned back. */
+  nudges: number;
+  /** How long the agent has to come to a stop at a limit. */
+  graceMs: number;
+  /** How long Claude Code has to start. */
+  startMs: number;
+  /** The quiet time after which a steered step is belay's again. */
+  steeringMs: number;
+  /** The waits before each retry after a passing API error. */
+  retryMs: readonly number[];
+}
+
+/** What is left outside the step's own limits, after every `onSpend` so far. `Infinity` where there is no limit. */
+export interface Remaining {
+  item: Limits;
+  runUsd: number;
+}
+
+export interface PermissionRequest {
+  tool: string;
+  /** Unredacted, as the person must see it. */
+  input: JsonObject;
+  /** One line, such as `Bash: npm publish`. */
+  summary: string;
+  /** The `--allow` rule that would permit it. */
+  rule: string;
+}
+
+export type PermissionAnswer = { allow: true } | { allow: false; reason: string };
+
+/** Every text is redacted. */
+export type AgentEvent =
+  | { kind: 'text'; text: string }
+  | { kind: 'tool'; summary: string }
+  /** Something that belay did or saw: a nudge, a retry, a wait for background work. */
+  | { kind: 'note'; text: string }
+  | { kind: 'check'; attempt: number; passed: boolean; output: string }
+  | { kind: 'denied'; summary: string; rule: string }
+  | { kind: 'steering'; steered: boolean }
+  /** A person cleared or switched the session in the pane. This is the id to resume from now on. */
+  | { kind: 'session'; sessionId: string };
+
+/** Delivers a person's message, or rejects with a `BelayError` that says why it cannot. */
+export type Send = (text: string) => Promise<'stdin' | 'pane'>;
+
+export interface AgentHost {
+  /** Aborting ends Claude Code and all that it started. The outcome is `interrupted`. */
+  signal: AbortSignal;
+  /** Called at each response and every few seconds. `remaining` must reflect it as soon as it returns. */
+  onSpend(spend: Spend): void;
+  remaining(): Remaining;
+  /** Journal this: after a crash, `endLeftovers` takes it. A step can start several, one after the other. */
+  onProcess(started: AgentProcess): void | Promise<void>;
+  onEvent(event: AgentEvent): void;
+  /** Called once, at the start. `send` works until `runAgent` settles. */
+  onSend(send: Send): void;
+  /** Runs `until` and the protected-files test. No Claude Code process of the step is alive meanwhile. */
+  check(signal: AbortSignal): Promise<{ passed: boolean; output: string }>;
+  /** Waits for a person, and denies when none answers in time. `signal` aborts when the request is moot. */
+  askPermission(request: PermissionRequest, signal: AbortSignal): Promise<PermissionAnswer>;
+  learn(note: string, sessionId: string): void | Promise<void>;
+  /** The item, the project's rules and recent learnings: the `context` tool's answer, also given at each start. */
+  context(): string | Promise<string>;
+  search(query: string): string | Promise<string>;
+}
+
+/** Plain JSON. */
+export interface AgentProcess extends ProcessId {
+  /** Marks the environment of all that it starts. */
+  mark: string;
+  /** Its private temporary folder. */
+  folder: string;
+}
+
+/** `message` is one line for a person. */
+export type AgentPark = { message: string } & (
+  | { kind: 'question'; question: string; choices: string[] }
+  | { kind: 'limit'; limit: 'usd' | 'turns' | 'minutes'; scope: 'step' | 'item' | 'run' }
+  | { kind: 'usage'; wakeAt: number }
+  | { kind: 'stop-at' }
+  | { kind: 'no-result' }
+  | { kind: 'check'; output: string }
+  | { kind: 'dialog' }
+  | { kind: 'pane-closed' }
+);
+
+export type AgentOutcome =
+  /** `value` is the JSON that was submitted: it fits the schema, and is neither transformed by it nor redacted. */
+  | { status: 'done'; value: unknown }
+  | { status: 'parked'; reason: AgentPark }
+  /** `fatal`: every other step would fail the same way (no login, no credit, no `claude`). */
+  | { status: 'failed'; error: string; mend?: string; fatal: boolean }
+  | { status: 'interrupted' };
