@@ -1,0 +1,111 @@
+// A family is a supervised process and all that it started. Process groups do not hold one together (each of Claude
+// Code's shells has its own), nor does parentage once a parent dies, so members also carry a tag in their environment.
+import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isAlive, listProcesses, type ProcessId, type ProcessInfo } from './process.ts';
+
+const VARIABLE = 'BELAY_FAMILY';
+const KILL_WAIT_MS = 5000;
+export const DEFAULT_GRACE_MS = 5000;
+
+export interface Family {
+  /** Unique, and free of spaces and commas. Store it before the launch to clean up after a crash. */
+  tag: string;
+  /** Known members, for those that cleared their environment. */
+  known?: readonly ProcessId[];
+}
+
+export interface EndOptions {
+  /** How long members have between SIGTERM and SIGKILL. */
+  graceMs?: number;
+  /** Runs once, before the first SIGKILL. The kill follows even if it throws. */
+  beforeKill?(): void;
+}
+
+export function newFamilyTag(): string {
+  return randomUUID();
+}
+
+/** The variable that makes a process a member. Outer families' tags are kept, so that families can nest. */
+export function familyVariables(tag: string, inherited: NodeJS.ProcessEnv = process.env): Record<string, string> {
+  return { [VARIABLE]: inherited[VARIABLE] ? `${inherited[VARIABLE]},${tag}` : tag };
+}
+
+/** The live processes among `known`, and all that descend from them or are in a group that one of them leads. */
+export function withDescendants(known: readonly ProcessId[], table = listProcesses()): ProcessInfo[] {
+  const starts = new Set(known.map(({ pid, start }) => `${pid} ${start}`));
+  const live = table.filter((entry) => !entry.zombie && entry.pid !== process.pid);
+  const members = new Map(live.filter(({ pid, start }) => starts.has(`${pid} ${start}`)).map((one) => [one.pid, one]));
+  for (let size = 0; size !== members.size; ) {
+    size = members.size;
+    for (const entry of live) if (members.has(entry.parent) || members.has(entry.group)) members.set(entry.pid, entry);
+  }
+  return [...members.values()];
+}
+
+export function findFamily({ tag, known = [] }: Family): ProcessInfo[] {
+  const table = listProcesses();
+  const environmentOf = environmentReader();
+  const tagged = table.filter(({ pid }) => tagsIn(environmentOf(pid)).includes(tag));
+  return withDescendants([...known, ...tagged], table);
+}
+
+/**
+ * Ends every member with SIGTERM, then SIGKILL. Any process can call it, also after the supervisor has died.
+ * Returns those that outlived it, which only another user's process or one stuck in the kernel can.
+ */
+export async function endFamily(family: Family, options: EndOptions = {}): Promise<ProcessId[]> {
+  let members = findFamily(family);
+  const signalUntilGone = async (signals: NodeJS.Signals[], waitMs: number): Promise<void> => {
+    const deadline = performance.now() + waitMs;
+    const signalled = new Set<number>();
+    while (members.length > 0) {
+      for (const member of members.filter(({ pid }) => !signalled.has(pid))) {
+        for (const signal of signals) signalProcess(member, signal);
+        signalled.add(member.pid);
+      }
+      // A member may fork as it dies, so the table is read again until it shows none.
+      for (let turn = 0; turn < 10 && performance.now() < deadline && members.some(isAlive); turn++) await sleep(20);
+      members = findFamily({ tag: family.tag, known: members });
+      if (performance.now() >= deadline) return;
+    }
+  };
+  // A stopped process sees SIGTERM only once it continues.
+  await signalUntilGone(['SIGTERM', 'SIGCONT'], options.graceMs ?? DEFAULT_GRACE_MS);
+  if (members.length === 0) return [];
+  try {
+    options.beforeKill?.();
+  } finally {
+    await signalUntilGone(['SIGKILL'], KILL_WAIT_MS);
+  }
+  return members;
+}
+
+function signalProcess(target: ProcessId, signal: NodeJS.Signals): void {
+  try {
+    if (isAlive(target)) process.kill(target.pid, signal);
+  } catch {
+    // It ended first, or is not ours to signal.
+  }
+}
+
+function tagsIn(environment: string): string[] {
+  return new RegExp(`(?:^|[\\0 ])${VARIABLE}=([^\\0 ]*)`).exec(environment)?.[1]?.split(',') ?? [];
+}
+
+function environmentReader(): (pid: number) => string {
+  if (process.platform === 'linux') {
+    return (pid) => {
+      try {
+        return readFileSync(`/proc/${pid}/environ`, 'latin1');
+      } catch {
+        return '';
+      }
+    };
+  }
+  const output = execFileSync('/bin/ps', ['-AEww', '-o', 'pid=', '-o', 'command='], { maxBuffer: 2 ** 28 });
+  const lines = new Map(`${output}`.split('\n').map((line) => [Number.parseInt(line, 10), line]));
+  return (pid) => lines.get(pid) ?? '';
+}
