@@ -1,0 +1,132 @@
+// Rules and learnings: what is recorded on purpose, with who wrote it, when and where.
+import { createHash } from 'node:crypto';
+import { openStore, openStoreIfPresent, type StoreSchema } from '../../system/database.ts';
+import { BelayError, UsageError } from '../../system/errors.ts';
+import { projectOf } from '../../system/project.ts';
+import { redact } from '../../system/redact.ts';
+import { oneLine, plainText } from '../../system/text.ts';
+
+export type NoteKind = 'rule' | 'learning';
+
+export interface Note {
+  id: string;
+  kind: NoteKind;
+  text: string;
+  /** Null for a rule that binds every project. */
+  project: string | null;
+  author: 'person' | 'agent' | 'program';
+  /** A person wrote it or kept it. Only then does it reach a person's session. */
+  kept: boolean;
+  createdAt: string;
+  cwd: string;
+  sessionId: string | null;
+  runId: string | null;
+  step: string | null;
+}
+
+export interface NewNote extends Pick<Note, 'kind' | 'text' | 'author' | 'cwd'> {
+  global?: boolean;
+  sessionId?: string | undefined;
+  runId?: string | undefined;
+  step?: string | undefined;
+}
+
+export interface Recorded {
+  note: Note;
+  /** False when the same text was already there. */
+  added: boolean;
+  /** A secret in the text was masked. */
+  masked: boolean;
+}
+
+const NOTE_LIMIT = 2000;
+
+export const notesSchema: StoreSchema = {
+  name: 'notes',
+  migrations: [
+    `CREATE TABLE notes (
+       id TEXT PRIMARY KEY, kind TEXT NOT NULL, text TEXT NOT NULL, project TEXT, author TEXT NOT NULL,
+       kept INTEGER NOT NULL, createdAt TEXT NOT NULL, cwd TEXT NOT NULL, sessionId TEXT, runId TEXT, step TEXT);
+     CREATE INDEX notes_by_project ON notes (project);
+     CREATE TABLE claims (
+       source TEXT NOT NULL, taker TEXT NOT NULL, lastAt INTEGER NOT NULL, at INTEGER NOT NULL,
+       pid INTEGER, start TEXT, transcriptPath TEXT, PRIMARY KEY (source, taker));
+     CREATE INDEX claims_by_taker ON claims (taker);
+     CREATE TABLE given (sessionId TEXT NOT NULL, noteId TEXT NOT NULL, PRIMARY KEY (sessionId, noteId)) WITHOUT ROWID;`,
+  ],
+};
+
+export function addNote(input: NewNote): Recorded {
+  const written = plainText(input.text).trim();
+  if (!written) throw new UsageError(`A ${input.kind} needs some text.`, 'Say it in a sentence or two.');
+  if (written.length > NOTE_LIMIT) {
+    throw new UsageError(
+      `That ${input.kind} has ${written.length} characters, and the limit is ${NOTE_LIMIT}. Nothing was recorded.`,
+      'Shorten it, or split it in two.',
+    );
+  }
+  const recorded = saveNote({
+    kind: input.kind,
+    text: written,
+    project: input.global ? null : projectOf(input.cwd),
+    author: input.author,
+    kept: input.author === 'person',
+    createdAt: new Date().toISOString(),
+    cwd: input.cwd,
+    sessionId: input.sessionId ?? null,
+    runId: input.runId ?? null,
+    step: input.step ?? null,
+  });
+  return { ...recorded, masked: recorded.note.text !== written };
+}
+
+/** Stores a note as it is, but redacted. The same text in the same project is stored once. */
+export function saveNote(given: Omit<Note, 'id'>): Omit<Recorded, 'masked'> {
+  const text = redact(plainText(given.text)).replace(/\p{Surrogate}/gu, '\ufffd');
+  const digest = createHash('sha256').update(`${given.project}\n${text}`).digest('hex');
+  const id = `${given.kind[0]}${digest.slice(0, 9)}`;
+  const store = openStore(notesSchema);
+  return store.transaction(() => {
+    const { changes } = store.run(
+      'INSERT OR IGNORE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      ...[id, given.kind, text, given.project, given.author, Number(given.kept), given.createdAt],
+      ...[redact(given.cwd), given.sessionId, given.runId, given.step && redact(given.step)],
+    );
+    if (given.kept) store.run('UPDATE notes SET kept = 1 WHERE id = ?', id);
+    return { note: findNote(given.kind, id), added: changes > 0 };
+  });
+}
+
+/** Oldest first. With a project: its notes and the global rules. */
+export function listNotes({ kind, project }: { kind?: NoteKind; project?: string | undefined } = {}): Note[] {
+  const notes = project === undefined ? select('1') : select('project = ? OR project IS NULL', project);
+  return kind ? notes.filter((note) => note.kind === kind) : notes;
+}
+
+export function findNote(kind: NoteKind, prefix: string): Note {
+  const found = select('kind = ? AND substr(id, 1, length(?)) = ?', kind, prefix, prefix);
+  if (prefix && found[0] && !found[1]) return found[0];
+  throw new BelayError(
+    `${found[0] && prefix ? 'More than one' : 'No'} ${kind} has an id that starts with "${oneLine(prefix, 40)}".`,
+    `\`belay ${kind}s list\` shows the ids.`,
+  );
+}
+
+export function keepLearning({ id }: Note): void {
+  openStore(notesSchema).run('UPDATE notes SET kept = 1 WHERE id = ?', id);
+}
+
+export function removeNotes(notes: readonly Note[]): void {
+  const store = openStoreIfPresent(notesSchema);
+  store?.transaction(() => {
+    for (const { id } of notes) store.run('DELETE FROM notes WHERE id = ?', id);
+  });
+  // The log would keep the removed text.
+  store?.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+}
+
+function select(where: string, ...values: string[]): Note[] {
+  const sql = `SELECT * FROM notes WHERE ${where} ORDER BY createdAt, rowid`;
+  const rows = openStoreIfPresent(notesSchema)?.all<Omit<Note, 'kept'> & { kept: number }>(sql, ...values) ?? [];
+  return rows.map((row) => ({ ...row, kept: row.kept === 1 }));
+}
