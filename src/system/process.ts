@@ -12,6 +12,8 @@ export interface ProcessInfo extends ProcessId {
   parent: number;
   group: number;
   zombie: boolean;
+  /** Stopped by a signal, as after Ctrl-Z. */
+  suspended: boolean;
 }
 
 const hasProc = process.platform === 'linux';
@@ -29,6 +31,12 @@ export function readProcess(pid: number): ProcessInfo | undefined {
 export function listProcesses(): ProcessInfo[] {
   if (!hasProc) return ps(['-A']);
   return readdirSync('/proc').flatMap((name) => readProcess(Number(name)) ?? []);
+}
+
+/** The living ones among `pids`. Without /proc this costs one `ps`, however many they are. */
+export function readProcesses(pids: readonly number[]): Map<number, ProcessInfo> {
+  const found = hasProc || pids.length === 0 ? pids.flatMap((pid) => readProcess(pid) ?? []) : ps(['-A']);
+  return new Map(found.filter((info) => !info.zombie && pids.includes(info.pid)).map((info) => [info.pid, info]));
 }
 
 export function identify(pid: number): ProcessId | undefined {
@@ -73,6 +81,7 @@ export function parseProcStat(stat: string): ProcessInfo {
     parent: Number(fields[1]),
     group: Number(fields[2]),
     zombie: fields[0] === 'Z' || fields[0] === 'X',
+    suspended: fields[0] === 'T',
   };
 }
 
@@ -84,6 +93,7 @@ export function parsePs(output: string): ProcessInfo[] {
       parent: Number(parent),
       group: Number(group),
       zombie: state.startsWith('Z'),
+      suspended: state.startsWith('T'),
     }),
   );
 }

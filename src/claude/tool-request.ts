@@ -1,0 +1,58 @@
+import { asObjects, asString, type JsonObject } from '../system/json.ts';
+
+export interface Question {
+  question: string;
+  choices: string[];
+  /** Several choices may be given. */
+  multiple: boolean;
+}
+
+const QUESTION_TOOL = 'AskUserQuestion';
+const MAIN_FIELDS = ['command', 'file_path', 'notebook_path', 'url', 'query', 'pattern', 'path', 'plan', 'skill'];
+
+export function requestKind(tool: string): 'permission' | 'question' {
+  return tool === QUESTION_TOOL ? 'question' : 'permission';
+}
+
+export function questionsOf(tool: string, input: JsonObject): Question[] {
+  return (tool === QUESTION_TOOL ? asObjects(input.questions) : []).map((entry) => ({
+    question: asString(entry.question) ?? '',
+    choices: asObjects(entry.options).flatMap((option) => asString(option.label) ?? []),
+    multiple: entry.multiSelect === true,
+  }));
+}
+
+/** The tool input that answers its questions. Allowing the call without this leaves the dialog open. */
+export function withAnswers(input: JsonObject, questions: Question[], answers: string[]): JsonObject {
+  return { ...input, answers: Object.fromEntries(questions.map(({ question }, index) => [question, answers[index]])) };
+}
+
+/** What a tool call is about, unredacted and unclipped: `Bash: npm publish`, or the question itself. */
+export function summariseRequest(tool: string, input: JsonObject): string {
+  const questions = questionsOf(tool, input);
+  if (questions.length > 0) return questions.map(({ question }) => question).join(' ');
+  const main = MAIN_FIELDS.map((field) => asString(input[field])).find(Boolean);
+  const about =
+    main ??
+    Object.entries(input)
+      .map(([key, value]) => `${key}: ${textOf(value)}`)
+      .join(', ');
+  const label = tool === 'ExitPlanMode' ? 'Plan' : tool;
+  return about ? `${label}: ${about}` : label;
+}
+
+/** Every field of a tool call, for the person who approves it. An edit reads as a diff. */
+export function spellOutRequest(input: JsonObject): string {
+  const marks: Record<string, string> = { old_string: '- ', new_string: '+ ', content: '+ ' };
+  const parts = Object.entries(input).map(([key, value]) => {
+    const text = textOf(value);
+    const mark = 'file_path' in input && Object.hasOwn(marks, key) ? marks[key] : undefined;
+    if (mark) return mark + text.replaceAll('\n', `\n${mark}`);
+    return key === 'command' ? `$ ${text}` : `${key}: ${text.replaceAll('\n', '\n  ')}`;
+  });
+  return parts.join('\n');
+}
+
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}

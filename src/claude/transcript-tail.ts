@@ -1,0 +1,112 @@
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { unlessMissing } from '../system/files.ts';
+import { type JsonObject, parseObject } from '../system/json.ts';
+import { type Activity, activitiesOf, BOOKKEEPING_LINE, titleOf } from './activity.ts';
+import { claudePath, folderSlug } from './paths.ts';
+
+export interface TranscriptTail {
+  /** The latest activity, in the file's order. */
+  activity: Activity[];
+  /** The session's title, or else its first request. */
+  title: string | undefined;
+}
+
+// Each window is tried in turn until one holds what is wanted: a single record can be megabytes long.
+const WINDOWS = [32 * 1024, 256 * 1024, 8 * 1024 * 1024];
+const CACHE_LIMIT = 500;
+const NEWLINE = 10;
+
+interface Cached extends TranscriptTail {
+  stamp: string;
+  size: number;
+  titled: 'chosen' | 'made-up' | 'request' | undefined;
+}
+
+const cache = new Map<string, Cached>();
+
+/** Undefined when there is no such file, as before a session's first prompt. */
+export function readTranscriptTail(path: string): TranscriptTail | undefined {
+  try {
+    const { size, mtimeMs, ino } = statSync(path);
+    const stamp = `${ino} ${size} ${mtimeMs}`;
+    const known = cache.get(path);
+    if (known?.stamp === stamp) return known;
+    const descriptor = openSync(path, 'r');
+    try {
+      const tail = { ...readTail(descriptor, size, known && known.size < size ? known : undefined), stamp, size };
+      if (cache.size >= CACHE_LIMIT) cache.clear();
+      cache.set(path, tail);
+      return tail;
+    } finally {
+      closeSync(descriptor);
+    }
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where a session's transcript is, when no hook has said. */
+export function findTranscript(sessionId: string, cwd: string): string | undefined {
+  const inFolder = (folder: string): string => claudePath('projects', folder, `${sessionId}.jsonl`);
+  const usual = inFolder(folderSlug(cwd));
+  if (existsSync(usual)) return usual;
+  return (unlessMissing(() => readdirSync(claudePath('projects'))) ?? [])
+    .map(inFolder)
+    .find((path) => existsSync(path));
+}
+
+export function subagentTranscript(transcriptPath: string, agentId: string): string {
+  return join(transcriptPath.replace(/\.jsonl$/, ''), 'subagents', `agent-${agentId.replace(/[^\w-]/g, '')}.jsonl`);
+}
+
+function readTail(descriptor: number, size: number, earlier: Cached | undefined): Omit<Cached, 'stamp' | 'size'> {
+  let records: JsonObject[] = [];
+  let activity: Activity[] = [];
+  for (const window of WINDOWS) {
+    records = recordsIn(descriptor, Math.max(0, size - window), size);
+    activity = records.flatMap(activitiesOf);
+    if (window >= size || activity.some(({ is }) => ['prompt', 'reply', 'call', 'failure'].includes(is))) break;
+  }
+  const best = bestTitle(records);
+  if (best && (best.titled === 'chosen' || earlier?.titled !== 'chosen')) return { activity, ...best };
+  if (earlier?.titled) return { activity, title: earlier.title, titled: earlier.titled };
+  return { activity, ...readOpening(descriptor, size) };
+}
+
+function readOpening(descriptor: number, size: number): Pick<Cached, 'title' | 'titled'> {
+  for (const window of WINDOWS) {
+    const records = recordsIn(descriptor, 0, Math.min(size, window / 4));
+    const best = bestTitle(records);
+    if (best) return best;
+    for (const first of records.flatMap(activitiesOf)) {
+      if (first.is === 'prompt' && first.typed && first.text) return { title: first.text, titled: 'request' };
+    }
+    if (window / 4 >= size) break;
+  }
+  return { title: undefined, titled: undefined };
+}
+
+function bestTitle(records: JsonObject[]): Pick<Cached, 'title' | 'titled'> | undefined {
+  const titles = records.flatMap((record) => titleOf(record) ?? []);
+  const best = titles.findLast((title) => title.chosen) ?? titles.at(-1);
+  return best && { title: best.text, titled: best.chosen ? 'chosen' : 'made-up' };
+}
+
+/** A line that either end of the range cuts through is no JSON object, and so drops out. */
+function recordsIn(descriptor: number, start: number, end: number): JsonObject[] {
+  const buffer = Buffer.allocUnsafe(end - start);
+  const bytes = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, start));
+  const records: JsonObject[] = [];
+  for (let from = start === 0 ? 0 : bytes.indexOf(NEWLINE) + 1; from < bytes.length; ) {
+    const newline = bytes.indexOf(NEWLINE, from);
+    const to = newline < 0 ? bytes.length : newline;
+    if (!BOOKKEEPING_LINE.test(bytes.toString('latin1', from, Math.min(to, from + 32)))) {
+      const line = bytes.toString('utf8', from, to).trim();
+      const record = line.endsWith('}') ? parseObject(line) : undefined;
+      if (record) records.push(record);
+    }
+    from = to + 1;
+  }
+  return records;
+}

@@ -1,0 +1,15 @@
+import { announce, listPresent, type Presence } from '../system/presence.ts';
+import { shownText } from './shown-text.ts';
+
+export type Hold = Presence<{ sessionId: string; waitsFor: string }>;
+
+export const HOLDS_FOLDER = 'holds';
+
+/** Shows a session as working, and on what, until the returned function is called or this process ends. */
+export function beginHold(sessionId: string, waitsFor: string): () => void {
+  return announce(HOLDS_FOLDER, { sessionId, waitsFor: shownText(waitsFor) });
+}
+
+export function listHolds(): Hold[] {
+  return listPresent(HOLDS_FOLDER);
+}

@@ -1,0 +1,159 @@
+import type { HookCaller } from '../claude/hook-caller.ts';
+import type { HookEvent } from '../claude/hook-payload.ts';
+import { requestKind, summariseRequest } from '../claude/tool-request.ts';
+import { openStore, openStoreIfPresent, type Store } from '../system/database.ts';
+import { identify, pidNamespace } from '../system/process.ts';
+import type { BlockedOn, Terminal } from './session.ts';
+import { lastLine, shownText } from './shown-text.ts';
+import { watchStore } from './store.ts';
+import { ownTerminal } from './terminal.ts';
+
+export interface Task {
+  id: string;
+  type: string;
+}
+
+/** What a hook said, reduced to what state needs. Its text is redacted. */
+export type Fact =
+  | { is: 'start'; source: string }
+  | { is: 'end'; reason: string }
+  | { is: 'stop'; text: string; running: Task[] }
+  | { is: 'failure'; text: string }
+  | { is: 'request'; on: BlockedOn; text: string; agentId?: string }
+  | { is: 'form'; text: string }
+  | { is: 'form-closed' }
+  | { is: 'agent-start' | 'agent-stop'; agentId: string }
+  | { is: 'compacting'; manual: boolean };
+
+/** The process that a hook came from. Every record has it, since any other record may be lost. */
+export interface Origin {
+  pid: number | null;
+  /** Null when the process was gone before its hook ran. */
+  start: string | null;
+  namespace: string;
+  cwd: string;
+  transcriptPath: string | null;
+  entrypoint: string;
+  attended: boolean;
+  terminal: Terminal;
+}
+
+export type HookRecord = Fact & { at: number; origin: Origin };
+
+const RECORDS_PER_SESSION = 200;
+const DAY_MS = 86_400_000;
+export const KEEP_ENDED_MS = 7 * DAY_MS;
+// Longer than Claude Code keeps a transcript, so that an import can still tell a step's prompt from a person's.
+const KEEP_STEPS_MS = 90 * DAY_MS;
+
+export function recordHook(event: HookEvent, caller: HookCaller, at: number): void {
+  const fact = factOf(event);
+  if (!fact) return;
+  const origin: Origin = {
+    pid: caller.pid ?? null,
+    start: (caller.pid && identify(caller.pid)?.start) || null,
+    namespace: pidNamespace(),
+    cwd: event.cwd.slice(0, 4096),
+    transcriptPath: event.transcriptPath?.slice(0, 4096) ?? null,
+    entrypoint: caller.entrypoint,
+    attended: caller.attended,
+    // A driver records its steps' events, and its own terminal is not theirs.
+    terminal:
+      process.env.CLAUDE_PID === String(caller.pid) ? ownTerminal(caller.pid) : { tmux: null, zellij: null, tty: null },
+  };
+  const store = openStore(watchStore);
+  store.transaction(() => {
+    const values = [event.sessionId, at, JSON.stringify(fact), JSON.stringify(origin)];
+    store.run('INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?)', ...values);
+    store.run(
+      `DELETE FROM records WHERE session_id = ?1 AND fact NOT LIKE '{"is":"start","source":"startup"%'
+       AND at < (SELECT at FROM records WHERE session_id = ?1 ORDER BY at DESC LIMIT 1 OFFSET ?2)`,
+      event.sessionId,
+      RECORDS_PER_SESSION - 1,
+    );
+    if (fact.is === 'end' || fact.is === 'stop') sweep(store, at);
+  });
+}
+
+export function factOf(event: HookEvent): Fact | undefined {
+  const { agentId } = event;
+  switch (event.name) {
+    case 'SessionStart':
+      return { is: 'start', source: shownText(event.source, 40) };
+    case 'SessionEnd':
+      return { is: 'end', reason: shownText(event.reason, 40) };
+    case 'Stop':
+      return {
+        is: 'stop',
+        text: lastLine(event.lastMessage),
+        running: event.running.slice(0, 200).map(({ id, type }) => ({ id, type })),
+      };
+    case 'StopFailure':
+      // A subagent's failure is a tool result to its parent, which goes on.
+      return agentId ? { is: 'agent-stop', agentId } : { is: 'failure', text: shownText(event.message || event.error) };
+    case 'PermissionRequest':
+      return {
+        is: 'request',
+        on: requestKind(event.tool),
+        text: shownText(summariseRequest(event.tool, event.input)),
+        agentId,
+      };
+    case 'Elicitation':
+      return { is: 'form', text: shownText(event.message) };
+    case 'ElicitationResult':
+      return { is: 'form-closed' };
+    case 'SubagentStart':
+    case 'SubagentStop':
+      return agentId ? { is: event.name === 'SubagentStart' ? 'agent-start' : 'agent-stop', agentId } : undefined;
+    case 'PreCompact':
+      return agentId ? undefined : { is: 'compacting', manual: event.trigger === 'manual' };
+  }
+}
+
+/** A session's records, oldest first. */
+export function readRecords(sessionId: string): HookRecord[] {
+  const sql = 'SELECT at, fact, origin FROM records WHERE session_id = ? ORDER BY at';
+  const rows = openStoreIfPresent(watchStore)?.all<{ at: number; fact: string; origin: string }>(sql, sessionId) ?? [];
+  const origins = new Map<string, Origin>();
+  return rows.map(({ at, fact, origin }) => {
+    if (!origins.has(origin)) origins.set(origin, JSON.parse(origin));
+    return { ...JSON.parse(fact), at, origin: origins.get(origin) };
+  });
+}
+
+export interface Sighting {
+  sessionId: string;
+  at: number;
+  origin: Origin;
+}
+
+/** The latest record of every session that a hook has reported on. */
+export function readSightings(store = openStoreIfPresent(watchStore)): Sighting[] {
+  const sql = 'SELECT session_id AS sessionId, max(at) AS at, origin FROM records GROUP BY session_id';
+  const rows = store?.all<{ sessionId: string; at: number; origin: string }>(sql) ?? [];
+  return rows.map((row) => ({ ...row, origin: JSON.parse(row.origin) }));
+}
+
+/** Notes that the person has seen all that a session did up to `at`. */
+export function markSeen(sessionId: string, at: number): void {
+  openStore(watchStore).run('INSERT OR REPLACE INTO seen VALUES (?, ?)', sessionId, at);
+}
+
+export function readSeenAt(sessionId: string): number {
+  return (
+    openStoreIfPresent(watchStore)?.get<{ at: number }>('SELECT at FROM seen WHERE session_id = ?', sessionId)?.at ?? 0
+  );
+}
+
+function sweep(store: Store, now: number): void {
+  const sql = 'SELECT session_id AS id, max(at), origin FROM records GROUP BY session_id HAVING max(at) < ?';
+  for (const row of store.all<{ id: string; origin: string }>(sql, now - KEEP_ENDED_MS)) {
+    const { pid, start } = JSON.parse(row.origin) as Origin;
+    if (!pid || identify(pid)?.start !== start) store.run('DELETE FROM records WHERE session_id = ?', row.id);
+  }
+  store.run(
+    'DELETE FROM seen WHERE at < ? AND session_id NOT IN (SELECT session_id FROM records)',
+    now - KEEP_ENDED_MS,
+  );
+  store.run('DELETE FROM steps WHERE at < ?', now - KEEP_STEPS_MS);
+}

@@ -1,0 +1,13 @@
+import { redact } from '../system/redact.ts';
+import { oneLine, plainText } from '../system/text.ts';
+
+/** A session's text as it may be stored and shown: redacted first, so that no secret is cut in two, then one short line. */
+export function shownText(text: string, limit = 300): string {
+  return oneLine(redact(plainText(text)), limit);
+}
+
+/** The last line of a reply that says something. */
+export function lastLine(text: string): string {
+  const lines = redact(plainText(text)).split('\n');
+  return shownText(lines.findLast((line) => /[\p{L}\p{N}]/u.test(line)) ?? '');
+}

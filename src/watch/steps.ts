@@ -1,0 +1,39 @@
+import { openStore, openStoreIfPresent } from '../system/database.ts';
+import { announce, listPresent, type Presence } from '../system/presence.ts';
+import { redact } from '../system/redact.ts';
+import { watchStore } from './store.ts';
+
+export interface StepMark {
+  sessionId: string;
+  runId: string;
+  name: string;
+}
+
+/** Says that a session is a step of a run. Call it before the session is spawned. */
+export function markStep({ sessionId, runId, name }: StepMark): void {
+  openStore(watchStore).run(
+    'INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)',
+    sessionId,
+    runId,
+    redact(name),
+    Date.now(),
+  );
+}
+
+export function findStep(sessionId: string): StepMark | undefined {
+  const sql = 'SELECT session_id AS sessionId, run_id AS runId, name FROM steps WHERE session_id = ?';
+  return openStoreIfPresent(watchStore)?.get<StepMark>(sql, sessionId);
+}
+
+export function isStep(sessionId: string): boolean {
+  return findStep(sessionId) !== undefined;
+}
+
+/** Says that this process drives a run, so that nothing it starts can act as the user. Returns the undoing. */
+export function markDriver(runId: string): () => void {
+  return announce('drivers', { runId });
+}
+
+export function listDrivers(): Presence<{ runId: string }>[] {
+  return listPresent('drivers');
+}

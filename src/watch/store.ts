@@ -1,0 +1,15 @@
+import type { StoreSchema } from '../system/database.ts';
+
+export const watchStore: StoreSchema = {
+  name: 'watch',
+  migrations: [
+    `CREATE TABLE records (
+       session_id TEXT NOT NULL, at INTEGER NOT NULL, fact TEXT NOT NULL, origin TEXT NOT NULL,
+       PRIMARY KEY (session_id, at, fact)
+     ) WITHOUT ROWID;
+     CREATE TABLE seen (session_id TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
+     CREATE TABLE steps (
+       session_id TEXT PRIMARY KEY, run_id TEXT NOT NULL, name TEXT NOT NULL, at INTEGER NOT NULL
+     ) WITHOUT ROWID;`,
+  ],
+};
