@@ -1,0 +1,128 @@
+import { randomUUID } from 'node:crypto';
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { unlessMissing } from '../system/files.ts';
+import { distPath } from '../system/self.ts';
+import { outputOf, type Running, type RunOptions, startChild } from './child.ts';
+import { type ScriptedModel, startModel } from './model.ts';
+import { createScratch, type Scratch, type ScratchOptions, writeFiles } from './scratch.ts';
+import type { Responder, Script } from './script.ts';
+import { endMarkedProcesses, markedProcesses } from './sweep.ts';
+import { openTerminal, type Terminal, type TerminalOptions } from './terminal.ts';
+
+export interface RigOptions extends ScratchOptions {
+  model?: Script;
+  /** Answers Claude Code's own requests, such as a compaction's, in place of the stock replies. */
+  side?: Responder;
+}
+
+export interface ClaudeOptions {
+  /** More of Claude Code's flags, such as `['--allowedTools=Bash']`. */
+  args?: string[];
+}
+
+export interface SessionOptions extends ClaudeOptions, TerminalOptions {
+  /** Goes in front of `claude`, such as `['belay', 'wrap', '--seat', 'a', '--']`. */
+  wrapper?: string[];
+}
+
+export interface Rig extends Scratch, AsyncDisposable {
+  model: ScriptedModel;
+  /** Starts any program, in the project and with the rig's environment. */
+  exec(command: readonly string[], options?: RunOptions): Running;
+  belay(args: readonly string[], options?: RunOptions): Running;
+  /** What `belay ARGS --json` prints. Throws if that is not JSON. */
+  json<T = unknown>(args: readonly string[], options?: RunOptions): Promise<T>;
+  /** What git prints, trimmed. Throws if it fails. */
+  git(...args: string[]): Promise<string>;
+  /** Writes files, by their path from the project. One that starts with `#!` is executable. */
+  write(files: Record<string, string>): void;
+  /** Starts `claude -p`. */
+  headless(prompt: string, options?: ClaudeOptions & RunOptions): Running & { sessionId: string };
+  /** Opens Claude Code in the rig's tmux, asking for permissions, and waits for its prompt. */
+  interactive(options?: SessionOptions): Promise<Terminal & { sessionId: string }>;
+  /** Opens any program in the rig's tmux. */
+  terminal(command: readonly string[], options?: TerminalOptions): Promise<Terminal>;
+  /** The path of a session's transcript, once there is one. */
+  transcript(sessionId: string): string | undefined;
+  /** The pids of all that the rig has started, directly or not, and that still runs. */
+  processes(): number[];
+  /** Ends those processes, and deletes the rig's folder. */
+  close(): Promise<void>;
+}
+
+/** The real Claude Code and belay, in a scratch home, against a scripted model. */
+export async function createRig(options: RigOptions = {}): Promise<Rig> {
+  const model = await startModel(options.model, options.side);
+  let rig: Rig | undefined;
+  try {
+    rig = assemble(createScratch(model.url, options), model);
+    await outputOf(rig.exec(['sh', '-c', 'git init -q && git add -A && git commit -q --allow-empty -m Start']));
+    return rig;
+  } catch (error) {
+    await (rig ?? model).close();
+    throw error;
+  }
+}
+
+function assemble(scratch: Scratch, model: ScriptedModel): Rig {
+  const { root, project, claudeHome } = scratch;
+  const exec: Rig['exec'] = (command, options = {}) =>
+    startChild(command, { cwd: project, ...options, env: { ...scratch.env, ...options.env } });
+  const belay: Rig['belay'] = (args, options) => exec([process.execPath, distPath('cli.js'), ...args], options);
+  const terminal: Rig['terminal'] = (command, options = {}) => openTerminal(exec, command, options);
+
+  async function close(): Promise<void> {
+    await endMarkedProcesses(root);
+    await model.close();
+    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  return {
+    ...scratch,
+    model,
+    exec,
+    belay,
+    terminal,
+    async json(args, options) {
+      const { exitCode, stdout, stderr } = await belay([...args, '--json'], options);
+      try {
+        return JSON.parse(stdout);
+      } catch {
+        throw new Error(`belay ${args.join(' ')} exited ${exitCode} without printing JSON\n${stderr}${stdout}`);
+      }
+    },
+    git: async (...args) => (await outputOf(exec(['git', ...args]))).trim(),
+    write: (files) => writeFiles(project, files),
+    headless(prompt, { args = [], ...options } = {}) {
+      const { sessionId, flags } = nameSession(args);
+      return Object.assign(exec(['claude', '-p', ...flags, ...args, '--', prompt], options), { sessionId });
+    },
+    async interactive({ args = [], wrapper = [], ...options } = {}) {
+      const { sessionId, flags } = nameSession(args);
+      if (!args.some((arg) => arg.startsWith('--permission-mode'))) flags.push('--permission-mode', 'manual');
+      const opened = await terminal([...wrapper, 'claude', ...flags, ...args], options);
+      await opened.waitForScreen(/─\s*\n❯/);
+      return { ...opened, sessionId };
+    },
+    transcript(sessionId) {
+      const projects = join(claudeHome, 'projects');
+      const files = unlessMissing(() => readdirSync(projects, { recursive: true, encoding: 'utf8' }));
+      const found = files?.find((file) => file.endsWith(`/${sessionId}.jsonl`));
+      return found && join(projects, found);
+    },
+    processes: () => markedProcesses(root),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}
+
+/** The id that a session with these arguments will have (empty if only Claude Code can know), and the flags for it. */
+function nameSession(args: string[]): { sessionId: string; flags: string[] } {
+  const valueAfter = (flag: string): string | undefined => args.find((_, index) => args[index - 1] === flag);
+  const forks = args.includes('--fork-session');
+  const given = valueAfter('--session-id') ?? (forks ? undefined : valueAfter('--resume'));
+  if (given || (args.includes('--continue') && !forks)) return { sessionId: given ?? '', flags: [] };
+  const sessionId = randomUUID();
+  return { sessionId, flags: ['--session-id', sessionId] };
+}

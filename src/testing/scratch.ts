@@ -1,0 +1,113 @@
+// A home, a project and an environment that share nothing with the user's own.
+import { accessSync, constants, mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { claudeProgram } from '../claude/paths.ts';
+import { BelayError } from '../system/errors.ts';
+import { distPath } from '../system/self.ts';
+import { MARK } from './sweep.ts';
+
+const MADE_UP_KEY = 'scripted-model-needs-no-key';
+
+export interface ScratchOptions {
+  /** The Claude Code to run. `$BELAY_CLAUDE` or the one on PATH unless given. */
+  claude?: string;
+  /** Signs in with a made-up subscription in place of a made-up API key. */
+  subscription?: boolean;
+  /** Claude Code's user settings, such as `{ permissions: { allow: ['Bash'] } }`. */
+  settings?: object;
+  /** belay's `config.json`. */
+  config?: object;
+  /** The project's first commit, by path. A README unless given. */
+  files?: Record<string, string>;
+  /** Laid over the environment of all that the rig runs. */
+  env?: Record<string, string>;
+}
+
+export interface Scratch {
+  /** Holds all the rest, and is deleted with the rig. */
+  root: string;
+  home: string;
+  /** A git repository on `main`, with one commit, that Claude Code trusts. */
+  project: string;
+  belayHome: string;
+  claudeHome: string;
+  /** First on PATH. It holds `node`, `claude` and `belay`. */
+  bin: string;
+  env: Record<string, string>;
+}
+
+export function createScratch(modelUrl: string, options: ScratchOptions): Scratch {
+  const claude = findProgram(options.claude ?? claudeProgram());
+  // Not the system's temporary folder: on macOS its name alone nearly fills a unix socket's path.
+  const root = realpathSync(mkdtempSync('/tmp/rig-'));
+  const folder = (name: string): string => {
+    mkdirSync(join(root, name), { recursive: true, mode: 0o700 });
+    return join(root, name);
+  };
+  const home = folder('home');
+  const claudeHome = folder('home/.claude');
+  const project = folder('project');
+  const bin = folder('bin');
+  const temporary = folder('tmp');
+  const belayHome = join(home, '.local', 'share', 'belay');
+
+  symlinkSync(process.execPath, join(bin, 'node'));
+  symlinkSync(claude, join(bin, 'claude'));
+  symlinkSync(distPath('cli.js'), join(bin, 'belay'));
+  writeFiles(project, options.files ?? { 'README.md': '# A scratch project\n' });
+  writeFiles(home, {
+    '.gitconfig': '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n',
+    '.tmux.conf': 'set -g remain-on-exit on\nset -g escape-time 0\nset -g status off\n',
+    '.claude/.claude.json': JSON.stringify({
+      hasCompletedOnboarding: true,
+      theme: 'dark',
+      customApiKeyResponses: { approved: [MADE_UP_KEY.slice(-20)], rejected: [] },
+      projects: { [root]: { hasTrustDialogAccepted: true }, [project]: { hasTrustDialogAccepted: true } },
+    }),
+  });
+  if (options.settings) writeFiles(claudeHome, { 'settings.json': JSON.stringify(options.settings, null, 2) });
+  if (options.config) writeFiles(belayHome, { 'config.json': JSON.stringify(options.config, null, 2) });
+
+  const env = {
+    [MARK]: root,
+    PATH: [bin, process.env.PATH ?? '/usr/bin:/bin'].join(delimiter),
+    HOME: home,
+    LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
+    TERM: 'xterm-256color',
+    SHELL: '/bin/bash',
+    TMPDIR: temporary,
+    TMUX_TMPDIR: temporary,
+    XDG_RUNTIME_DIR: folder('run'),
+    GIT_CONFIG_NOSYSTEM: '1',
+    CLAUDE_CONFIG_DIR: claudeHome,
+    CLAUDE_CODE_TMPDIR: temporary,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    CLAUDE_CODE_MAX_RETRIES: '0',
+    DISABLE_AUTOUPDATER: '1',
+    ANTHROPIC_BASE_URL: modelUrl,
+    [options.subscription ? 'CLAUDE_CODE_OAUTH_TOKEN' : 'ANTHROPIC_API_KEY']: MADE_UP_KEY,
+    ...options.env,
+  };
+  return { root, home, project, belayHome, claudeHome, bin, env };
+}
+
+export function writeFiles(folder: string, files: Record<string, string>): void {
+  for (const [name, content] of Object.entries(files)) {
+    const path = resolve(folder, name);
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileSync(path, content, { mode: content.startsWith('#!') ? 0o755 : 0o644 });
+  }
+}
+
+function findProgram(name: string): string {
+  const folders = name.includes('/') ? ['.'] : (process.env.PATH ?? '').split(delimiter);
+  for (const folder of folders) {
+    try {
+      accessSync(resolve(folder, name), constants.X_OK);
+      return resolve(folder, name);
+    } catch {
+      // Try the next folder.
+    }
+  }
+  throw new BelayError(`${name} was not found.`, 'Install Claude Code, or set BELAY_CLAUDE to its path.');
+}

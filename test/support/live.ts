@@ -1,0 +1,41 @@
+// What a test needs to run the real Claude Code.
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { beforeEach, onTestFinished } from 'vitest';
+import { createRig, type Rig, type RigOptions } from '../../src/testing/index.ts';
+import { claudeBinary } from './claude.ts';
+
+export * from '../../src/testing/index.ts';
+export { claudeBinary, newest, oldest, versions } from './claude.ts';
+
+/** A rig on the newest tested Claude Code, or on `version`. It is closed with the test, even one that times out. */
+export async function openRig({ version, ...options }: RigOptions & { version?: string } = {}): Promise<Rig> {
+  const rig = await createRig({ claude: claudeBinary(version), ...options });
+  onTestFinished(rig.close);
+  return rig;
+}
+
+/** Gives this process the rig's environment until the test ends, so that belay's functions can be called directly. */
+export function enter(rig: Rig): void {
+  const before = { ...process.env };
+  Object.assign(process.env, rig.env);
+  onTestFinished(() => {
+    for (const name of Object.keys(rig.env)) {
+      if (name in before) process.env[name] = before[name];
+      else delete process.env[name];
+    }
+  });
+}
+
+/** At the top of a file or a `describe`: skips its tests when a program is missing, or fails them in CI. */
+export function needs(...programs: string[]): void {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  const missing = programs.filter((program) => !folders.some((folder) => existsSync(join(folder, program))));
+  if (missing.length === 0) return;
+  const reason = `needs ${missing.join(' and ')}, not found on PATH`;
+  if (process.env.CI !== 'true') console.warn(`Skipping tests: each ${reason}`);
+  beforeEach((context) => {
+    if (process.env.CI === 'true') throw new Error(`This test ${reason}`);
+    context.skip(reason);
+  });
+}
