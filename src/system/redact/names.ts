@@ -16,16 +16,18 @@ const KEY_KIND =
 const NOT_SECRET_BEFORE = /^(?:public|publishable|primary|foreign|sort|partition|cache|storage|max|min|num|has|is|no)$/;
 const NOT_SECRET_AFTER =
   /^(?:file|path|dir|name|ids?|ur[il]|type|count|length|len|size|limit|budget|header|field|label|prefix|env|var|ttl|arn|ref|endpoint|stdin|policy|timeout|expiry|expires|usage|enabled|required|pattern|regex|mode|method|provider|domain|host|port|user|username)$/;
+const FETCHES = /^(?:os|process|import|config|settings|self|this|env|args)\b|^[\w.]{1,80}[([]$|[(]$/i;
 const DIGEST = /^(?:[a-f0-9]{40}|[a-f0-9]{8}(?:-[a-f0-9]{4}){3}-[a-f0-9]{12})$/;
 
 // After the name: its closing quote, a type, then `=`, `:`, `=>`, `:=`, `?=` or the like.
 const ASSIGNS =
-  /(?:\\{0,3}["'`]\]?|\*\*)?(?:[ \t]{0,40}:[ \t]?&?[A-Za-z]{3,12}(?= ?= ?["'`]))?[ \t]{0,40}(?:=>|[:?]=|={2,3}(?= ?["'])|=(?!=)|:(?!:)|：)(?:\*\*(?= ))?[ \t]{0,40}(?:\r?\n[ \t]{1,40}(?=["'][^\n"']{1,200}["'](?!:)))?/y;
+  /(?:\\{0,3}["'`]\]?|\*\*)?(?:[ \t]{0,40}:[ \t]?&?[A-Za-z]{3,12}(?= ?= ?["'`]))?[ \t]{0,40}(?:=>|[:?]=|:-|={2,3}(?= ?["'])|=(?!=)|:(?!:)|：)(?:\*\*(?= ))?[ \t]{0,40}(?:\r?\n[ \t]{1,40}(?=["'][^\n"']{1,200}["'](?!:)))?/y;
 const NEXT_ARGUMENT = /["'],[ \t]?(?=["'])/y;
 const VALUE_FIELD = /["']?,?\s{1,40}["']?value["']?: ?/iy;
 const SPACE = /[ \t]{1,40}(?:(?:is|was|to):? )?/y;
 const ELEMENT = />[^<\n]{1,4096}(?=<\/)/y;
 const BLOCK_LINE = /[|>][+-]?\r?\n([ \t]{1,80})(?=\S)/y;
+const PHRASE = /(?![Tt]he |[Aa]n? )[^\s,;(|=]{1,40}(?: [^\s,;(|=#]{1,40}){1,11}(?=\r?\n|$)/y;
 const REST_OF_LINE = /[^\n]*/y;
 const LINE_END = /[ \t]{0,40}(?:\r?\n|$|#|["'`])/y;
 
@@ -93,7 +95,9 @@ function findValue(named: Named, spans: Span[]): number {
     const block = secrecy === 'certain' && findBlock(text, end + assigns.length);
     if (block) return settle(block, true);
     const value = readValue(text, end + assigns.length, before === '?' || before === '&' || before === ';');
-    return settle(value, isSecret(secrecy, value.text) && isAssigned(named, assigns, value));
+    const secret = isSecret(secrecy, value.text);
+    const phrase = secret && !value.quoted && findPhrase(named, assigns, value);
+    return phrase ? settle(phrase, true) : settle(value, secret && isAssigned(named, assigns, value));
   }
   const element = before === '<' && matchAt(ELEMENT, text, end).slice(1);
   if (element) {
@@ -112,8 +116,8 @@ function isAssigned({ text, name, secrecy }: Named, assigns: string, value: Valu
   // In `echo "Password: " && read x`, the quote closes a string.
   if (value.quoted) return !/^\s|^[,;)]/.test(value.text) || value.text.startsWith('\n');
   const variable = name === name.toUpperCase();
-  const tight = assigns === '=';
-  if (isExpression(value.text) && !(variable && tight && /\d/.test(value.text))) return false;
+  const tight = assigns === '=' || assigns === ':-';
+  if (isExpression(value.text) && !(variable && tight && !FETCHES.test(value.text))) return false;
   if (secrecy === 'possible' || looksRandom(value.text) || (tight && (variable || name.startsWith('-')))) return true;
   if (/^[A-Za-z_]+$/.test(value.text) && /pass|pwd|secret|token|key|cred/i.test(value.text)) {
     return /^(?:secret|[a-z]+(?:secret|pass|password))$/.test(value.text) && endsLine(text, value);
@@ -137,6 +141,13 @@ function isArgument({ text, name, start }: Named, gap: string, value: Value): bo
   if (!/pass(?:word|phrase)$/i.test(name) || /\s/.test(value.text)) return false;
   if (value.quoted && (name === 'PASSWORD' || gap.trim())) return true;
   return value.text.length >= 6 && /[A-Za-z]/.test(value.text) && /\d/.test(value.text);
+}
+
+/** A password of several words, on a YAML line of its own. */
+function findPhrase({ text, name, start }: Named, assigns: string, first: Value): Value | undefined {
+  const ownLine = /(?:^|\n)[ -]*$/.test(text.slice(Math.max(0, start - 40), start));
+  const words = assigns === ': ' && ownLine && /pass(?:word|phrase)$/.test(name) && matchAt(PHRASE, text, first.start);
+  return words ? { ...first, end: first.start + words.length, text: words } : undefined;
 }
 
 function endsLine(text: string, value: Value): boolean {

@@ -63,9 +63,11 @@ const SHAPES: Record<string, RegExp> = {
 // `\n` or `%3D` before a key is an escape, not the start of a longer word.
 const START = String.raw`(?:\b|(?<=\\[nrt]|%[0-9A-F]{2}|\[[0-9;]{1,8}m))`;
 const SOURCES = Object.values(SHAPES).map(({ source }) => source);
-const ANY_SHAPE = new RegExp(`${START}(?:${SOURCES.join('|')})`, 'g');
+const ANY_SHAPE = compile(`${START}(?:${SOURCES.join('|')})`);
 // These prefixes occur in no word, so they count even when glued to one.
-const GLUED = /sk-ant-[a-z]{3}\d\d-[\w-]{8,}|gh[pousr]_[A-Za-z0-9]{36,}|AKIA[A-Z2-7]{16}\b|sk_live_[A-Za-z0-9]{20,}/g;
+const GLUED = compile(
+  /sk-ant-[a-z]{3}\d\d-[\w-]{8,}|gh[pousr]_[A-Za-z0-9]{36,}|AKIA[A-Z2-7]{16}\b|sk_live_[A-Za-z0-9]{20,}/.source,
+);
 const SHORTEST = 20;
 
 export function findShapes(text: string, spans: Span[]): void {
@@ -92,4 +94,9 @@ function eachLongWord(text: string, visit: (start: number, word: string) => void
     }
     start = back + 1;
   }
+}
+
+/** V8 runs out of stack on `x{9,}` over a run of several megabytes, but not on `x{9}x*`. */
+function compile(source: string): RegExp {
+  return new RegExp(source.replace(/(\[[^[\]]+\]|\\w)\{(\d+),\}/g, '$1{$2}$1*'), 'g');
 }

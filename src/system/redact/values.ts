@@ -66,5 +66,8 @@ export function isExpression(value: string): boolean {
 export function looksRandom(value: string): boolean {
   const head = value.slice(0, 200);
   if (head.length < 12 || /\s/.test(head)) return false;
-  return (head.match(/[A-Za-z]\d|\d[A-Za-z]/g)?.length ?? 0) >= 3 || (head.match(/[a-z][A-Z]{2}/g)?.length ?? 0) >= 3;
+  if (/^(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+/=]{32,}$/.test(head)) return true;
+  const count = (pattern: RegExp): number => head.match(pattern)?.length ?? 0;
+  // In camel case a capital starts a word of several letters.
+  return count(/[A-Za-z]\d|\d[A-Za-z]/g) >= 3 || count(/[a-z](?=[A-Z][a-z]?[A-Z\d])/g) >= 3;
 }

@@ -1,0 +1,192 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell and workflow texts
+import { writeFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { fakeSecrets, fakeShapes } from '../../test/support/secrets.ts';
+import { configPath } from './config.ts';
+import { ensureFolder } from './paths.ts';
+import { redact, redactBuiltIn, redactCounted, redactValue } from './redact.ts';
+
+function configure(config: unknown) {
+  ensureFolder();
+  writeFileSync(configPath(), JSON.stringify(config));
+}
+
+test('every shape and place is masked, whatever its random part', () => {
+  const missed = [];
+  for (let seed = 0; seed < 200; seed++) {
+    for (const { name, text, secret } of fakeSecrets(String(seed))) {
+      const masked = redactBuiltIn(`Use this:\n${text}\nand go on.`);
+      if (masked.includes(secret) || !masked.endsWith('\nand go on.')) missed.push(`${name}: ${masked}`);
+      if (redactBuiltIn(masked) !== masked) missed.push(`${name}, twice: ${masked}`);
+    }
+  }
+  expect(missed).toEqual([]);
+});
+
+test.each(['(%)', '"%"', 'a\\n%', 'x%3D%', '密钥是%。', '\x1b[32m%\x1b[0m', '`%`', 'A=%'])(
+  'a shape is found within %j',
+  (around) => {
+    const at = around.lastIndexOf('%');
+    const missed = fakeShapes().filter(({ text, secret }) =>
+      redactBuiltIn(around.slice(0, at) + text + around.slice(at + 1)).includes(secret),
+    );
+    expect(missed).toEqual([]);
+  },
+);
+
+test('a key that was already cut short is masked', () => {
+  for (const { text } of fakeShapes().filter(({ name }) => /^(Anthropic|GitHub|Google API|Slack$)/.test(name))) {
+    expect(redact(`${text.slice(0, 32)}…`)).toBe('[redacted]…');
+  }
+});
+
+test.each([
+  ['postgres://u:p@h', 'postgres://u:[redacted]@h'],
+  ['postgres://u:p@ss/w@h/db', 'postgres://u:[redacted]@h/db'],
+  ['NAME_KEY=hunter npm test', 'NAME_KEY=[redacted] npm test'],
+  ['PGPASSWORD=swordfish psql', 'PGPASSWORD=[redacted] psql'],
+  ['DB_PASSWORD_PROD=swordfish', 'DB_PASSWORD_PROD=[redacted]'],
+  ['DB_PASSWORD=open.sesame', 'DB_PASSWORD=[redacted]'],
+  ['DB_PASSWORD=p(a)ss<word', 'DB_PASSWORD=[redacted]'],
+  ['password: swordfish', 'password: [redacted]'],
+  ['password: correct horse battery\nport: 1', 'password: [redacted]\nport: 1'],
+  ['password = "two words"', 'password = "[redacted]"'],
+  ['{"password": "a\\"b-c", "n": 1}', '{"password": "[redacted]", "n": 1}'],
+  ['?token=abc123&page=2', '?token=[redacted]&page=2'],
+  ['run --token sesame --fast', 'run --token [redacted] --fast'],
+  ['Authorization: Bearer abcdef', 'Authorization: Bearer [redacted]'],
+  ['API_KEY=${API_KEY:-fallback99}', 'API_KEY=${API_KEY:-[redacted]}'],
+  ['a <private>b <private>c</private> d</private> e', 'a [redacted] e'],
+  ['a <PRIVATE>never closed\nb', 'a [redacted]'],
+])('%j keeps all but its secret', (text, masked) => {
+  expect(redact(text)).toBe(masked);
+});
+
+test.each([
+  'commit 4afa2ed0c1b94f7e8a3d5c6b7e8f9a0b1c2d3e4f',
+  'session 305003b8-6f22-46dc-b73b-ddd874df8cc3',
+  'key: 305003b8-6f22-46dc-b73b-ddd874df8cc3',
+  '/home/me/src/task-runner-with-a-long-name/src/auth/token.ts:12',
+  'src/token.ts:120:14',
+  'max_tokens: 4096',
+  'MAX_TOKENS=4096 MAX_THINKING_TOKENS=31999',
+  '{"input_tokens": 123456789012}',
+  'password: string',
+  'login(user: string, password: string, token?: Token): void',
+  'const token = await getToken();',
+  'const apiKey = process.env.API_KEY;',
+  'api_key=os.environ["API_KEY"]',
+  'connect(password=password, token=self.token)',
+  '{ token: accessToken, secret: config.secret }',
+  'API_KEY=$API_KEY npm test',
+  'token: ${{ secrets.GITHUB_TOKEN }}',
+  'API_KEY=<your key> or API_KEY=your-api-key or API_KEY=...',
+  'SSH_KEY=~/.ssh/id_ed25519 TOKEN_FILE=secret.txt PWD=/src/app',
+  'curl -H "Authorization: Bearer $TOKEN" http://localhost:3000/@scope/name',
+  'Use a Bearer token for authorization: it is simpler.',
+  'the password is wrong, and the token: it has expired',
+  'git clone git@github.com:a/b.git ssh://git@host:22/a',
+  'docker login --password-stdin; mkdir -p out; docker run --name mysql -p3306:3306 mysql',
+  'pass the --token flag',
+  'fetch(url, { credentials: "include" })',
+  '<li key={item.id}> author: Jane, keyboard: "qwerty", tests passed: 120, bypass=true',
+  'if (password === confirm) return',
+  'Wrap it in `<private>` tags.',
+  'It starts with -----BEGIN PRIVATE KEY----- as usual.',
+  'pip install scikit-learn sk-learn-is-not-the-name-of-it',
+  'permissions:\n  id-token: write',
+  'integrity sha512-9BakfsO2aUQN2K9Fdbj87RJIEZ82Q9IGim7FqM5OsebfoFC6ZHXgDq/KvniuLTPdeM8wY2o6Dj3WQ7KeQCj3cA==',
+])('%j is kept', (text) => {
+  expect(redact(text)).toBe(text);
+});
+
+test('masks are counted, and those that were there are not', () => {
+  const once = redactCounted('A_TOKEN=abc123 and https://u:pw1@h');
+  expect(once.count).toBe(2);
+  expect(redactCounted(once.text)).toEqual({ text: once.text, count: 0 });
+});
+
+test('redacting twice changes nothing more', () => {
+  const pieces = ['password', 'API_KEY', '--token', 'Bearer ', 'Cookie: ', '=', ': ', ' ', '\n', '"', "'", '\\', '@'];
+  const more = ['://', 'abc123', 'word', '[redacted]', '<private>', '</private>', ',', '&', '😀', '|', 'curl -u '];
+  const piece = fc.constantFrom(
+    ...pieces,
+    ...more,
+    ...fakeShapes()
+      .map(({ text }) => text)
+      .slice(0, 3),
+  );
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 14 }), (parts) => {
+      const once = redactBuiltIn(parts.join(''));
+      expect(redactBuiltIn(once)).toBe(once);
+      expect(once).not.toMatch(/\p{Surrogate}/u);
+    }),
+    { seed: 1, numRuns: 20_000 },
+  );
+});
+
+// Each of these takes minutes if any rule is quadratic, so the test's own time limit is the check.
+test.each([
+  ...[
+    'a',
+    'A1',
+    '"',
+    '\\',
+    'eyJ-',
+    'sk-',
+    'key',
+    'token=',
+    'token="',
+    'password: ',
+    'key=a,',
+    'a://',
+    '://a:@',
+    'curl ',
+  ],
+  ...[
+    'Bearer ',
+    'cookie:a=',
+    '<private>',
+    '-----BEGIN PRIVATE KEY-----',
+    'secret: |\n ',
+    '1',
+    'key=$',
+    'sk-ant-api03-',
+  ],
+])('a 1 MB run of %j is read in one go', (unit) => {
+  expect(redactBuiltIn(`${unit.repeat(1_000_000 / unit.length)}\nend`).length).toBeGreaterThan(0);
+});
+
+test('a key with a tail of 20 MB is masked whole', () => {
+  expect(redactBuiltIn(fakeShapes()[0].text + 'a'.repeat(20_000_000))).toBe('[redacted]');
+});
+
+describe("the user's own patterns", () => {
+  test('are masked, beside the built-in kinds, and never eat a mask', () => {
+    configure({ redact: { patterns: ['ACME-\\d+', 'password', 'act', 'x*'] } });
+    const once = redact('ACME-42 password=abc123');
+    expect(once).toBe('[redacted] [redacted]=[redacted]');
+    expect(redact(once)).toBe(once);
+  });
+
+  test('must compile, or nothing is written', () => {
+    configure({ redact: { patterns: ['(unclosed'] } });
+    expect(() => redact('text')).toThrow('"redact.patterns.0": not a regular expression (unterminated group)');
+    expect(redactBuiltIn('A_TOKEN=abc123')).toBe('A_TOKEN=[redacted]');
+  });
+});
+
+test('a value is redacted in its strings, its keys and its secret-named fields', () => {
+  const [{ text }] = fakeShapes();
+  expect(
+    redactValue({ list: [text, 1, null], [text]: true, db: { password: 'sesame' }, maxTokens: 9, key: 'name' }),
+  ).toEqual({
+    list: ['[redacted]', 1, null],
+    '[redacted]': true,
+    db: { password: '[redacted]' },
+    maxTokens: 9,
+    key: 'name',
+  });
+});
