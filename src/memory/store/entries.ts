@@ -1,0 +1,90 @@
+import type { Author, Entry, Outcome, Via } from '../../claude/transcript/entry.ts';
+import type { Store } from '../../system/database.ts';
+import { idRange, openMemoryIfPresent } from './schema.ts';
+import { getStoredSession } from './sessions.ts';
+
+export interface EntryRow {
+  id: number;
+  at: number;
+  key: number;
+  kind: Entry['kind'];
+  author: Author;
+  subagent: number;
+  label: string | null;
+  detail: string | null;
+  text: string;
+}
+
+export function entryOfRow({ at, key, kind, author, subagent, label, detail, text }: EntryRow): Entry {
+  const common = { at, key, author, subagent: Boolean(subagent), text };
+  if (kind === 'prompt') return { kind, ...common, via: label as Via, question: detail };
+  if (kind === 'tool') return { kind, ...common, tool: label ?? '', outcome: detail as Outcome };
+  return { kind, ...common };
+}
+
+/** The `label` and `detail` columns of an entry. */
+export function columnsOf(entry: Entry): [string | null, string | null] {
+  if (entry.kind === 'prompt') return [entry.via, entry.question];
+  return entry.kind === 'tool' ? [entry.tool, entry.outcome] : [null, null];
+}
+
+export interface EntryFilter {
+  /** Only these kinds. */
+  kinds?: readonly Entry['kind'][];
+  /** Whether to include subagents' prompts and replies. Their tool lines, and a person's words, always are. */
+  subagentProse?: boolean;
+}
+
+/** A session's entries in order, starting with the history that it inherited as a fork. */
+export function readEntries(sessionId: string, filter: EntryFilter = {}): Entry[] {
+  const store = openMemoryIfPresent();
+  const session = getStoredSession(sessionId);
+  if (!store || !session) return [];
+  const rows = [...historyOf(store, session.number)].flatMap(([owner, lastEntry]) =>
+    store.all<EntryRow>(
+      `SELECT * FROM entries WHERE id BETWEEN ?1 AND ?2
+         AND (?3 IS NULL OR instr(?3, kind))
+         AND (?4 OR NOT subagent OR author = 'person' OR kind NOT IN ('prompt', 'reply'))
+         AND (id <= ?5 OR subagent AND at <= (SELECT at FROM entries WHERE id = ?5))
+       ORDER BY id`,
+      ...idRange(owner),
+      filter.kinds?.join() ?? null,
+      Number(filter.subagentProse ?? false),
+      lastEntry,
+    ),
+  );
+  return interleave(rows.map(entryOfRow));
+}
+
+/** The sessions that hold this one's entries, oldest first, each with the last entry that counts. */
+function historyOf(store: Store, session: number): Map<number, number> {
+  const history = new Map<number, number>();
+  const seen = new Set<number>();
+  const visit = (number: number, lastEntry: number): void => {
+    if (!seen.has(number)) {
+      seen.add(number);
+      const owners = store.all<{ owner: number; last: number }>(
+        `SELECT owner, last_entry AS last FROM inherited WHERE session = ?
+         ORDER BY (SELECT at FROM entries WHERE id = last_entry)`,
+        number,
+      );
+      for (const { owner, last } of owners) if (owner !== session) visit(owner, last);
+    }
+    history.set(number, Math.max(lastEntry, history.get(number) ?? 0));
+  };
+  visit(session, idRange(session)[1]);
+  return history;
+}
+
+/** Puts subagents' entries, which come from files of their own, in place by time. The rest keep their order. */
+export function interleave(entries: readonly Entry[]): Entry[] {
+  const aside = entries.filter((entry) => entry.subagent).sort((a, b) => a.at - b.at);
+  const merged: Entry[] = [];
+  let next = 0;
+  for (const entry of entries) {
+    if (entry.subagent) continue;
+    for (let other = aside[next]; other && other.at < entry.at; other = aside[++next]) merged.push(other);
+    merged.push(entry);
+  }
+  return merged.concat(aside.slice(next));
+}

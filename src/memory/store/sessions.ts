@@ -1,0 +1,77 @@
+import { isHeadless } from '../../claude/hook-caller.ts';
+import { BelayError } from '../../system/errors.ts';
+import type { SqlValue } from '../../system/sqlite.ts';
+import { oneLine } from '../../system/text.ts';
+import { openMemoryIfPresent, SESSION_SPAN } from './schema.ts';
+
+export interface StoredSession {
+  /** Its number in this store. */
+  number: number;
+  id: string;
+  project: string;
+  /** The folder that it started in. */
+  cwd: string;
+  /** The latest one; null when HEAD was detached or there was no repository. */
+  branch: string | null;
+  entrypoint: string | null;
+  /** Claude Code's title, or else the start of the first prompt. */
+  title: string | null;
+  headless: boolean;
+  step: boolean;
+  forkedFrom: string | null;
+  transcriptPath: string | null;
+  startedAt: number;
+  lastAt: number;
+  /** How often the person spoke in it, not counting what it inherited. */
+  prompts: number;
+}
+
+const TITLE_LIMIT = 80;
+const SELECT = `
+  SELECT number, id, project, cwd, branch, entrypoint, step, forked_from AS forkedFrom, transcript AS transcriptPath,
+    started_at AS startedAt, last_at AS lastAt, prompts,
+    coalesce(title, (
+      SELECT substr(text, 1, 400) FROM entries
+      WHERE entries.id BETWEEN number * ${SESSION_SPAN} AND (number + 1) * ${SESSION_SPAN} - 1
+        AND kind = 'prompt' AND NOT subagent
+      ORDER BY entries.id LIMIT 1)) AS title
+  FROM sessions`;
+
+function select(clauses: string, ...values: SqlValue[]): StoredSession[] {
+  const rows = openMemoryIfPresent()?.all<StoredSession>(`${SELECT} ${clauses}`, ...values) ?? [];
+  return rows.map((row) => ({
+    ...row,
+    title: row.title && oneLine(row.title, TITLE_LIMIT),
+    headless: isHeadless(row.entrypoint ?? undefined),
+    step: Boolean(row.step),
+  }));
+}
+
+export function getStoredSession(id: string): StoredSession | undefined {
+  return select('WHERE id = ?', id)[0];
+}
+
+export function storedSessionByNumber(number: number): StoredSession | undefined {
+  return select('WHERE number = ?', number)[0];
+}
+
+/** The session with this id, unique id prefix or title; undefined if there is none. Throws if there are several. */
+export function matchStoredSession(name: string): StoredSession | undefined {
+  if (!name) return undefined;
+  const exact = getStoredSession(name);
+  if (exact) return exact;
+  const byPrefix = select('WHERE id > ? AND id < ? LIMIT 6', name, `${name}\u{10ffff}`);
+  const found = byPrefix.length > 0 ? byPrefix : select('WHERE sessions.title = ? LIMIT 6', name);
+  if (found.length <= 1) return found[0];
+  const ids = found.map((session) => session.id).join(', ');
+  throw new BelayError(`"${name}" matches several sessions: ${ids}.`, 'Give more of the id.');
+}
+
+/** Latest activity first. Without a project, those of every project. */
+export function listStoredSessions(filter: { project?: string; since?: number; limit?: number } = {}): StoredSession[] {
+  const { project, since = 0, limit = -1 } = filter;
+  const rest = 'last_at >= ? ORDER BY last_at DESC LIMIT ?';
+  return project === undefined
+    ? select(`WHERE ${rest}`, since, limit)
+    : select(`WHERE project = ? AND ${rest}`, project, since, limit);
+}
