@@ -1,5 +1,5 @@
 // Imports point down this list, never up and never in a circle.
-const layers = ['cli|hook|mcp|board|web', 'install', 'attend', 'run', 'memory', 'watch', 'claude', 'system'];
+const layers = ['cli|hook|mcp|board|web', 'view', 'install', 'attend', 'run', 'memory', 'watch', 'claude', 'system'];
 
 module.exports = {
   forbidden: [

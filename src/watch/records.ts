@@ -6,7 +6,7 @@ import { identify, pidNamespace } from '../system/process.ts';
 import type { BlockedOn, Terminal } from './session.ts';
 import { lastLine, shownText } from './shown-text.ts';
 import { watchStore } from './store.ts';
-import { ownTerminal } from './terminal.ts';
+import { NO_TERMINAL, ownTerminal } from './terminal.ts';
 
 export interface Task {
   id: string;
@@ -58,8 +58,7 @@ export function recordHook(event: HookEvent, caller: HookCaller, at: number): vo
     entrypoint: caller.entrypoint,
     attended: caller.attended,
     // A driver records its steps' events, and its own terminal is not theirs.
-    terminal:
-      process.env.CLAUDE_PID === String(caller.pid) ? ownTerminal(caller.pid) : { tmux: null, zellij: null, tty: null },
+    terminal: process.env.CLAUDE_PID === String(caller.pid) ? ownTerminal(caller.pid) : NO_TERMINAL,
   };
   const store = openStore(watchStore);
   store.transaction(() => {
@@ -125,12 +124,16 @@ export interface Sighting {
   sessionId: string;
   at: number;
   origin: Origin;
+  /** When a process last took the session up; 0 if no hook saw that. */
+  takenUpAt: number;
 }
 
 /** The latest record of every session that a hook has reported on. */
-export function readSightings(store = openStoreIfPresent(watchStore)): Sighting[] {
-  const sql = 'SELECT session_id AS sessionId, max(at) AS at, origin FROM records GROUP BY session_id';
-  const rows = store?.all<{ sessionId: string; at: number; origin: string }>(sql) ?? [];
+export function readSightings(): Sighting[] {
+  const sql = `SELECT session_id AS sessionId, max(at) AS at, origin, coalesce((
+      SELECT at FROM records WHERE session_id = latest.session_id AND fact LIKE '{"is":"start"%' ORDER BY at DESC LIMIT 1
+    ), 0) AS takenUpAt FROM records AS latest GROUP BY session_id`;
+  const rows = openStoreIfPresent(watchStore)?.all<Omit<Sighting, 'origin'> & { origin: string }>(sql) ?? [];
   return rows.map((row) => ({ ...row, origin: JSON.parse(row.origin) }));
 }
 

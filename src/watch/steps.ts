@@ -3,6 +3,8 @@ import { announce, listPresent, type Presence } from '../system/presence.ts';
 import { redact } from '../system/redact.ts';
 import { watchStore } from './store.ts';
 
+export const DRIVERS_FOLDER = 'drivers';
+
 export interface StepMark {
   sessionId: string;
   runId: string;
@@ -31,9 +33,9 @@ export function isStep(sessionId: string): boolean {
 
 /** Says that this process drives a run, so that nothing it starts can act as the user. Returns the undoing. */
 export function markDriver(runId: string): () => void {
-  return announce('drivers', { runId });
+  return announce(DRIVERS_FOLDER, { runId });
 }
 
 export function listDrivers(): Presence<{ runId: string }>[] {
-  return listPresent('drivers');
+  return listPresent(DRIVERS_FOLDER);
 }

@@ -1,6 +1,39 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, readlinkSync } from 'node:fs';
+import type { ProcessId } from '../system/process.ts';
+import { oneLine } from '../system/text.ts';
+import { windowsByPane } from '../system/tmux.ts';
 import type { Terminal } from './session.ts';
+
+export const NO_TERMINAL: Terminal = { tmux: null, zellij: null, tty: null };
+
+const WINDOWS_FRESH_MS = 5000;
+const windows = new Map<string, { at: number; byPane: Map<string, string> }>();
+
+/** Where a session is: as its hooks said, else as its process shows, else as its status file says. */
+export function locateTerminal(
+  reported: Terminal | undefined,
+  live: ProcessId | undefined,
+  inStatusFile: { session: string; pane: string } | undefined,
+): Terminal {
+  const known = reported?.tmux || reported?.zellij || reported?.tty ? reported : undefined;
+  const terminal = known ?? (live ? terminalOf(live.pid) : NO_TERMINAL);
+  const pane = terminal.tmux?.pane ?? inStatusFile?.pane;
+  if (!pane) return terminal;
+  const socket = terminal.tmux?.socket ?? null;
+  const window = (live && socket ? windowOf(socket, pane) : undefined) ?? inStatusFile?.session;
+  return { ...terminal, tmux: { socket, pane, window: window === undefined ? null : oneLine(window, 60) } };
+}
+
+function windowOf(socket: string, pane: string): string | undefined {
+  let known = windows.get(socket);
+  const age = performance.now() - (known?.at ?? Number.NEGATIVE_INFINITY);
+  if (!known || age > (known.byPane.has(pane) ? WINDOWS_FRESH_MS : WINDOWS_FRESH_MS / 10)) {
+    known = { byPane: windowsByPane(socket), at: performance.now() };
+    windows.set(socket, known);
+  }
+  return known.byPane.get(pane);
+}
 
 /** The terminal of `pid`, from which this process (a hook, or a command) has its environment. */
 export function ownTerminal(pid: number | undefined): Terminal {
@@ -8,7 +41,7 @@ export function ownTerminal(pid: number | undefined): Terminal {
 }
 
 /** The terminal of a process that no hook has reported on. Only Linux shows where its multiplexer is. */
-export function terminalOf(pid: number): Terminal {
+function terminalOf(pid: number): Terminal {
   let variables: string[] = [];
   try {
     variables = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');

@@ -1,3 +1,23 @@
 import type { Command } from 'commander';
+import { declare, JSON_FLAG } from '../declare.ts';
 
-export function addWatchCommands(_program: Command): void {}
+export function addWatchCommands(program: Command): void {
+  declare(program, 'status', 'Show the state of every session', 'belay status', 'belay status --watch --json')
+    .option('--all', 'add ended sessions, and headless runs that belay did not start')
+    .option('--watch', 'keep running, and print each change')
+    .option(...JSON_FLAG)
+    .action(async (options) => (await import('../watch/status.ts')).showStatus(options));
+
+  declare(
+    program,
+    'explain <id>',
+    "Show the evidence for a session's state, and the rule that decided",
+    'belay explain api-4f',
+  )
+    .option(...JSON_FLAG)
+    .action(async (id, options) => (await import('../watch/explain.ts')).explain(id, options));
+
+  declare(program, 'jump [id]', "Go to a session's pane; by default, the first that needs you", 'belay jump')
+    .option(...JSON_FLAG)
+    .action(async (id, options) => (await import('../watch/jump.ts')).jump(id, options));
+}

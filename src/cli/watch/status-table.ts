@@ -1,0 +1,88 @@
+import { basename } from 'node:path';
+import { countOf, oneLine, shortDuration } from '../../system/text.ts';
+import type { Session } from '../../watch/session.ts';
+import { paint, type Style } from '../output.ts';
+import { fit, table, widthOf } from '../table.ts';
+
+const LOOKS: Record<string, [mark: string, style: Style]> = {
+  blocked: ['▲', 'yellow'],
+  failed: ['✗', 'red'],
+  finished: ['✓', 'green'],
+  working: ['●', 'cyan'],
+  idle: ['○', 'dim'],
+  unknown: ['?', 'magenta'],
+  ended: ['·', 'dim'],
+};
+const INDENT = '  ';
+const LEAST_TITLE = 24;
+
+/** A row for each session, and under it what the session needs or last said. */
+export function statusLines(
+  sessions: Session[],
+  { all, columns = 160, now = Date.now() }: { all?: boolean; columns?: number; now?: number },
+): string[] {
+  if (sessions.length === 0) {
+    return [
+      all ? 'No Claude Code sessions.' : 'No Claude Code session is open.',
+      'Start one with `claude`, and it shows here.',
+    ];
+  }
+  const width = columns || 160;
+  const rows = sessions.map((session) => [
+    `${LOOKS[labelOf(session)]?.[0]} ${labelOf(session)}`,
+    shortDuration(now - Date.parse(session.since)),
+    fit(handleOf(session, sessions), Math.max(8, Math.floor(width / 6))),
+    '',
+    fit(placeOf(session), Math.floor(width / 4)),
+    fit(session.terminal.tmux?.window ?? oneLine(session.terminal.zellij?.session ?? ''), Math.floor(width / 8)),
+  ]);
+  const room = Math.max(LEAST_TITLE, width - Math.max(...table(rows).map(widthOf)) - 2);
+  const titled = rows.map((row, index) => row.with(3, fit(sessions[index]?.title ?? '(no prompt yet)', room)));
+  const lines = table(titled, [1]);
+  return sessions.flatMap((session, index) => {
+    const line = fit(lines[index] ?? '', width);
+    const state = rows[index]?.[0] ?? '';
+    const note = noteOf(session);
+    const row = paint(LOOKS[labelOf(session)]?.[1] ?? 'dim', state) + line.slice(state.length);
+    const under = INDENT + fit(note, width - INDENT.length);
+    return note
+      ? [row, session.state === 'blocked' || session.state === 'failed' ? under : paint('dim', under)]
+      : [row];
+  });
+}
+
+/** For a pipe: a line for each session that has changed. */
+export function changeLines(before: Session[], after: Session[]): string[] {
+  const line = (session: Session): string =>
+    [handleOf(session, after), labelOf(session), noteOf(session)].filter(Boolean).join('  ');
+  const earlier = new Map(before.map((session) => [session.id, line(session)]));
+  const gone = before.filter(({ id }) => !after.some((session) => session.id === id));
+  return [
+    ...after.filter((session) => earlier.get(session.id) !== line(session)).map(line),
+    ...gone.map((session) => `${handleOf(session, before)}  ended`),
+  ].map((text) => `${new Date().toTimeString().slice(0, 8)}  ${text}`);
+}
+
+function labelOf({ state, unseen }: Session): string {
+  return state === 'idle' && unseen ? 'finished' : state;
+}
+
+/** The shortest thing to type for this session: its seat, a name that is its alone, or the start of its id. */
+function handleOf(session: Session, sessions: Session[]): string {
+  const { id, name, seat } = session;
+  const typeable =
+    name && /^[\w.-]{1,13}$/.test(name) && !sessions.some((other) => other.name === name && other.id !== id);
+  return seat ?? (typeable ? name : oneLine(id).slice(0, 8));
+}
+
+function placeOf({ cwd, branch }: Session): string {
+  return oneLine(basename(cwd) || cwd) + (branch ? ` (${branch})` : '');
+}
+
+function noteOf({ state, unseen, detail, blockedOn, subagents, shells, kind, runId }: Session): string {
+  const said = state === 'idle' && !unseen ? null : blockedOn ? `${blockedOn}${detail ? `: ${detail}` : ''}` : detail;
+  const sort = runId ? `step of run ${runId}` : kind !== 'interactive' && kind;
+  return [said, subagents && countOf(subagents, 'subagent'), shells && countOf(shells, 'shell'), sort]
+    .filter(Boolean)
+    .join(' · ');
+}

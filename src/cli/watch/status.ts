@@ -1,0 +1,41 @@
+import type { Session } from '../../watch/session.ts';
+import { listSessions } from '../../watch/sessions.ts';
+import { print, printJson } from '../output.ts';
+
+export interface StatusOptions {
+  all?: boolean;
+  watch?: boolean;
+  json?: boolean;
+}
+
+const CLEAR_SCREEN = '\x1b[H\x1b[2J';
+const REDRAW_MS = 5000;
+
+export async function showStatus({ all, watch, json }: StatusOptions): Promise<void> {
+  if (json && !watch) return printJson({ sessions: listSessions({ all }) });
+  if (json) return watchLines((sessions) => JSON.stringify({ sessions }), all);
+  const { statusLines, changeLines } = await import('./status-table.ts');
+  const draw = (sessions: Session[]): string =>
+    statusLines(sessions, { all, columns: process.stdout.columns }).join('\n');
+  if (!watch) return print(draw(listSessions({ all })));
+
+  const { follow } = await import('../../watch/follow.ts');
+  let shown: Session[] | undefined;
+  const redraw = (): void => print(CLEAR_SCREEN + draw(shown ?? []));
+  if (process.stdout.isTTY) {
+    setInterval(redraw, REDRAW_MS).unref(); // for the times
+    process.stdout.on('resize', redraw);
+  }
+  const onChange = (sessions: Session[]): void => {
+    const before = shown;
+    shown = sessions;
+    if (process.stdout.isTTY) redraw();
+    else for (const line of before ? changeLines(before, sessions) : [draw(sessions)]) print(line);
+  };
+  await follow((sessions) => sessions, onChange, undefined, { all });
+}
+
+async function watchLines(format: (sessions: Session[]) => string, all: boolean | undefined): Promise<void> {
+  const { follow } = await import('../../watch/follow.ts');
+  await follow(format, print, undefined, { all });
+}

@@ -1,0 +1,108 @@
+import { readStatusFiles, type StatusFile } from '../claude/status-file.ts';
+import { type ProcessId, type ProcessInfo, pidNamespace, readProcesses } from '../system/process.ts';
+import type { Liveness } from './evidence.ts';
+import { type Origin, readSightings, type Sighting } from './records.ts';
+import { listSeats, type Seat } from './seats.ts';
+
+/** A session that some source knows of, matched with the process that has it. */
+export interface Candidate {
+  id: string;
+  pid: number | null;
+  liveness: Liveness;
+  /** Set while it lives on this machine. */
+  process: ProcessId | undefined;
+  statusFile: StatusFile | undefined;
+  origin: Origin | undefined;
+  seat: Seat | undefined;
+  lastSignAt: number;
+}
+
+type Processes = Map<number, ProcessInfo>;
+
+const ELSEWHERE: Liveness = { is: 'uncheckable', why: 'its process is in another container, and cannot be checked' };
+
+/** Every session in a status file or a hook record, and the seats that have no session. */
+export function findCandidates(now: number): { candidates: Candidate[]; bareSeats: Seat[] } {
+  const files = readStatusFiles();
+  const sightings = readSightings();
+  const seats = listSeats({ history: true, now });
+  const processes = readProcesses([
+    ...files.map(({ pid }) => pid),
+    ...sightings.flatMap(({ origin }) => origin.pid ?? []),
+  ]);
+  const livenessOfFile = (file: StatusFile): Liveness => check(processes, file.pid, file.procStart, file.namespace);
+  const liveFiles = files.filter((file) => livenessOfFile(file).is !== 'gone');
+
+  const fileOf = new Map<string, StatusFile>();
+  // A session that was resumed may have a dead process's file too: the living one, then the latest, speaks for it.
+  const byTime = (a: StatusFile, b: StatusFile): number => a.statusAt - b.statusAt;
+  for (const file of [...files.toSorted(byTime), ...liveFiles.toSorted(byTime)]) fileOf.set(file.sessionId, file);
+  const sightingOf = new Map(sightings.map((sighting) => [sighting.sessionId, sighting]));
+
+  const candidates = [...new Set([...fileOf.keys(), ...sightingOf.keys()])].map((id): Candidate => {
+    const sighting = sightingOf.get(id);
+    const found = fileOf.get(id);
+    const outdated =
+      found &&
+      !liveFiles.includes(found) &&
+      sighting &&
+      sighting.origin.pid !== found.pid &&
+      sighting.at > found.statusAt;
+    const statusFile = outdated ? undefined : found;
+    const pid = statusFile?.pid ?? sighting?.origin.pid ?? null;
+    const seat = seats.find((seat) => seat.sessionId === id) ?? seats.find((seat) => wraps(seat, statusFile));
+    let liveness = statusFile
+      ? livenessOfFile(statusFile)
+      : fromHooks(sighting as Sighting, processes, liveFiles, sightings);
+    if (liveness.is === 'uncheckable' && seat) liveness = fromSeat(seat);
+    const here = liveness.is === 'alive' || liveness.is === 'suspended';
+    return {
+      id,
+      pid,
+      liveness,
+      process: here && pid && seat?.checkable !== false ? processes.get(pid) : undefined,
+      statusFile,
+      origin: sighting?.origin,
+      // A session that has been resumed outside its old seat is no longer in it.
+      seat: here && seat?.verdict.state === 'ended' ? undefined : seat,
+      lastSignAt: Math.max(statusFile?.statusAt ?? 0, sighting?.at ?? 0),
+    };
+  });
+  const isLatest = (seat: Seat, index: number): boolean => seats[index - 1]?.name !== seat.name;
+  const taken = new Set(candidates.filter(({ liveness }) => liveness.is !== 'moved-on').map(({ seat }) => seat));
+  return { candidates, bareSeats: seats.filter((seat, index) => isLatest(seat, index) && !taken.has(seat)) };
+}
+
+function check(
+  processes: Processes,
+  pid: number,
+  start: string | null | undefined,
+  namespace: string | undefined,
+): Liveness {
+  if (namespace && namespace !== pidNamespace()) return ELSEWHERE;
+  const found = processes.get(pid);
+  const squeezed = (text: string | null): string | undefined => text?.replace(/ +/g, ' ');
+  if (!found || (start !== undefined && squeezed(found.start) !== squeezed(start))) return { is: 'gone' };
+  return { is: found.suspended ? 'suspended' : 'alive' };
+}
+
+function fromHooks(sighting: Sighting, processes: Processes, liveFiles: StatusFile[], sightings: Sighting[]): Liveness {
+  const { pid, start, namespace } = sighting.origin;
+  if (!pid) return { is: 'uncheckable', why: 'Claude Code did not tell its hooks which process it is' };
+  const liveness = check(processes, pid, start, namespace);
+  if (liveness.is === 'gone') return liveness;
+  const inFile = liveFiles.some((file) => file.pid === pid && (file.namespace ?? namespace) === namespace);
+  const superseded = sightings.some(
+    ({ origin, takenUpAt }) => origin.pid === pid && origin.start === start && takenUpAt > sighting.takenUpAt,
+  );
+  return inFile || superseded ? { is: 'moved-on' } : liveness;
+}
+
+function fromSeat({ verdict }: Seat): Liveness {
+  if (verdict.state === 'unknown') return { is: 'uncheckable', why: verdict.because };
+  return { is: verdict.state === 'alive' ? 'alive' : 'gone' };
+}
+
+function wraps(seat: Seat, file: StatusFile | undefined): boolean {
+  return file !== undefined && seat.child?.pid === file.pid && seat.child.start === file.procStart;
+}

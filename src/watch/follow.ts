@@ -1,0 +1,93 @@
+import { statusFolder } from '../claude/status-file.ts';
+import { PathWatcher } from '../system/path-watcher.ts';
+import { belayHome, belayPath } from '../system/paths.ts';
+import { listPresent } from '../system/presence.ts';
+import { type ProcessId, readProcesses } from '../system/process.ts';
+import { HOLDS_FOLDER, REQUESTS_FOLDER } from './holds.ts';
+import type { Session } from './session.ts';
+import { compareSessions, observeSessions } from './sessions.ts';
+import { Settler } from './settle.ts';
+import { DRIVERS_FOLDER } from './steps.ts';
+
+// A killed process changes no file, so processes alone are polled.
+const POLL_MS = 1500;
+// Some verdicts change with time alone.
+const REFRESH_MS = 30_000;
+const GATHER_MS = 30;
+const LEAST_GAP_MS = 100;
+const PRESENCE_FOLDERS = [HOLDS_FOLDER, REQUESTS_FOLDER, DRIVERS_FOLDER];
+
+/**
+ * Calls `onChange` with what `read` makes of the sessions: at once, and then whenever that differs, until `signal`
+ * aborts. It wakes on file events from sessions, holds and runs, and hides blips. Rejects if `read` throws.
+ */
+export function follow<Document>(
+  read: (sessions: Session[]) => Document,
+  onChange: (document: Document) => void,
+  signal?: AbortSignal,
+  { all = false }: { all?: boolean } = {},
+): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const settler = new Settler();
+    let processes: ProcessId[] = [];
+    let printed: string | undefined;
+    let lookedAt = Number.NEGATIVE_INFINITY;
+    let next: { at: number; timer: NodeJS.Timeout } | undefined;
+    let stopped = false;
+
+    const lookAt = (at: number): void => {
+      if (stopped || (next && next.at <= at)) return;
+      clearTimeout(next?.timer);
+      next = { at, timer: setTimeout(look, at - performance.now() + 1) };
+    };
+    const lookSoon = (): void => lookAt(Math.max(performance.now() + GATHER_MS, lookedAt + LEAST_GAP_MS));
+    const watcher = new PathWatcher((path, name) => {
+      if (path !== belayHome() || !/^memory|-shm$|^debug/.test(name ?? '')) lookSoon();
+    });
+
+    const look = (): void => {
+      next = undefined;
+      try {
+        const observations = observeSessions({ all });
+        lookedAt = performance.now();
+        const { sessions, settlesAt } = settler.settle(
+          observations.map(({ session }) => session),
+          lookedAt,
+        );
+        const live = observations.filter(({ process }) => process);
+        const present = PRESENCE_FOLDERS.flatMap((folder) => listPresent(folder));
+        processes = [...live, ...present].flatMap(({ process }) => process ?? []);
+        const transcripts = live.flatMap(({ session }) => session.transcriptPath ?? []);
+        const folders = [statusFolder(), belayHome(), ...PRESENCE_FOLDERS.map((folder) => belayPath(folder))];
+        const unwatched = watcher.watch([...folders, ...transcripts]);
+        if (settlesAt !== undefined) lookAt(settlesAt);
+        if (unwatched) lookAt(lookedAt + POLL_MS / 3);
+        const document = read(sessions.sort(compareSessions));
+        const text = JSON.stringify(document);
+        if (text === printed) return;
+        printed = text;
+        onChange(document);
+      } catch (error) {
+        reject(error);
+        stop();
+      }
+    };
+
+    const poll = setInterval(() => {
+      const alive = readProcesses(processes.map(({ pid }) => pid));
+      const died = processes.some(({ pid, start }) => alive.get(pid)?.start !== start);
+      if (watcher.retry() || died || performance.now() - lookedAt > REFRESH_MS) lookSoon();
+    }, POLL_MS);
+
+    const stop = (): void => {
+      stopped = true;
+      clearInterval(poll);
+      clearTimeout(next?.timer);
+      watcher.close();
+      resolve();
+    };
+    signal?.addEventListener('abort', stop, { once: true });
+    if (signal?.aborted) stop();
+    else look();
+  });
+}

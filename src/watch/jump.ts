@@ -1,0 +1,83 @@
+import { spawnSync } from 'node:child_process';
+import { BelayError } from '../system/errors.ts';
+import { tildePath } from '../system/paths.ts';
+import { oneLine, shellQuote } from '../system/text.ts';
+import { tmux } from '../system/tmux.ts';
+import type { Session } from './session.ts';
+import { dismissSession } from './sessions.ts';
+import { ownTerminal } from './terminal.ts';
+
+export interface Jump {
+  /** False when belay could only say where the session is. */
+  moved: boolean;
+  message: string;
+}
+
+export interface JumpOptions {
+  /** Attach this process's terminal, if it is in no multiplexer, until the person detaches. */
+  attach?: boolean;
+}
+
+/** Brings a session's screen in front of the person, or else says where it is. It types nothing. */
+export async function jumpTo(session: Session, { attach = false }: JumpOptions = {}): Promise<Jump> {
+  if (session.state === 'ended') {
+    const resume = `cd ${shellQuote(session.cwd)} && claude --resume ${session.id}`;
+    throw new BelayError('That session has ended.', session.transcriptPath ? `To go on with it: ${resume}` : undefined);
+  }
+  const { tmux: pane, zellij } = session.terminal;
+  const jump = (pane && (await toPane(pane, attach))) ?? (zellij && toZellij(zellij, attach)) ?? describePlace(session);
+  if (jump.moved) dismissSession(session.id);
+  return jump;
+}
+
+async function toPane(
+  { socket, pane, window }: NonNullable<Session['terminal']['tmux']>,
+  attach: boolean,
+): Promise<Jump | null> {
+  const place = `tmux window ${window ?? pane}`;
+  try {
+    await tmux(['select-window', '-t', pane, ';', 'select-pane', '-t', pane], { socket });
+  } catch {
+    return null; // its server or its pane is out of reach
+  }
+  const own = ownTerminal(undefined).tmux;
+  const attachArgs = [...(socket ? ['-S', socket] : []), 'attach-session', '-t', pane];
+  if (attach && !own && spawnSync('tmux', attachArgs, { stdio: 'inherit' }).status === 0) {
+    return { moved: true, message: `Left ${place}.` };
+  }
+  const clients = await tmux(['list-clients', '-F', '#{client_activity} #{client_name}'], { socket });
+  const latestClient = clients.trim().split('\n').sort().at(-1)?.replace(/^\d+ /, '');
+  if (!latestClient)
+    return { moved: false, message: `It is in ${place}: tmux ${attachArgs.map(shellQuote).join(' ')}` };
+  await tmux(['switch-client', '-c', latestClient, '-t', pane], { socket });
+  return { moved: true, message: `Switched to ${place}.` };
+}
+
+function toZellij({ session, pane }: NonNullable<Session['terminal']['zellij']>, attach: boolean): Jump {
+  const zellij = (...args: string[]): boolean =>
+    spawnSync('zellij', args, { stdio: 'ignore', timeout: 5000 }).status === 0;
+  const place = `zellij session ${oneLine(session)}`;
+  const own = ownTerminal(undefined).zellij?.session;
+  // zellij has had these two actions since 0.44.
+  const focused = pane !== null && zellij('--session', session, 'action', 'focus-pane-id', `terminal_${pane}`);
+  if (own === session)
+    return { moved: focused, message: focused ? `Switched to pane ${pane}.` : `It is in this ${place}.` };
+  if (own && zellij('action', 'switch-session', '--', session))
+    return { moved: true, message: `Switched to ${place}.` };
+  if (attach && !own && spawnSync('zellij', ['attach', '--', session], { stdio: 'inherit' }).status === 0) {
+    return { moved: true, message: `Left ${place}.` };
+  }
+  return { moved: false, message: `It is in ${place}: zellij attach ${shellQuote(oneLine(session))}` };
+}
+
+function describePlace({ terminal, cwd, kind, id, runId, pid }: Session): Jump {
+  const folder = oneLine(tildePath(cwd));
+  if (runId) return { moved: false, message: `It is a step with no screen, in ${folder}: belay logs -f ${runId}` };
+  if (kind === 'background' && !id.startsWith('seat:')) {
+    return { moved: false, message: `It runs in the background, in ${folder}: claude attach ${id.slice(0, 8)}` };
+  }
+  return {
+    moved: false,
+    message: `It is ${terminal.tty ? `on the terminal ${terminal.tty}` : `process ${pid}`}, in ${folder}.`,
+  };
+}

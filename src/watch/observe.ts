@@ -1,0 +1,134 @@
+import type { Activity } from '../claude/activity.ts';
+import { isHeadless } from '../claude/hook-caller.ts';
+import { findTranscript, readTranscriptTail, subagentTranscript } from '../claude/transcript-tail.ts';
+import type { ProcessId } from '../system/process.ts';
+import { branchOf } from '../system/project.ts';
+import { oneLine } from '../system/text.ts';
+import { runningTasks } from './background.ts';
+import type { Candidate } from './candidates.ts';
+import type { Evidence, Verdict } from './evidence.ts';
+import type { Hold } from './holds.ts';
+import { type HookRecord, readRecords, readSeenAt } from './records.ts';
+import type { Seat } from './seats.ts';
+import type { Session, SessionKind } from './session.ts';
+import { shownText } from './shown-text.ts';
+import { deriveState } from './state.ts';
+import { findStep } from './steps.ts';
+import { locateTerminal, NO_TERMINAL } from './terminal.ts';
+
+/** A session, with what its state was derived from. */
+export interface Observation {
+  session: Session;
+  verdict: Verdict;
+  /** Undefined for a wrapped command that is no Claude Code session. */
+  evidence: Evidence | undefined;
+  /** The process whose end would change it. */
+  process: ProcessId | undefined;
+}
+
+const TITLE_LIMIT = 120;
+
+export function observeSession(candidate: Candidate, holds: Hold[], now: number): Observation {
+  const { id, pid, statusFile, origin, seat, liveness } = candidate;
+  const records = readRecords(id).filter((record) => record.origin.pid === pid);
+  const cwd = statusFile?.cwd || records[0]?.origin.cwd || origin?.cwd || '';
+  const transcriptPath = origin?.transcriptPath ?? findTranscript(id, cwd) ?? null;
+  const tail = transcriptPath ? readTranscriptTail(transcriptPath) : undefined;
+  const takenUpAt = takenUp(records, statusFile?.startedAt ?? 0);
+  const present = <Entry extends { at: number }>(entries: Entry[]): Entry[] =>
+    entries.filter(({ at }) => at >= takenUpAt);
+  const hold = holds.findLast(({ fact }) => fact.sessionId === id);
+  const evidence: Evidence = {
+    now,
+    liveness,
+    headless: isHeadless(statusFile?.entrypoint ?? origin?.entrypoint),
+    startedAt: takenUpAt || (records[0]?.at ?? 0),
+    statusFile,
+    facts: present(records),
+    activity: tail && present(tail.activity),
+    subagentActivity: (agentId): Activity[] =>
+      (transcriptPath && readTranscriptTail(subagentTranscript(transcriptPath, agentId))?.activity) || [],
+    hold: hold && { waitsFor: hold.fact.waitsFor, at: hold.at },
+  };
+  const verdict = deriveState(evidence);
+  const ended = verdict.state === 'ended';
+  const tasks = ended ? [] : runningTasks(evidence);
+  const step = findStep(id);
+  const kind = step ? 'step' : kindOf(candidate, evidence);
+  const seatEnd = ended && seat?.verdict.state === 'ended' ? seat.verdict : undefined;
+  const title = step?.name ?? tail?.title;
+  const session: Session = {
+    id,
+    name: statusFile?.name ? shownText(statusFile.name, TITLE_LIMIT) : null,
+    title: title ? shownText(title, TITLE_LIMIT) : null,
+    ...place(cwd),
+    pid,
+    kind,
+    state: verdict.state,
+    blockedOn: verdict.state === 'blocked' ? verdict.on : null,
+    unseen: (kind === 'interactive' || kind === 'background') && (turnEndedAt(verdict) ?? 0) > readSeenAt(id),
+    detail: seatEnd?.because ?? (verdict.detail || null),
+    since: new Date(seatEnd?.at ?? verdict.since).toISOString(),
+    startedAt: new Date(statusFile?.startedAt || evidence.startedAt).toISOString(),
+    subagents: tasks.filter(({ type }) => type === 'subagent').length,
+    shells: tasks.filter(({ type }) => type === 'shell').length,
+    seat: liveness.is === 'moved-on' ? null : (seat?.name ?? null),
+    exit: seatEnd?.exit ?? null,
+    runId: step?.runId ?? null,
+    terminal: locateTerminal(records.at(-1)?.origin.terminal, ended ? undefined : candidate.process, statusFile?.tmux),
+    transcriptPath,
+  };
+  return { session, verdict, evidence, process: ended ? undefined : candidate.process };
+}
+
+/** A wrapped command that is not a session, or not one yet. All that is known is whether it lives. */
+export function observeSeat(seat: Seat): Observation {
+  const { verdict: found, child, owner, checkable } = seat;
+  const since = found.state === 'ended' ? found.at : seat.startedAt;
+  const verdict: Verdict = { state: found.state === 'alive' ? 'working' : found.state, since, because: found.because };
+  const process = checkable && found.state === 'alive' ? (child ?? owner) : undefined;
+  const session: Session = {
+    id: `seat:${seat.name}`,
+    name: seat.name,
+    title: shownText(seat.program, TITLE_LIMIT),
+    ...place(seat.cwd),
+    pid: (child ?? owner).pid,
+    kind: 'background',
+    state: verdict.state,
+    blockedOn: null,
+    unseen: false,
+    detail: shownText(found.because),
+    since: new Date(since).toISOString(),
+    startedAt: new Date(seat.startedAt).toISOString(),
+    subagents: 0,
+    shells: 0,
+    seat: seat.name,
+    exit: found.state === 'ended' ? found.exit : null,
+    runId: null,
+    terminal: process ? locateTerminal(undefined, process, undefined) : NO_TERMINAL,
+    transcriptPath: null,
+  };
+  return { session, verdict, evidence: undefined, process };
+}
+
+/** When the turn that a person may not have seen yet came to its end. */
+export function turnEndedAt(verdict: Verdict): number | undefined {
+  if (verdict.state === 'failed') return verdict.since;
+  return verdict.state === 'idle' ? verdict.finishedAt : undefined;
+}
+
+/** A resumed or forked session brings history with it, which says nothing of the present. */
+function takenUp(records: HookRecord[], processStartedAt: number): number {
+  const resumed = records.findLast((record) => record.is === 'start' && ['resume', 'fork'].includes(record.source));
+  return Math.max(resumed?.at ?? 0, processStartedAt);
+}
+
+function kindOf({ statusFile, origin }: Candidate, { headless }: Evidence): SessionKind {
+  if (headless) return 'headless';
+  return (statusFile ? statusFile.background : origin?.attended === false) ? 'background' : 'interactive';
+}
+
+function place(cwd: string): Pick<Session, 'cwd' | 'branch'> {
+  const branch = cwd ? branchOf(cwd) : null;
+  return { cwd, branch: branch && oneLine(branch, TITLE_LIMIT) };
+}

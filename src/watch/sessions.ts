@@ -1,0 +1,94 @@
+import { BelayError } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
+import { type Candidate, findCandidates } from './candidates.ts';
+import { listHolds } from './holds.ts';
+import { type Observation, observeSeat, observeSession, turnEndedAt } from './observe.ts';
+import { KEEP_ENDED_MS, markSeen } from './records.ts';
+import type { Session } from './session.ts';
+
+export interface ListOptions {
+  /** Also ended sessions, and headless runs that belay did not start. */
+  all?: boolean;
+  now?: number;
+}
+
+// A container that was killed leaves a session that nothing will ever end.
+const SHOW_UNCHECKABLE_MS = 86_400_000;
+
+/** Blocked and failed sessions first, then those with an unseen turn, then the rest by start time. */
+export function listSessions(options: ListOptions = {}): Session[] {
+  return observeSessions(options).map(({ session }) => session);
+}
+
+export function observeSessions({ all = false, now = Date.now() }: ListOptions = {}): Observation[] {
+  const { candidates, bareSeats } = findCandidates(now);
+  const holds = listHolds();
+  const worthReading = ({ liveness, lastSignAt, seat }: Candidate): boolean => {
+    if (liveness.is === 'alive' || liveness.is === 'suspended') return true;
+    if (all) return seat !== undefined || now - lastSignAt < KEEP_ENDED_MS;
+    return liveness.is === 'uncheckable' && (seat !== undefined || now - lastSignAt < SHOW_UNCHECKABLE_MS);
+  };
+  return [
+    ...candidates.filter(worthReading).map((candidate) => observeSession(candidate, holds, now)),
+    ...bareSeats.map(observeSeat),
+  ]
+    .filter(
+      ({ session }) => all || (session.state !== 'ended' && (session.kind !== 'headless' || session.seat !== null)),
+    )
+    .sort((a, b) => compareSessions(a.session, b.session));
+}
+
+/** One session as it is now, if any source knows of it. */
+export function observeById(sessionId: string, now = Date.now()): Observation | undefined {
+  const candidate = findCandidates(now).candidates.find(({ id }) => id === sessionId);
+  return candidate && observeSession(candidate, listHolds(), now);
+}
+
+export function findSession(idOrName: string): Session {
+  return findObservation(idOrName).session;
+}
+
+/** By id, a unique prefix of one, or a session's or seat's name. */
+export function findObservation(idOrName: string): Observation {
+  const all = observeSessions({ all: true });
+  const ways: ((session: Session) => boolean)[] = [
+    ({ id }) => id === idOrName,
+    ({ seat, name }) => seat === idOrName || name === idOrName,
+    ({ id }) => idOrName !== '' && id.startsWith(idOrName),
+  ];
+  for (const matches of ways) {
+    const found = all.filter(({ session }) => matches(session));
+    const living = found.filter(({ session }) => session.state !== 'ended');
+    const [first, ...others] = living.length > 0 ? living : found;
+    if (!first) continue;
+    if (others.length === 0) return first;
+    // A seat's name means its latest owner.
+    const seated = found.filter(({ session }) => session.seat === idOrName);
+    if (living.length === 0 && seated.length > 0)
+      return seated.reduce((a, b) => (a.session.startedAt > b.session.startedAt ? a : b));
+    const ids = [first, ...others].slice(0, 5).map(({ session }) => session.id);
+    throw new BelayError(
+      `"${oneLine(idOrName, 80)}" fits several sessions: ${ids.join(', ')}.`,
+      'Give more of the id.',
+    );
+  }
+  throw new BelayError(`There is no session "${oneLine(idOrName, 80)}".`, '`belay status --all` lists them.');
+}
+
+/** Notes that the person has seen how a session's last turn ended. */
+export function dismissSession(sessionId: string): void {
+  const verdict = observeById(sessionId)?.verdict;
+  // The turn's own time counts too, in case the clock has been set back since.
+  markSeen(sessionId, Math.max(Date.now(), (verdict && turnEndedAt(verdict)) ?? 0));
+}
+
+export function needsPerson({ state, unseen }: Session): boolean {
+  return state === 'blocked' || unseen;
+}
+
+export function compareSessions(a: Session, b: Session): number {
+  const rank = ({ state, unseen }: Session): number =>
+    [state === 'blocked', state === 'failed', unseen, state !== 'ended', true].indexOf(true);
+  const time = (session: Session): string => (rank(session) < 3 ? session.since : session.startedAt);
+  return rank(a) - rank(b) || Date.parse(time(a)) - Date.parse(time(b)) || (a.id < b.id ? -1 : 1);
+}
