@@ -8,7 +8,7 @@ export function widthOf(text: string): number {
 }
 
 /** Text cut to at most `columns`, between whole characters. */
-export function fit(text: string, columns: number): string {
+export function fitWidth(text: string, columns: number): string {
   if (widthOf(text) <= columns) return text;
   let kept = '';
   let used = 0;

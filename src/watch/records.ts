@@ -160,3 +160,9 @@ function sweep(store: Store, now: number): void {
   );
   store.run('DELETE FROM steps WHERE at < ?', now - KEEP_STEPS_MS);
 }
+
+/** Removes what hooks recorded of these sessions. */
+export function forgetWatched(sessionIds: readonly string[]): void {
+  const store = openStoreIfPresent(watchStore);
+  for (const id of sessionIds) store?.run('DELETE FROM records WHERE session_id = ?', id);
+}

@@ -1,10 +1,15 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { declare, JSON_FLAG } from '../declare.ts';
 
 export function addWatchCommands(program: Command): void {
   declare(program, 'status', 'Show the state of every session', 'belay status', 'belay status --watch --json')
     .option('--all', 'add ended sessions, and headless runs that belay did not start')
     .option('--watch', 'keep running, and print each change')
+    .addOption(
+      new Option('--format <bar>', 'print a line for a status bar')
+        .choices(['tmux', 'waybar', 'swiftbar'])
+        .conflicts('json'),
+    )
     .option(...JSON_FLAG)
     .action(async (options) => (await import('../watch/status.ts')).showStatus(options));
 

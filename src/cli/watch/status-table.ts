@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { countOf, oneLine, shortDuration } from '../../system/text.ts';
 import type { Session } from '../../watch/session.ts';
 import { paint, type Style } from '../output.ts';
-import { fit, table, widthOf } from '../table.ts';
+import { fitWidth, table, widthOf } from '../table.ts';
 
 const LOOKS: Record<string, [mark: string, style: Style]> = {
   blocked: ['▲', 'yellow'],
@@ -31,20 +31,20 @@ export function statusLines(
   const rows = sessions.map((session) => [
     `${LOOKS[labelOf(session)]?.[0]} ${labelOf(session)}`,
     shortDuration(now - Date.parse(session.since)),
-    fit(handleOf(session, sessions), Math.max(8, Math.floor(width / 6))),
+    fitWidth(handleOf(session, sessions), Math.max(8, Math.floor(width / 6))),
     '',
-    fit(placeOf(session), Math.floor(width / 4)),
-    fit(session.terminal.tmux?.window ?? oneLine(session.terminal.zellij?.session ?? ''), Math.floor(width / 8)),
+    fitWidth(placeOf(session), Math.floor(width / 4)),
+    fitWidth(session.terminal.tmux?.window ?? oneLine(session.terminal.zellij?.session ?? ''), Math.floor(width / 8)),
   ]);
   const room = Math.max(LEAST_TITLE, width - Math.max(...table(rows).map(widthOf)) - 2);
-  const titled = rows.map((row, index) => row.with(3, fit(sessions[index]?.title ?? '(no prompt yet)', room)));
+  const titled = rows.map((row, index) => row.with(3, fitWidth(sessions[index]?.title ?? '(no prompt yet)', room)));
   const lines = table(titled, [1]);
   return sessions.flatMap((session, index) => {
-    const line = fit(lines[index] ?? '', width);
+    const line = fitWidth(lines[index] ?? '', width);
     const state = rows[index]?.[0] ?? '';
     const note = noteOf(session);
     const row = paint(LOOKS[labelOf(session)]?.[1] ?? 'dim', state) + line.slice(state.length);
-    const under = INDENT + fit(note, width - INDENT.length);
+    const under = INDENT + fitWidth(note, width - INDENT.length);
     return note
       ? [row, session.state === 'blocked' || session.state === 'failed' ? under : paint('dim', under)]
       : [row];

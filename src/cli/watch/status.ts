@@ -1,17 +1,23 @@
 import type { Session } from '../../watch/session.ts';
 import { listSessions } from '../../watch/sessions.ts';
 import { print, printJson } from '../output.ts';
+import { formatBar } from './bars.ts';
 
 export interface StatusOptions {
   all?: boolean;
   watch?: boolean;
   json?: boolean;
+  format?: Parameters<typeof formatBar>[0];
 }
 
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 const REDRAW_MS = 5000;
 
-export async function showStatus({ all, watch, json }: StatusOptions): Promise<void> {
+export async function showStatus({ all, watch, json, format }: StatusOptions): Promise<void> {
+  if (format)
+    return watch
+      ? watchLines((sessions) => formatBar(format, sessions), all)
+      : print(formatBar(format, listSessions({ all })));
   if (json && !watch) return printJson({ sessions: listSessions({ all }) });
   if (json) return watchLines((sessions) => JSON.stringify({ sessions }), all);
   const { statusLines, changeLines } = await import('./status-table.ts');
