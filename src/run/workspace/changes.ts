@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { BelayError } from '../../system/errors.ts';
+import { git, gitList, resolveCommit } from '../../system/git.ts';
+import { currentBase } from './base.ts';
+import { readLocalFiles } from './local-files.ts';
+import { snapshotTree } from './snapshot.ts';
+import type { Workspace } from './types.ts';
+
+export interface ChangeSummary {
+  files: number;
+  insertions: number;
+  deletions: number;
+  /** Such as `2 files changed, 5 insertions(+), 1 deletion(-)`; empty when nothing changed. */
+  stat: string;
+  /** Changed files that can make a check pass without the work being right. */
+  tests: string[];
+  manifests: string[];
+}
+
+interface FileChange {
+  path: string;
+  insertions: number;
+  deletions: number;
+}
+
+const TEST =
+  /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e|testdata)\/|(^|[/._-])(tests?|spec)\.[^/]+$|(^|\/)(test_[^/]+|conftest\.py)$|[a-z](Tests?|Spec)\.\w+$/;
+const MANIFEST =
+  /(^|\/)(package(-lock)?\.json|pnpm-(lock|workspace)\.yaml|[^/]+\.lockb?|(ts|js)config[^/]*\.json|(jest|vitest|vite|playwright|eslint)\.config\.\w+|\.mocharc[^/]*|\.npmrc|pyproject\.toml|setup\.(py|cfg)|(tox|pytest)\.ini|requirements[^/]*\.txt|Pipfile|Cargo\.toml|go\.(mod|sum)|Gemfile|Rakefile|composer\.json|pom\.xml|build\.gradle(\.kts)?|[^/]+\.csproj|mix\.exs|Makefile|CMakeLists\.txt|[Jj]ustfile|\.gitlab-ci\.yml|\.github\/workflows\/[^/]+)$/;
+
+export async function summariseChanges(workspace: Workspace): Promise<ChangeSummary> {
+  const files = await changedFiles(workspace);
+  const paths = files.map(({ path }) => path);
+  const insertions = files.reduce((sum, file) => sum + file.insertions, 0);
+  const deletions = files.reduce((sum, file) => sum + file.deletions, 0);
+  const plural = (count: number): string => (count === 1 ? '' : 's');
+  const parts = [
+    files.length > 0 && `${files.length} file${plural(files.length)} changed`,
+    insertions > 0 && `${insertions} insertion${plural(insertions)}(+)`,
+    deletions > 0 && `${deletions} deletion${plural(deletions)}(-)`,
+  ];
+  return {
+    files: files.length,
+    insertions,
+    deletions,
+    stat: parts.filter(Boolean).join(', '),
+    tests: paths.filter((path) => TEST.test(path)),
+    manifests: paths.filter((path) => MANIFEST.test(path)),
+  };
+}
+
+/** The item's work as a patch, with what is not committed yet. */
+export async function readDiff(workspace: Workspace, options: { stat?: boolean } = {}): Promise<string> {
+  const range = await rangeOf(workspace);
+  if (!range) {
+    throw new BelayError(
+      workspace.branch ? `The branch ${workspace.branch} is gone.` : 'This run worked outside git, so it has no diff.',
+    );
+  }
+  const form = options.stat ? ['--stat'] : ['--patch', '--src-prefix=a/', '--dst-prefix=b/'];
+  return git(range.folder, ['diff', '--no-ext-diff', '--no-color', ...form, range.from, range.to, '--']);
+}
+
+export async function changedFiles(workspace: Workspace): Promise<FileChange[]> {
+  const range = await rangeOf(workspace);
+  if (!range) return [];
+  const rows = await gitList(range.folder, ['diff-tree', '-r', '-z', '--numstat', range.from, range.to]);
+  return rows.map((row) => {
+    const [added, removed, ...path] = row.split('\t');
+    return { path: path.join('\t'), insertions: Number(added) || 0, deletions: Number(removed) || 0 };
+  });
+}
+
+async function rangeOf(workspace: Workspace): Promise<{ folder: string; from: string; to: string } | undefined> {
+  if (workspace.kind === 'folder') return undefined;
+  const { root, base } = workspace;
+  if (workspace.kind === 'here') return { folder: root, from: base, to: await snapshotTree(root) };
+  const { repo, branch } = workspace;
+  const tip = await resolveCommit(repo, `refs/heads/${branch}`);
+  if (!tip) return undefined;
+  const to = existsSync(root) ? await snapshotTree(root, await readLocalFiles(root)) : tip;
+  return { folder: repo, from: (await currentBase(repo, branch)) ?? base, to };
+}

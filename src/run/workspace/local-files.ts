@@ -1,0 +1,51 @@
+// Files that a worktree needs and that must never be committed: copies of ignored files, and what setup made.
+import { cpSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readText, unlessMissing, writeAtomic } from '../../system/files.ts';
+import { gitList, tryGit } from '../../system/git.ts';
+import { gitPath } from './snapshot.ts';
+
+const RECORD = 'belay-local-files';
+const PACKAGES = /^(.*?(?:^|\/)(?:node_modules|\.venv|venv|__pycache__))\/.*/s;
+
+export async function readLocalFiles(root: string): Promise<string[]> {
+  const record = await gitPath(root, RECORD);
+  return JSON.parse(unlessMissing(() => readText(record)) ?? '[]');
+}
+
+async function addLocalFiles(root: string, paths: readonly string[]): Promise<void> {
+  if (paths.length === 0) return;
+  const all = [...(await readLocalFiles(root)), ...paths.map((path) => path.replace(PACKAGES, '$1'))];
+  writeAtomic(await gitPath(root, RECORD), JSON.stringify([...new Set(all)]));
+}
+
+/** Copies the files that git ignores and `.worktreeinclude` lists from the user's checkout. */
+export async function copyIncluded(repo: string, root: string): Promise<void> {
+  const list = unlessMissing(() => readText(join(repo, '.worktreeinclude')));
+  if (!list) return;
+  const patterns = list
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => line && !line.startsWith('#'));
+  if (patterns.length === 0) return;
+  const excludes = patterns.map((pattern) => `--exclude=${pattern}`);
+  const listed = await gitList(repo, ['ls-files', '-z', '--others', '--ignored', ...excludes]);
+  const { stdout } = await tryGit(repo, ['check-ignore', '-z', '--stdin'], { input: listed.join('\0') });
+  const missing = stdout.split('\0').filter((path) => path && !existsSync(join(root, path)));
+  await addLocalFiles(root, missing);
+  for (const path of missing) {
+    cpSync(join(repo, path), join(root, path), { recursive: true, verbatimSymlinks: true, force: false });
+  }
+}
+
+/** Runs `prepare`, and keeps the untracked files that it leaves out of every commit. */
+export async function keepingOutputLocal<T>(root: string, prepare: () => Promise<T>): Promise<T> {
+  const untracked = (): Promise<string[]> => gitList(root, ['ls-files', '-z', '--others', '--exclude-standard']);
+  const before = new Set(await untracked());
+  try {
+    return await prepare();
+  } finally {
+    const made = (await untracked()).filter((path) => !before.has(path) || PACKAGES.test(path));
+    await addLocalFiles(root, made);
+  }
+}

@@ -1,0 +1,163 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { BelayError, UsageError } from '../../system/errors.ts';
+import { readText, unlessMissing } from '../../system/files.ts';
+import { asCommitter, git, isAncestor, listWorktrees, resolveCommit, tryGit } from '../../system/git.ts';
+import { tildePath } from '../../system/paths.ts';
+import { oneLine } from '../../system/text.ts';
+import { currentBase, recordBase } from './base.ts';
+import type { CheckResult } from './check.ts';
+import { applyAsOne, settleConflict } from './conflict.ts';
+import { clearGitLock, lockRepository } from './locks.ts';
+import { integrationBranch } from './names.ts';
+import type { Origin } from './origin.ts';
+import { gitPath } from './snapshot.ts';
+import type { OwnWorktree, Workspace } from './types.ts';
+import { commitWorktree } from './workspace.ts';
+import { offBranch, settleWorktree } from './worktree.ts';
+
+export { integrationBranch } from './names.ts';
+
+export interface MergeRequest {
+  /** A branch that the user named. Without one, the run's integration branch. */
+  into?: string;
+  /** For work that is not committed yet. */
+  message: string;
+  /** Run on the rebased work. */
+  check?: () => Promise<CheckResult>;
+  /** What an interrupted attempt gave to `onCandidate`. */
+  candidate?: string;
+  /** Must have stored the commit when it resolves: the target moves next. */
+  onCandidate(commit: string): Promise<void>;
+  signal?: AbortSignal;
+}
+
+export type MergeOutcome =
+  | { status: 'merged'; commit: string; into: string }
+  | { status: 'conflict'; files: string[]; prompt: string }
+  | { status: 'checkFailed'; prompt: string }
+  | { status: 'refused'; reason: string };
+
+// Only something outside belay can move the target while the lock is held.
+const ROUNDS = 5;
+
+/** Refuses a target that no merge could land on, before anything is spent. */
+export async function validateTarget(origin: Origin, into: string | undefined): Promise<void> {
+  if (!origin.repo || origin.inPlace) throw nothingToMerge();
+  if (into !== undefined) await validateName(origin.repo, into);
+}
+
+/** Lands an item's work on its target exactly once, however often it is interrupted and called again. */
+export async function mergeWork(workspace: Workspace, request: MergeRequest): Promise<MergeOutcome> {
+  if (workspace.kind !== 'worktree') throw nothingToMerge();
+  const { repo, root, branch } = workspace;
+  const into = request.into ?? integrationBranch(workspace.runId);
+  const target = `refs/heads/${into}`;
+  await validateName(repo, into);
+  using _lock = await lockRepository(repo, target, request.signal);
+  if (request.into === undefined) await clearGitLock(`${await gitPath(repo, target)}.lock`);
+  if (request.candidate && (await isAncestor(repo, request.candidate, target))) {
+    return { status: 'merged', commit: request.candidate, into };
+  }
+  await settleWorktree(root, branch);
+  const open = await settleConflict(workspace, await commitWorktree(workspace, request.message));
+  if (open.length > 0) return conflict(into, open);
+
+  for (let round = 0; round < ROUNDS; round++) {
+    request.signal?.throwIfAborted();
+    const existing = await resolveCommit(repo, target);
+    const tip = existing ?? workspace.runStart;
+    const files = await rebaseOnto(workspace, tip);
+    if (files.length > 0) return conflict(into, files);
+    const commit = await git(root, ['rev-parse', 'HEAD']);
+    if (commit === existing) return { status: 'merged', commit, into };
+    const checked = await request.check?.();
+    if (checked && !checked.passed) {
+      const prompt = `Your work was rebased onto the latest ${into}, and the check no longer passes.\n\n${checked.feedback}`;
+      return { status: 'checkFailed', prompt };
+    }
+    await request.onCandidate(commit);
+    const reason = await moveTarget(repo, { into, named: request.into !== undefined, from: existing, to: commit });
+    if (reason === undefined) return { status: 'merged', commit, into };
+    if ((await resolveCommit(repo, target)) === existing) return { status: 'refused', reason };
+    await commitWorktree(workspace, request.message); // the check may have changed files
+  }
+  return { status: 'refused', reason: `${into} moved during each of ${ROUNDS} attempts to merge` };
+}
+
+/** Moves the item's own commits onto `tip`. Returns the files that conflict. */
+export async function rebaseOnto(workspace: OwnWorktree, tip: string): Promise<string[]> {
+  const { root, branch } = workspace;
+  const head = await git(root, ['rev-parse', 'HEAD']);
+  const recorded = (await currentBase(root, branch)) ?? workspace.base;
+  const shared = (await tryGit(root, ['merge-base', head, tip])).stdout.trim();
+  // What an earlier merge of this item has landed is not replayed.
+  const base = shared && (await isAncestor(root, recorded, shared)) ? shared : recorded;
+  if (base === tip) return [];
+  return offBranch(root, branch, async () => {
+    const rebase = ['rebase', '--quiet', '--merge', '--no-autosquash', '--no-autostash', '--onto', tip, base];
+    const { ok } = await tryGit(root, rebase, await asCommitter(root));
+    if (!ok) await tryGit(root, ['rebase', '--abort']);
+    const { commit, files } = ok
+      ? { commit: await git(root, ['rev-parse', 'HEAD']), files: [] }
+      : await applyAsOne(workspace, { base, head, tip });
+    // With no commit of its own left, the branch keeps its old base, and so the diff that its report shows.
+    if (commit !== tip || shared !== head) await recordBase(root, branch, tip);
+    await git(root, ['update-ref', '-m', 'belay: rebase', `refs/heads/${branch}`, commit, head]);
+    return files;
+  });
+}
+
+/** Undefined when the target has moved; else why it has not. */
+async function moveTarget(
+  repo: string,
+  move: { into: string; named: boolean; from: string | undefined; to: string },
+): Promise<string | undefined> {
+  const { into, named, from, to } = move;
+  const checkouts = (await listWorktrees(repo)).filter(({ path }) => existsSync(path));
+  for (const { path, branch } of checkouts) {
+    if (branch === null && (await isRebasing(path, into))) return `${into} is being rebased in ${tildePath(path)}`;
+  }
+  const checkout = checkouts.find(({ branch }) => branch === into)?.path;
+  if (!checkout) {
+    const swap = await tryGit(repo, ['update-ref', '-m', 'belay: merge', `refs/heads/${into}`, to, from ?? '']);
+    return swap.ok ? undefined : `git could not move ${into}: ${oneLine(swap.stderr, 400)}`;
+  }
+  const where = `${into} is checked out in ${tildePath(checkout)}`;
+  if (!named) return `${where}; switch that folder to another branch`;
+  // A fast-forward would also undo a reset that the user made meanwhile.
+  if ((await resolveCommit(checkout, 'HEAD')) !== from) return `${where}, and has moved`;
+  const careful = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-squash'];
+  const forward = await tryGit(checkout, ['merge', '--quiet', ...careful, to]);
+  return forward.ok ? undefined : `${where}, and git refused to fast-forward it: ${oneLine(forward.stderr, 400)}`;
+}
+
+async function isRebasing(checkout: string, branch: string): Promise<boolean> {
+  const { ok, stdout } = await tryGit(checkout, ['rev-parse', '--absolute-git-dir']);
+  const rebased = (state: string): string | undefined =>
+    unlessMissing(() => readText(join(stdout.trim(), state, 'head-name')))?.trim();
+  return ok && ['rebase-merge', 'rebase-apply'].some((state) => rebased(state) === `refs/heads/${branch}`);
+}
+
+async function validateName(repo: string, branch: string): Promise<void> {
+  const { ok } = await tryGit(repo, ['check-ref-format', `refs/heads/${branch}`]);
+  if (ok && !/^(-|HEAD$|refs\/)/.test(branch)) return;
+  throw new UsageError(`"${oneLine(branch, 80)}" cannot be the name of a branch.`, 'Name one such as main.');
+}
+
+export function conflict(into: string, files: string[]): MergeOutcome {
+  const prompt = [
+    `Your work conflicts with what has landed on ${into} meanwhile. These files, named from the top of the work tree, are affected:`,
+    ...files.map((file) => `- ${file}`),
+    '',
+    'Edit them so that both changes are kept, and remove the conflict markers (<<<<<<<, =======, >>>>>>>). A file with no markers is binary, or was deleted on one side. Do not run git: the result is committed for you when you submit.',
+  ].join('\n');
+  return { status: 'conflict', files, prompt };
+}
+
+function nothingToMerge(): BelayError {
+  return new BelayError(
+    'Work that is done in place has no branch to merge.',
+    'Run it in a git repository and without --here.',
+  );
+}

@@ -1,0 +1,33 @@
+import { createHash } from 'node:crypto';
+import { redact } from '../../system/redact.ts';
+
+export function digest(data: string | Uint8Array, length: number): string {
+  return createHash('sha256').update(data).digest('hex').slice(0, length);
+}
+
+/** Lower-case ASCII words that are safe in a ref, a path and a shell. May be empty. */
+export function slugOf(text: string): string {
+  const letters = redact(text).slice(0, 200).normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+  const words = letters.match(/[a-z0-9]+/g)?.join('-') ?? '';
+  return words.length > 32 ? words.slice(0, 33).replace(/-[^-]*$/, '') : words;
+}
+
+/** An id as one part of a ref or a path. Different ids give different names, also where case is ignored. */
+export function safeName(id: string): string {
+  if (/^[a-z0-9][a-z0-9-]{0,47}$/.test(id) && id !== 'merged' && redact(id) === id) return id;
+  return `${slugOf(id) || 'item'}-${digest(id, 6)}`;
+}
+
+export function itemBranch(runId: string, itemId: string): string {
+  return `belay/${runId}/${safeName(itemId)}`;
+}
+
+/** Where a run's merges land when the user names no branch. */
+export function integrationBranch(runId: string): string {
+  return `belay/${runId}/merged`;
+}
+
+/** The folder of refs that hold what belay knows about one of its branches: bases, backups, a conflict. */
+export function refsOf(branch: string): string {
+  return `refs/${branch}`;
+}

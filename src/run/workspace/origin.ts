@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { BelayError } from '../../system/errors.ts';
+import { git, gitList, resolveCommit } from '../../system/git.ts';
+import { tildePath } from '../../system/paths.ts';
+import { branchOf, realPath } from '../../system/project.ts';
+import { snapshotCommit } from './snapshot.ts';
+
+/** Where a run was started. */
+export interface Origin {
+  cwd: string;
+  /** The top folder of the user's checkout; null outside git. */
+  repo: string | null;
+  /** The commit that work starts from. With `dirty` or `here` it includes the uncommitted changes. */
+  start: string | null;
+  branch: string | null;
+  inPlace: boolean;
+  /** Uncommitted changes that the work will not see. */
+  leftOut: string[];
+}
+
+export async function inspectOrigin(folder: string, options: { here?: boolean; dirty?: boolean }): Promise<Origin> {
+  const cwd = realPath(folder);
+  const plainFolder = { cwd, repo: null, start: null, branch: null, inPlace: true, leftOut: [] };
+  const repo = await findCheckout(cwd);
+  if (!repo) return plainFolder;
+  const head = await resolveCommit(repo, 'HEAD');
+  if (!head) {
+    if (options.here) return plainFolder;
+    throw new BelayError(
+      `${tildePath(repo)} has no commit to start a branch from.`,
+      'Make a first commit, or add --here to work in place.',
+    );
+  }
+  const seesEverything = options.here || options.dirty;
+  return {
+    cwd,
+    repo,
+    start: seesEverything ? await snapshotCommit(repo) : head,
+    branch: branchOf(repo),
+    inPlace: options.here ?? false,
+    leftOut: seesEverything ? [] : await uncommittedPaths(repo),
+  };
+}
+
+/** The top of the checkout that holds `folder`. A checkout that git refuses to read is an error, not a plain folder. */
+export async function findCheckout(folder: string): Promise<string | undefined> {
+  for (let above = folder; !existsSync(join(above, '.git')); above = dirname(above)) {
+    if (above === dirname(above)) return undefined;
+  }
+  return realPath(await git(folder, ['rev-parse', '--show-toplevel']));
+}
+
+export async function uncommittedPaths(root: string): Promise<string[]> {
+  const entries = await gitList(root, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal']);
+  return entries.map((entry) => entry.slice(3));
+}

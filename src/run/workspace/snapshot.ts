@@ -1,0 +1,60 @@
+import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { unlessMissing } from '../../system/files.ts';
+import { commitTree, type GitOptions, git } from '../../system/git.ts';
+
+/** The path of one of git's own files for the checkout at `root`. */
+export async function gitPath(root: string, name: string): Promise<string> {
+  return resolve(root, await git(root, ['rev-parse', '--git-path', name]));
+}
+
+/** Stages every change but those to the paths in `localOnly`, and returns the tree. */
+export async function stageAll(root: string, localOnly: readonly string[], options?: GitOptions): Promise<string> {
+  await git(root, ['add', '--all'], options);
+  if (localOnly.length > 0) {
+    const fromInput = ['--pathspec-from-file=-', '--pathspec-file-nul'];
+    const input = localOnly.map((path) => `:(literal)${path}`).join('\0');
+    await git(root, ['rm', '-rfq', '--cached', '--ignore-unmatch', ...fromInput], { ...options, input });
+  }
+  return git(root, ['write-tree'], options);
+}
+
+/** The tree of the files as they are now, committed or not. The checkout and its index stay as they are. */
+export function snapshotTree(root: string, localOnly: readonly string[] = []): Promise<string> {
+  return withIndexCopy(root, (options) => stageAll(root, localOnly, options));
+}
+
+/** Makes the files those of `commit`. HEAD, the index and ignored files stay as they are. */
+export function restoreFiles(root: string, commit: string): Promise<void> {
+  return withIndexCopy(root, async (options) => {
+    await stageAll(root, [], options);
+    await git(root, ['read-tree', '--reset', '-u', commit], options);
+  });
+}
+
+async function withIndexCopy<T>(root: string, use: (options: GitOptions) => Promise<T>): Promise<T> {
+  const index = await gitPath(root, 'index');
+  const scratch = mkdtempSync(join(tmpdir(), 'belay-index-'));
+  const copy = join(scratch, 'index');
+  try {
+    unlessMissing(() => {
+      const { atime, mtime } = statSync(index);
+      copyFileSync(index, copy);
+      // Git reads a file again only if it is as new as the index, so a newer copy would hide a recent edit.
+      utimesSync(copy, atime, mtime);
+    });
+    return await use({ env: { GIT_INDEX_FILE: copy } });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+export const SNAPSHOT_SUBJECT = 'Uncommitted changes, as belay found them';
+
+/** HEAD, or a commit on top of it with the uncommitted changes. No branch moves. */
+export async function snapshotCommit(root: string, localOnly: readonly string[] = []): Promise<string> {
+  const [head = '', headTree] = (await git(root, ['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
+  const tree = await snapshotTree(root, localOnly);
+  return tree === headTree ? head : commitTree(root, tree, head, SNAPSHOT_SUBJECT);
+}

@@ -1,0 +1,29 @@
+interface Place {
+  /** Where steps run. */
+  cwd: string;
+  /** The top of the work tree. */
+  root: string;
+  /** Globs from `root`, for the files that must stay as they are. */
+  protect: string[];
+  /** Digests of the protected files that git does not see, by path. */
+  fingerprints: Record<string, string>;
+}
+
+/** A worktree and a branch of the item's own. */
+export interface OwnWorktree extends Place {
+  kind: 'worktree';
+  runId: string;
+  /** The user's checkout. */
+  repo: string;
+  branch: string;
+  /** The commit that the item started from: the run's, plus its dependencies' work. */
+  base: string;
+  /** The commit that the run started from. */
+  runStart: string;
+}
+
+/** Where an item's work happens. Plain JSON, so that it can be journaled. */
+export type Workspace =
+  | OwnWorktree
+  | (Place & { kind: 'here'; runId: string; branch: null; base: string })
+  | (Place & { kind: 'folder'; branch: null; base: null });

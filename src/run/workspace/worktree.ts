@@ -1,0 +1,129 @@
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { BelayError } from '../../system/errors.ts';
+import { asCommitter, git, gitList, resolveCommit, tryGit } from '../../system/git.ts';
+import { worktreesHome } from '../../system/paths.ts';
+import { projectOf, realPath } from '../../system/project.ts';
+import { currentBase, recordBase } from './base.ts';
+import { copyIncluded } from './local-files.ts';
+import { clearGitLock, lockRepository } from './locks.ts';
+import { digest, refsOf, slugOf } from './names.ts';
+import { gitPath } from './snapshot.ts';
+
+/** The folder for the worktrees of one repository. */
+export function worktreesOf(repo: string): string {
+  const project = projectOf(repo);
+  mkdirSync(worktreesHome(), { recursive: true, mode: 0o700 });
+  return join(realPath(worktreesHome()), `${slugOf(basename(project)) || 'repo'}-${digest(project, 6)}`);
+}
+
+export function worktreePath(repo: string, branch: string): string {
+  return join(worktreesOf(repo), branch.replace(/^belay\//, ''));
+}
+
+export interface Dependency {
+  name: string;
+  commit: string;
+}
+
+/** Makes the branch and its worktree, or finishes making them, and returns the branch's base. */
+export async function ensureWorktree(
+  repo: string,
+  branch: string,
+  start: string,
+  dependencies: readonly Dependency[] = [],
+): Promise<string> {
+  const root = worktreePath(repo, branch);
+  // Beside the worktree for as long as it is being made, when nobody can have worked in it yet.
+  const unfinished = `${root}.unfinished`;
+  const tip = await resolveCommit(repo, `refs/heads/${branch}`);
+  if (existsSync(root) && !existsSync(unfinished)) return (await currentBase(repo, branch)) ?? start;
+
+  mkdirSync(dirname(root), { recursive: true });
+  writeFileSync(unfinished, '');
+  await removeWorktree(repo, root);
+  {
+    // `worktree add` reads the other worktrees' files, and fails on those that are half-written.
+    using _lock = await lockRepository(repo, 'worktrees');
+    await git(repo, ['worktree', 'add', '--quiet', '--detach', '--no-checkout', root, tip ?? start]);
+  }
+  try {
+    await git(root, ['reset', '--quiet', '--hard']);
+    await clearRefLocks(repo, branch);
+    if (!tip) await recordBase(repo, branch, await combine(root, dependencies));
+    await git(root, ['switch', '--quiet', ...(tip ? [branch] : ['--create', branch])]);
+    await copyIncluded(repo, root);
+  } catch (error) {
+    await removeWorktree(repo, root);
+    rmSync(unfinished);
+    throw error;
+  }
+  rmSync(unfinished);
+  return (await currentBase(repo, branch)) ?? start;
+}
+
+/** Removes a worktree whatever it holds. */
+export async function removeWorktree(repo: string, root: string): Promise<void> {
+  rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+  using _lock = await lockRepository(repo, 'worktrees');
+  await tryGit(repo, ['worktree', 'remove', '--force', '--force', root]); // fails if git never knew of it
+}
+
+/** Undoes what a git command that was killed, or whose driver was, left half-done. */
+export async function settleWorktree(root: string, branch: string): Promise<void> {
+  const gitDir = await git(root, ['rev-parse', '--absolute-git-dir']);
+  for (const name of ['index', 'HEAD', 'ORIG_HEAD']) await clearGitLock(join(gitDir, `${name}.lock`));
+  await clearRefLocks(root, branch);
+  const away = join(gitDir, AWAY);
+  if (!existsSync(away)) return;
+  await returnToBranch(root, branch);
+  rmSync(away);
+}
+
+const AWAY = 'belay-detached';
+
+/**
+ * Runs `work` on a detached HEAD, in a worktree with nothing uncommitted, then checks the branch out again. The branch
+ * moves only if `work` moves it, in one step, so a crash in between loses nothing.
+ */
+export async function offBranch<T>(root: string, branch: string, work: () => Promise<T>): Promise<T> {
+  const away = await gitPath(root, AWAY);
+  writeFileSync(away, '');
+  try {
+    await git(root, ['switch', '--quiet', '--detach']);
+    return await work();
+  } finally {
+    await returnToBranch(root, branch);
+    rmSync(away);
+  }
+}
+
+async function returnToBranch(root: string, branch: string): Promise<void> {
+  rmSync(await gitPath(root, 'rebase-merge'), { recursive: true, force: true });
+  await git(root, ['checkout', '--quiet', '--force', branch, '--']);
+}
+
+async function clearRefLocks(folder: string, branch: string): Promise<void> {
+  for (const ref of [`refs/heads/${branch}`, `${refsOf(branch)}/conflict`]) {
+    await clearGitLock(`${await gitPath(folder, ref)}.lock`);
+  }
+}
+
+export function conflictedPaths(root: string): Promise<string[]> {
+  return gitList(root, ['diff', '--name-only', '-z', '--diff-filter=U']);
+}
+
+/** Merges the dependencies into the detached HEAD, and returns it. */
+async function combine(root: string, dependencies: readonly Dependency[]): Promise<string> {
+  for (const { name, commit } of dependencies) {
+    const merge = ['merge', '--quiet', '--ff', '--no-verify-signatures', '-m', `Merge ${name}`, commit];
+    const { ok, stderr } = await tryGit(root, merge, await asCommitter(root));
+    if (ok) continue;
+    const files = await conflictedPaths(root);
+    throw new BelayError(
+      `The work on ${name} cannot be combined with what this item starts from: ${files.length > 0 ? `they conflict in ${files.join(', ')}` : stderr.trim()}.`,
+      `Merge the other dependencies' branches into ${name}, then resume with --failed.`,
+    );
+  }
+  return git(root, ['rev-parse', 'HEAD']);
+}

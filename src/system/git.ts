@@ -1,0 +1,113 @@
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { BelayError, codeOf } from './errors.ts';
+import { tildePath } from './paths.ts';
+
+export interface GitOptions {
+  input?: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface GitResult {
+  ok: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+// Nobody is there to answer a hook, an editor or a signing prompt, and a hook may be a file that an agent wrote.
+const UNATTENDED = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  'core.quotePath=false',
+  'commit.gpgSign=false',
+  'color.ui=false',
+  'gc.auto=0',
+  'maintenance.auto=false',
+  'rerere.enabled=false',
+  'rebase.updateRefs=false',
+  'submodule.recurse=false',
+].flatMap((setting) => ['-c', setting]);
+
+// Git sets these for its hooks and aliases. Inherited, they would aim every command at the user's checkout.
+const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY)$/;
+
+/** Runs git in `folder`; a failure is a result. */
+export function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !LOCATION.test(name)));
+  const env = { ...inherited, GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...options.env };
+  return new Promise((resolve, reject) => {
+    // In a group of its own, so that Ctrl-C cannot stop it between two writes.
+    const child = spawn('git', [...UNATTENDED, ...args], { cwd: folder, env, detached: true });
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    child.on('error', (error) => reject(codeOf(error) === 'ENOENT' ? notStarted(folder) : error));
+    child.stdout.on('data', (chunk) => stdout.push(chunk));
+    child.stderr.on('data', (chunk) => stderr.push(chunk));
+    child.on('close', (code) =>
+      resolve({ ok: code === 0, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() }),
+    );
+    child.stdin.on('error', () => {}); // git may exit without reading it
+    child.stdin.end(options.input);
+  });
+}
+
+/** What git prints, without the last line end. Throws when it fails. */
+export async function git(folder: string, args: readonly string[], options?: GitOptions): Promise<string> {
+  const { ok, stdout, stderr } = await tryGit(folder, args, options);
+  if (ok) return stdout.replace(/\n$/, '');
+  throw new BelayError(`git ${args[0]} failed in ${tildePath(folder)}: ${(stderr || stdout).trim()}`);
+}
+
+/** The entries that git prints, one a line or (with `-z`) between NULs. */
+export async function gitList(folder: string, args: readonly string[], options?: GitOptions): Promise<string[]> {
+  return (await git(folder, args, options)).split(args.includes('-z') ? '\0' : '\n').filter(Boolean);
+}
+
+export async function resolveCommit(folder: string, name: string): Promise<string | undefined> {
+  const { ok, stdout } = await tryGit(folder, ['rev-parse', '--quiet', '--verify', `${name}^{commit}`]);
+  return ok ? stdout.trim() : undefined;
+}
+
+/** Whether `commit` is `descendant` or in its history. */
+export async function isAncestor(folder: string, commit: string, descendant: string): Promise<boolean> {
+  return (await tryGit(folder, ['merge-base', '--is-ancestor', commit, descendant])).ok;
+}
+
+/** Options for a command that makes commits: the user's identity, or belay's where git knows none. */
+export async function asCommitter(folder: string): Promise<GitOptions> {
+  if ((await tryGit(folder, ['var', 'GIT_COMMITTER_IDENT'])).ok) return {};
+  const [name, email] = ['belay', 'belay@localhost'];
+  return {
+    env: { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email },
+  };
+}
+
+/** Makes a commit of `tree` that no branch points at. */
+export async function commitTree(folder: string, tree: string, parent: string, message: string): Promise<string> {
+  const input = `${message.replaceAll('\0', '').trim()}\n`;
+  return git(folder, ['commit-tree', tree, '-p', parent], { ...(await asCommitter(folder)), input });
+}
+
+export interface Worktree {
+  path: string;
+  /** Null when HEAD is detached. */
+  branch: string | null;
+  locked: boolean;
+}
+
+/** Every checkout of the repository, the main one first. */
+export async function listWorktrees(folder: string): Promise<Worktree[]> {
+  const records = (await git(folder, ['worktree', 'list', '--porcelain'])).split('\n\n');
+  return records
+    .filter((record) => record.startsWith('worktree ') && !/^bare$/m.test(record))
+    .map((record) => ({
+      path: record.match(/^worktree (.*)/)?.[1] ?? '',
+      branch: record.match(/^branch refs\/heads\/(.*)/m)?.[1] ?? null,
+      locked: /^locked\b/m.test(record),
+    }));
+}
+
+function notStarted(folder: string): BelayError {
+  if (!existsSync(folder)) return new BelayError(`The folder ${tildePath(folder)} is gone.`);
+  return new BelayError('git is not on PATH.', 'Install git, then try again.');
+}
