@@ -1,0 +1,81 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { commit, makeRepo, read, write } from '../../../test/support/repo.ts';
+import { identify } from '../../system/process.ts';
+import { preflightCheck, runCheck, runSetup, suggestSetup } from './check.ts';
+import { inspectOrigin } from './origin.ts';
+import { openWorkspace } from './workspace.ts';
+
+const options = { timeoutMs: 60_000 };
+const open = async (folder, protect = [], flags = {}) =>
+  openWorkspace(await inspectOrigin(folder, flags), { runId: 'r1', itemId: 'item', protect });
+const offenders = async (workspace) => (await runCheck(workspace, 'true', options)).feedback?.match(/(?<=^- ).*/gm);
+
+test("a failure's feedback has the start and the end of its output, and no secret", async () => {
+  const workspace = await open(makeRepo());
+  expect(await runCheck(workspace, 'test -f a.txt', options)).toEqual({ passed: true });
+  write(workspace.cwd, { 'out.txt': `first\n${'noise\n'.repeat(200_000)}sk-ant-api03-${'aB3x'.repeat(12)}\nlast\n` });
+  const { feedback } = await runCheck(workspace, 'cat out.txt >&2; exit 3', options);
+  expect(feedback).toMatch(/exited with 3\.\n\nfirst\n.*left out.*\[redacted\]\nlast$/s);
+  expect(feedback.length).toBeLessThan(8200);
+});
+
+test('a check that hangs fails, and nothing that it started is left', async () => {
+  const workspace = await open(makeRepo());
+  const hang = `trap 'exit 0' TERM; sleep 600 & echo $! > pid; wait`;
+  const result = await runCheck(workspace, hang, { timeoutMs: 1500 });
+  expect(result.feedback).toContain('was stopped after 1s');
+  expect(identify(Number(read(workspace.cwd, 'pid')))).toBeUndefined();
+  await expect(runCheck(workspace, 'sleep 600', { ...options, signal: AbortSignal.timeout(300) })).rejects.toThrow();
+});
+
+test('a check may fail at first, but one that cannot run stops with the mend', async () => {
+  const repo = makeRepo({ 'package-lock.json': '{}', 'package.json': '{}', 'web/a.js': '' });
+  const workspace = await open(repo);
+  expect(suggestSetup(join(repo, 'web'))).toBe('npm ci');
+  expect(await preflightCheck(workspace, 'exit 1', options)).toEqual({ passed: false });
+  for (const command of ['no-such-runner', './package.json', 'echo "', 'npm --no-update-notifier run absent']) {
+    await expect(preflightCheck(workspace, command, options)).rejects.toMatchObject({
+      message: expect.stringContaining('cannot run'),
+      mend: expect.stringContaining("--setup 'npm ci'"),
+    });
+  }
+  await expect(runSetup(workspace, 'echo no disk; exit 2', options)).rejects.toThrow('exited with 2.\n  no disk');
+});
+
+test('protected files may not be changed, added or removed, committed or not, ignored or not', async () => {
+  const repo = makeRepo({
+    '.gitignore': '*.local.json\n',
+    'web/test/a.js': '',
+    'test/outside.js': '',
+    'web/deep/b.spec.js': '',
+    'web/[x] flow.ts': '',
+  });
+  const workspace = await open(join(repo, 'web'), ['./test/', '*.spec.js', join(repo, 'web/[x] flow.ts')]);
+  write(workspace.root, { 'test/outside.js': 'x', 'web/code.js': 'x' });
+  expect(await offenders(workspace)).toBeUndefined();
+
+  commit(workspace.root, { 'web/test/a.js': 'x', '.mcp.json': '{}' });
+  write(workspace.root, { '.claude/settings.local.json': '{}', 'web/[x] flow.ts': 'x', 'web/test/new.js': '' });
+  rmSync(join(workspace.cwd, 'deep/b.spec.js'));
+  expect(await offenders(workspace)).toEqual([
+    '.claude/settings.local.json',
+    '.mcp.json',
+    'web/[x] flow.ts',
+    'web/deep/b.spec.js',
+    'web/test/a.js',
+    'web/test/new.js',
+  ]);
+});
+
+test.each(['here', 'folder'])("in place (%s), the user's own earlier edits do not count", async (kind) => {
+  const folder = kind === 'here' ? makeRepo() : join(process.env.HOME, 'plain');
+  mkdirSync(folder, { recursive: true });
+  write(folder, { '.claude/settings.json': '{}', 'test/a.js': '' });
+  const workspace = await open(folder, ['test/**'], { here: true });
+  expect(workspace.kind).toBe(kind);
+  expect(await offenders(workspace)).toBeUndefined();
+  write(folder, { 'test/a.js': 'x' });
+  expect(await offenders(workspace)).toEqual(['test/a.js']);
+});
