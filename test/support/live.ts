@@ -39,3 +39,9 @@ export function needs(...programs: string[]): void {
     context.skip(reason);
   });
 }
+
+/** Registers belay's hooks in the rig's user settings, which is quicker than installing the plugin. */
+export async function installHooks(rig: Rig): Promise<void> {
+  const { exitCode, stderr } = await rig.belay(['install', '--settings', join(rig.claudeHome, 'settings.json')]);
+  if (exitCode !== 0) throw new Error(stderr);
+}

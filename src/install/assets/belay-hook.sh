@@ -1,0 +1,111 @@
+#!/bin/sh
+# Every hook of belay's starts here, as `sh belay-hook.sh EVENT` with the payload on stdin.
+# `belay install` writes this file, and fills in these three paths.
+home=@HOME@
+node=@NODE@
+hook=@HOOK@
+
+# The session must never see an error of ours.
+exec 2>/dev/null
+event=$1
+PATH=${PATH:+$PATH:}/usr/bin:/bin
+unset NODE_OPTIONS payload config
+export BELAY_HOME="${BELAY_HOME:-$home}"
+fault=$BELAY_HOME/faults/hook-launcher.json
+
+# One byte more than Node accepts, so that it can tell a payload that is too large.
+# The rest is drained, since Claude Code complains of a closed pipe.
+payload=$(head -c 8388609; exec cat >/dev/null)
+
+[ "$BELAY_DISABLE" != 1 ] && [ -r "$hook" ] || exit 0
+
+fail() {
+  umask 077
+  mkdir -p "$BELAY_HOME/faults" &&
+    printf '{"source":"hook launcher","at":"%s","message":"%s","mend":"%s"}' \
+      "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "$1" 'Run `belay install` with a working Node, 20.16 or later.' >"$fault"
+  exit 0
+}
+
+if [ ! -x "$node" ]; then
+  for node in "$(command -v node)" "$HOME"/.volta/bin/node "${NVM_DIR:-$HOME/.nvm}"/versions/node/*/bin/node \
+    "$HOME"/.local/share/fnm/node-versions/*/installation/bin/node \
+    "$HOME"/.local/share/mise/installs/node/*/bin/node "$HOME"/.asdf/installs/nodejs/*/bin/node \
+    /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node ''; do
+    [ -x "$node" ] && "$node" -e 'process.exit(process.getBuiltinModule ? 0 : 1)' >/dev/null && break
+  done
+  [ -n "$node" ] || fail 'No Node was found to run the hook.'
+fi
+[ ! -e "$fault" ] || rm -f "$fault"
+
+# The payload goes through a pipe. A here-document would put it on disk in some shells.
+# Without its family's tag, a detached hook outlives the clean-up after a step or a wrapped session.
+detach() {
+  set -- "$node" "$hook" "$event" observe
+  command -v setsid && set -- setsid "$@"
+  printf %s "$payload" | BELAY_FAMILY= "$@" &
+} >/dev/null
+
+await() {
+  printf %s "$payload" | "$node" "$hook" "$event" "$@" &
+  trap 'kill $!; exit 0' HUP INT TERM
+  wait $! || fail 'Node crashed in a hook.'
+}
+
+headless() {
+  case $CLAUDE_CODE_ENTRYPOINT in sdk-*) return 0 ;; esac
+  return 1
+}
+
+# These tests only spare a wait. Where one passes wrongly, Node finds nothing to do.
+payload_has() {
+  case $payload in *"$1"*) return 0 ;; esac
+  return 1
+}
+
+config_has() {
+  [ -r "$BELAY_HOME/config.json" ] || return 1
+  config=$(LC_ALL=C tr -d '\000' <"$BELAY_HOME/config.json")
+  case $config in *"$1"*) return 0 ;; esac
+  return 1
+}
+
+from_subagent() {
+  case $payload in *'"tool_input"'*'"agent_id"'*) return 1 ;; esac
+  payload_has '"agent_id"'
+}
+
+view_is_open() {
+  set -- "$BELAY_HOME"/views/*
+  [ -e "$1" ]
+}
+
+if [ "$BELAY_PROBE" = 1 ]; then
+  await probe
+  exit 0
+fi
+
+case $event in
+SessionStart)
+  if headless && payload_has '"source":"startup"' && [ -z "$BELAY_SEAT" ] && ! config_has '"headless"'; then
+    detach
+  else
+    await observe reply
+  fi
+  ;;
+PreCompact)
+  await observe reply
+  ;;
+Stop)
+  detach
+  if headless && payload_has '"running"'; then await reply; fi
+  ;;
+PermissionRequest)
+  detach
+  if ! headless && ! from_subagent && { view_is_open || config_has '"always"'; }; then await reply; fi
+  ;;
+*)
+  detach
+  ;;
+esac
+exit 0

@@ -1,0 +1,38 @@
+// The launcher and the plugin. They live in belay's folder, so that their paths outlast an upgrade of belay or Node.
+import { mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { marketplaceFiles } from '../claude/plugin.ts';
+import { unlessMissing, writeAtomic } from '../system/files.ts';
+import { belayHome, belayPath } from '../system/paths.ts';
+import { distPath, version } from '../system/self.ts';
+import { shellQuote } from '../system/text.ts';
+import { launcherPath, registration } from './registration.ts';
+
+export function marketplacePath(...parts: string[]): string {
+  return belayPath('plugin', ...parts);
+}
+
+export function launcherText({ node = process.execPath, hook = distPath('hook.js') } = {}): string {
+  const paths: Record<string, string> = { HOME: belayHome(), NODE: node, HOOK: hook };
+  return asset('belay-hook.sh').replace(/@(HOME|NODE|HOOK)@/g, (_, name: string) => shellQuote(paths[name] ?? ''));
+}
+
+export function writeLauncher(): void {
+  writeIfChanged(launcherPath(), launcherText());
+}
+
+export function writeMarketplace(): void {
+  for (const [name, text] of marketplaceFiles({ version, hooks: registration(), skill: asset('SKILL.md') })) {
+    writeIfChanged(marketplacePath(name), text);
+  }
+}
+
+function asset(name: string): string {
+  return readFileSync(join(distPath('install'), name), 'utf8');
+}
+
+function writeIfChanged(path: string, text: string): void {
+  if (unlessMissing(() => readFileSync(path, 'utf8')) === text) return;
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeAtomic(path, text);
+}

@@ -1,0 +1,139 @@
+import { rmSync } from 'node:fs';
+import { HOOK_EVENTS } from '../claude/hook-payload.ts';
+import { addPlugin, removePlugin, withoutPlugin } from '../claude/plugin.ts';
+import { claudeVersion, compareVersions, OLDEST_SUPPORTED } from '../claude/program.ts';
+import { allowRules, misshapenKey, userSettingsPath, withAllowRules, withHooks } from '../claude/settings.ts';
+import { BelayError } from '../system/errors.ts';
+import type { JsonObject } from '../system/json.ts';
+import { acquireLock, type Lock } from '../system/lock.ts';
+import { belayPath, ensureFolder } from '../system/paths.ts';
+import { marketplacePath, writeLauncher, writeMarketplace } from './files.ts';
+import { readOwnSettings } from './locations.ts';
+import { readReceipt, updateReceipt } from './receipt.ts';
+import { isOwnHook, launcherPath, registration } from './registration.ts';
+import { changeSettings, hasOwnHooks, mentionsPlugin } from './settings-change.ts';
+import { readSettings, refusal, type SettingsFile } from './settings-file.ts';
+
+const SEARCH_RULES = ['Bash(belay search *)', 'Bash(belay show *)'];
+
+/** What was taken out: the plugin, and hooks or rules from these settings files. */
+export interface Removed {
+  plugin: boolean;
+  settings: string[];
+}
+
+/** Registers the hooks as a plugin, or in a settings file, and then removes the other form. */
+export async function install(settings: string | undefined): Promise<Removed> {
+  // All that can refuse comes before the first write.
+  const target = settings ?? userSettingsPath();
+  readEditable(target);
+  readOwnSettings();
+  await requireClaude(settings === undefined);
+
+  using _lock = await lockInstall();
+  writeLauncher();
+  const removed: Removed = { plugin: false, settings: [] };
+  if (settings === undefined) {
+    writeMarketplace();
+    await throughClaude(() => addPlugin(marketplacePath()));
+    for (const file of readOwnSettings().filter(({ value }) => hasOwnHooks(value))) {
+      changeSettings(file, withHooks(file.value, {}, isOwnHook));
+      removed.settings.push(file.path);
+    }
+  } else {
+    const file = readEditable(target);
+    changeSettings(file, withHooks(file.value, registration(), isOwnHook));
+    // Claude Code runs a command once however many files name it, as long as they all spell it alike.
+    for (const other of readOwnSettings().filter(({ value }) => hasOwnHooks(value))) {
+      changeSettings(other, withHooks(other.value, registration(), isOwnHook));
+    }
+    removed.plugin = await uninstallPlugin();
+  }
+  updateReceipt((receipt) => {
+    receipt.installedAt = new Date().toISOString();
+  });
+  return removed;
+}
+
+/** Takes belay out of one settings file, or out of every place that it is known to be in. Stored data stays. */
+export async function uninstall(settings: string | undefined): Promise<Removed> {
+  const find = (): SettingsFile[] => (settings === undefined ? readOwnSettings() : [readSettings(settings)]);
+  readSettings(settings ?? userSettingsPath());
+  const inUse = ({ path, value }: SettingsFile): boolean =>
+    hasOwnHooks(value) || mentionsPlugin(value) || path in readReceipt().files;
+  if (!find().some(inUse)) return { plugin: false, settings: [] };
+
+  using _lock = await lockInstall();
+  const removed: Removed = { plugin: settings === undefined && (await uninstallPlugin()), settings: [] };
+  for (const file of find().filter(inUse)) {
+    const added: unknown[] = readReceipt().files[file.path]?.rules ?? [];
+    const rules = allowRules(file.value).filter((rule) => !added.includes(rule));
+    changeSettings(file, withAllowRules(withHooks(file.value, {}, isOwnHook), rules));
+    if (hasOwnHooks(file.value) || added.length > 0) removed.settings.push(file.path);
+  }
+  // Open sessions keep their hooks until they restart. Without the launcher those do nothing, but without the
+  // plugin's folder they would show errors, so that stays.
+  if (settings === undefined) rmSync(launcherPath(), { force: true });
+  return removed;
+}
+
+export function missingSearchRules(settings = userSettingsPath()): string[] {
+  const present = allowRules(readSettings(settings).value);
+  return SEARCH_RULES.filter((rule) => !present.includes(rule));
+}
+
+/** Lets Claude run `belay search` and `belay show` without asking. */
+export async function allowSearch(settings = userSettingsPath()): Promise<void> {
+  using _lock = await lockInstall();
+  const file = readEditable(settings);
+  const rules = missingSearchRules(settings);
+  changeSettings(file, withAllowRules(file.value, [...allowRules(file.value), ...rules]), rules);
+}
+
+function lockInstall(): Promise<Lock> {
+  ensureFolder();
+  return acquireLock(belayPath('install.lock'));
+}
+
+function readEditable(path: string): SettingsFile {
+  const file = readSettings(path);
+  const mistake = misshapenKey(file.value, HOOK_EVENTS);
+  if (mistake) throw refusal(file.path, `has a mistake: ${mistake}`, 'Fix that key');
+  return file;
+}
+
+async function requireClaude(needed: boolean): Promise<void> {
+  const version = await claudeVersion().catch((error) => (needed ? Promise.reject(error) : undefined));
+  if (version === undefined && needed) {
+    throw new BelayError(
+      'Claude Code was not found. Nothing was changed.',
+      'Put `claude` on PATH or set BELAY_CLAUDE. `belay install --settings ~/.claude/settings.json` needs neither.',
+    );
+  }
+  if (version !== undefined && compareVersions(version, OLDEST_SUPPORTED) < 0) {
+    const cause = `Claude Code ${version} is too old: belay needs ${OLDEST_SUPPORTED} or later. Nothing was changed.`;
+    throw new BelayError(cause, 'Run `claude update`, then `belay install` again.');
+  }
+}
+
+async function uninstallPlugin(): Promise<boolean> {
+  let settings: JsonObject;
+  try {
+    settings = readSettings(userSettingsPath()).value;
+  } catch {
+    return false; // Claude Code ignores a broken file, so it enables no plugin
+  }
+  if (!mentionsPlugin(settings)) return false;
+  await throughClaude(removePlugin, withoutPlugin);
+  return true;
+}
+
+/** `claude plugin` reformats the user's settings. This carries its changes over to the text as the user had it. */
+async function throughClaude(command: () => Promise<void>, then = (value: JsonObject) => value): Promise<void> {
+  const before = readSettings(userSettingsPath());
+  try {
+    await command();
+  } finally {
+    changeSettings(before, then(readSettings(userSettingsPath()).value));
+  }
+}

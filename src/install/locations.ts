@@ -1,0 +1,32 @@
+// Where belay's hooks may be registered.
+import { settingsPaths } from '../claude/settings.ts';
+import { readReceipt } from './receipt.ts';
+import { readSettings, type SettingsFile } from './settings-file.ts';
+
+export interface KnownSettings {
+  files: SettingsFile[];
+  unreadable: { path: string; error: unknown }[];
+}
+
+/** The settings that a session in this folder reads, and each file that `belay install` has changed. */
+export function readKnownSettings(): KnownSettings {
+  const files = new Map<string, SettingsFile>();
+  const unreadable: KnownSettings['unreadable'] = [];
+  for (const path of new Set([...settingsPaths(process.cwd()), ...Object.keys(readReceipt().files)])) {
+    try {
+      const file = readSettings(path);
+      files.set(file.path, file);
+    } catch (error) {
+      unreadable.push({ path, error });
+    }
+  }
+  return { files: [...files.values()], unreadable };
+}
+
+/** Like `readKnownSettings`, but refuses to go on past a broken file that holds something of belay's. */
+export function readOwnSettings(): SettingsFile[] {
+  const { files, unreadable } = readKnownSettings();
+  const broken = unreadable.find(({ path }) => path in readReceipt().files);
+  if (broken) throw broken.error;
+  return files;
+}

@@ -1,0 +1,36 @@
+// What `belay install` did, kept so that `belay uninstall` can undo just that. It holds none of the user's settings.
+import { readFileSync } from 'node:fs';
+import * as z from 'zod/mini';
+import { unlessMissing, writeAtomic } from '../system/files.ts';
+import { parseObject } from '../system/json.ts';
+import { belayPath, ensureFolder } from '../system/paths.ts';
+
+const changeSchema = z.object({
+  /** The file's text if it was blank, and null if there was no file. */
+  blank: z.optional(z.nullable(z.string())),
+  empties: z.record(z.string(), z.string()),
+  /** The allow rules that were added. */
+  rules: z.array(z.string()),
+});
+
+const receiptSchema = z.object({
+  installedAt: z.optional(z.string()),
+  /** By the real path of each settings file that holds something of belay's. */
+  files: z.record(z.string(), changeSchema),
+});
+
+export type Receipt = z.infer<typeof receiptSchema>;
+export type FileChange = z.infer<typeof changeSchema>;
+
+/** A lost or damaged receipt reads as an empty one: hooks are known by their structure too. */
+export function readReceipt(): Receipt {
+  const text = unlessMissing(() => readFileSync(belayPath('install.json'), 'utf8'));
+  return receiptSchema.safeParse(parseObject(text ?? '')).data ?? { files: {} };
+}
+
+export function updateReceipt(change: (receipt: Receipt) => void): void {
+  const receipt = readReceipt();
+  change(receipt);
+  ensureFolder();
+  writeAtomic(belayPath('install.json'), `${JSON.stringify(receipt, null, 2)}\n`);
+}

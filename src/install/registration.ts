@@ -1,0 +1,36 @@
+// The one list of belay's hooks, from which the plugin and the settings entries are both made.
+import { HOOK_EVENTS, type HookName } from '../claude/hook-payload.ts';
+import type { Registration } from '../claude/settings.ts';
+import { asObject, asString } from '../system/json.ts';
+import { belayPath } from '../system/paths.ts';
+import { shellQuote } from '../system/text.ts';
+
+const USUAL_TIMEOUT_S = 30;
+// These two may hold a session: for its background work, and for a person's answer.
+const TIMEOUTS_S: Partial<Record<HookName, number>> = { Stop: 86_400, PermissionRequest: 3600 };
+
+const OWN_COMMAND = /^f=((?:[\w@%+:,./-]|'[^']*'|\\')+); \[ -r "\$f" \] && exec \/bin\/sh "\$f" \w+; cat >\/dev\/null$/;
+
+export function launcherPath(): string {
+  return belayPath('belay-hook.sh');
+}
+
+/** Each command stays silent once the launcher has been deleted. */
+export function registration(launcher = launcherPath()): Registration {
+  return Object.fromEntries(
+    HOOK_EVENTS.map((event) => [
+      event,
+      {
+        type: 'command',
+        command: `f=${shellQuote(launcher)}; [ -r "$f" ] && exec /bin/sh "$f" ${event}; cat >/dev/null`,
+        timeout: TIMEOUTS_S[event] ?? USUAL_TIMEOUT_S,
+      },
+    ]),
+  );
+}
+
+/** Whether some belay wrote this hook, wherever it points. One that only mentions belay, or wraps ours, is not ours. */
+export function isOwnHook(hook: unknown): boolean {
+  const { type, command } = asObject(hook) ?? {};
+  return type === 'command' && /\/belay-hook\.sh'?$/.test(OWN_COMMAND.exec(asString(command) ?? '')?.[1] ?? '');
+}

@@ -1,0 +1,50 @@
+// Changes a settings file in a way that can be undone byte for byte.
+import { isDeepStrictEqual } from 'node:util';
+import { pluginSettings } from '../claude/plugin.ts';
+import { allowRules, listHooks } from '../claude/settings.ts';
+import { asObject, type JsonObject } from '../system/json.ts';
+import { type Empties, findEmpties, respell } from './json-edit.ts';
+import { type FileChange, readReceipt, updateReceipt } from './receipt.ts';
+import { isOwnHook } from './registration.ts';
+import { readSettings, type SettingsFile, writeSettings } from './settings-file.ts';
+
+export function hasOwnHooks(settings: JsonObject): boolean {
+  return listHooks(settings).some(({ hook }) => isOwnHook(hook));
+}
+
+export function mentionsPlugin(settings: JsonObject): boolean {
+  return Object.values(pluginSettings(settings)).some((value) => value !== undefined);
+}
+
+/** Makes `file`, as it was when read, hold `wanted`. `rules` are the allow rules that this adds. */
+export function changeSettings(file: SettingsFile, wanted: JsonObject, rules: string[] = []): void {
+  const blank = file.text.trim() === '';
+  const text = blank ? '{}\n' : file.text;
+  const earlier = readReceipt().files[file.path];
+  const change: FileChange = {
+    blank: blank ? (file.exists ? file.text : null) : earlier?.blank,
+    empties: { ...earlier?.empties, ...findEmpties(text) },
+    rules: [...new Set([...(earlier?.rules ?? []), ...rules])].filter((rule) => allowRules(wanted).includes(rule)),
+  };
+  const value = withoutEmptied(wanted, change.empties);
+  const holdsOurs = hasOwnHooks(value) || mentionsPlugin(value) || change.rules.length > 0;
+  const backToBlank = change.blank !== undefined && isDeepStrictEqual(value, {});
+  const next = backToBlank ? (change.blank ?? undefined) : respell(text, value, change.empties);
+
+  // In this order, a crash leaves no change of ours that the receipt does not list.
+  if (holdsOurs) updateReceipt(({ files }) => Object.assign(files, { [file.path]: change }));
+  const now = readSettings(file.path);
+  if (next !== (now.exists ? now.text : undefined)) writeSettings(file, next);
+  if (!holdsOurs && earlier) updateReceipt(({ files }) => delete files[file.path]);
+}
+
+/** Drops the objects and lists of the first two levels that only belay had filled. */
+function withoutEmptied(value: JsonObject, empties: Empties, path = ''): JsonObject {
+  const entries = Object.entries(value).flatMap(([key, entry]) => {
+    const object = asObject(entry);
+    const kept = object && path === '' ? withoutEmptied(object, empties, `/${key}`) : entry;
+    const isEmpty = typeof kept === 'object' && kept !== null && Object.keys(kept).length === 0;
+    return isEmpty && !(`${path}/${key}` in empties) ? [] : [[key, kept]];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,91 @@
+// A settings file of Claude Code's, read strictly and written back as it was saved: link, mode, encoding and all.
+import { isUtf8 } from 'node:buffer';
+import { accessSync, chownSync, constants, mkdirSync, readFileSync, readlinkSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { BelayError, codeOf, messageOf } from '../system/errors.ts';
+import { detectEncoding, unlessMissing, writeAtomic } from '../system/files.ts';
+import { type JsonObject, parseObject } from '../system/json.ts';
+import { tildePath } from '../system/paths.ts';
+
+const SIZE_LIMIT = 4 * 1024 * 1024;
+
+export interface SettingsFile {
+  /** With links resolved. */
+  path: string;
+  exists: boolean;
+  /** Without a byte order mark. It may be blank. */
+  text: string;
+  value: JsonObject;
+  encode(text: string): Buffer;
+}
+
+export function readSettings(given: string): SettingsFile {
+  const path = realTarget(resolve(given));
+  const stats = unlessMissing(() => statSync(path));
+  if (stats && !stats.isFile()) throw refusal(path, 'is not a file', 'Name a settings file');
+  if (stats && stats.size > SIZE_LIMIT) throw refusal(path, 'is larger than 4 MB', 'Name a settings file');
+  const { text, encode } = decode(stats ? readFileSync(path) : Buffer.alloc(0));
+  const value = text.trim() === '' ? {} : parseObject(text);
+  if (!value) throw refusal(path, ...describeMistake(text));
+  return { path, exists: stats !== undefined, text, value, encode };
+}
+
+/** Undefined for `text` deletes the file. */
+export function writeSettings({ path, encode }: SettingsFile, text: string | undefined): void {
+  try {
+    const stats = unlessMissing(() => statSync(path));
+    // A rename would replace even a file that its owner has made read-only.
+    if (stats) accessSync(path, constants.W_OK);
+    if (text === undefined) {
+      rmSync(path, { force: true });
+      return;
+    }
+    mkdirSync(dirname(path), { recursive: true });
+    writeAtomic(path, encode(text), stats && stats.mode & 0o7777);
+    if (stats && process.getuid?.() === 0) chownSync(path, stats.uid, stats.gid);
+  } catch (error) {
+    const mend = 'Check that its disk has room, and that you may write to it and to its folder';
+    throw refusal(path, `cannot be written (${codeOf(error) ?? messageOf(error)})`, mend);
+  }
+}
+
+export function refusal(path: string, cause: string, mend: string): BelayError {
+  return new BelayError(`${tildePath(path)} ${cause}. Nothing was changed.`, `${mend}, then run the command again.`);
+}
+
+/** Also follows a link whose target does not exist yet. */
+function realTarget(path: string): string {
+  const real = unlessMissing(() => realpathSync(path));
+  if (real) return real;
+  const folder = realTarget(dirname(path));
+  const link = unlessMissing(() => readlinkSync(path));
+  return link ? realTarget(resolve(folder, link)) : join(folder, basename(path));
+}
+
+function decode(bytes: Buffer): Pick<SettingsFile, 'text' | 'encode'> {
+  const detected = bytes.length % 2 === 0 ? detectEncoding(bytes) : 'utf-8';
+  // Latin-1 carries every byte through unchanged, whichever single-byte encoding the file really has.
+  const encoding = detected !== 'utf-8' ? 'utf16le' : isUtf8(bytes) ? 'utf8' : 'latin1';
+  const ordered = (buffer: Buffer): Buffer => (detected === 'utf-16be' ? Buffer.from(buffer).swap16() : buffer);
+  const whole = ordered(bytes).toString(encoding);
+  const mark = /^\uFEFF*/.exec(whole)?.[0] ?? '';
+  return { text: whole.slice(mark.length), encode: (text) => ordered(Buffer.from(mark + text, encoding)) };
+}
+
+function describeMistake(text: string): [cause: string, mend: string] {
+  const errors: ParseError[] = [];
+  try {
+    parse(text, errors, { disallowComments: true });
+  } catch {
+    // It is nested too deeply for the parser.
+  }
+  if (!errors[0]) return ['does not hold a JSON object', 'Fix that file'];
+  const { offset, error } = errors[0];
+  const before = text.slice(0, offset).trimEnd();
+  const trailing = before.endsWith(',') && /[\]}]/.test(text.charAt(offset));
+  const line = text.slice(0, trailing ? before.length : offset).split(/\r\n?|\n/).length;
+  const name = printParseErrorCode(error).replace('InvalidCommentToken', 'Comment');
+  const cause = trailing ? 'trailing comma' : name.replace(/\B[A-Z]/g, ' $&').toLowerCase();
+  return [`is not valid JSON (line ${line}: ${cause})`, 'Fix that line'];
+}
