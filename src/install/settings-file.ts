@@ -1,6 +1,16 @@
 // A settings file of Claude Code's, read strictly and written back as it was saved: link, mode, encoding and all.
 import { isUtf8 } from 'node:buffer';
-import { accessSync, chownSync, constants, mkdirSync, readFileSync, readlinkSync, realpathSync, rmSync, statSync } from 'node:fs';
+import {
+  accessSync,
+  chownSync,
+  constants,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import { BelayError, codeOf, messageOf } from '../system/errors.ts';

@@ -1,6 +1,6 @@
+import { existsSync } from 'node:fs';
 import { PLUGIN_FOLDER, pluginSettings } from '../claude/plugin.ts';
 import { settingsPaths } from '../claude/settings.ts';
-import { existsSync } from 'node:fs';
 import type { JsonObject } from '../system/json.ts';
 import { marketplacePath, writeLauncher, writeMarketplace } from './files.ts';
 import { launcherPath } from './registration.ts';

@@ -18,6 +18,8 @@ export interface Timing {
 export interface ReplyOptions extends Timing {
   /** 100 input and 10 output tokens unless given. 990,000 input tokens start an automatic compaction. */
   usage?: Usage;
+  /** More response headers, such as a subscription's `anthropic-ratelimit-unified-5h-utilization`. */
+  headers?: Record<string, string>;
 }
 
 export interface MessageReply extends ReplyOptions {

@@ -40,7 +40,7 @@ export function sendMessage(response: ServerResponse, reply: MessageReply, reque
   };
   const message = { id: newId('msg'), type: 'message', role: 'assistant', model: request.model };
   if (request.body.stream !== true) {
-    sendJson(response, 200, { ...message, content, usage, ...stop });
+    sendJson(response, 200, { ...message, content, usage, ...stop }, reply.headers);
     return;
   }
 
@@ -61,6 +61,6 @@ export function sendMessage(response: ServerResponse, reply: MessageReply, reque
     { type: 'message_delta', delta: stop, usage },
     { type: 'message_stop' },
   ];
-  response.writeHead(200, { 'content-type': 'text/event-stream', 'request-id': newId('req') });
+  response.writeHead(200, { 'content-type': 'text/event-stream', 'request-id': newId('req'), ...reply.headers });
   response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(''));
 }

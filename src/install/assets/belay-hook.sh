@@ -75,6 +75,10 @@ from_subagent() {
   payload_has '"agent_id"'
 }
 
+mail_is_waiting() {
+  [ -d "$BELAY_HOME/mail/$CLAUDE_CODE_SESSION_ID" ]
+}
+
 view_is_open() {
   set -- "$BELAY_HOME"/views/*
   [ -e "$1" ]
@@ -98,7 +102,7 @@ PreCompact)
   ;;
 Stop)
   detach
-  if headless && payload_has '"running"'; then await reply; fi
+  if headless && { payload_has '"running"' || mail_is_waiting; }; then await reply; fi
   ;;
 PermissionRequest)
   detach
