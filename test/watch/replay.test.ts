@@ -7,6 +7,7 @@ const NEED_THE_STATUS_FILE = [
   'interrupt-model-wait',
   'local-dialog',
   'subagent-background-permission',
+  'subagent-foreground',
 ];
 
 test('all 48 recorded scenarios are replayed', () => {

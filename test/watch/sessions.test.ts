@@ -1,0 +1,209 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { claudePath } from '../../src/claude/paths.ts';
+import { widthOf } from '../../src/cli/table.ts';
+import { statusLines } from '../../src/cli/watch/status-table.ts';
+import { readProcess } from '../../src/system/process.ts';
+import { follow } from '../../src/watch/follow.ts';
+import { beginHold } from '../../src/watch/holds.ts';
+import { readRecords } from '../../src/watch/records.ts';
+import { dismissSession, findSession, listSessions } from '../../src/watch/sessions.ts';
+import { BLIP_MS, Settler } from '../../src/watch/settle.ts';
+import { markStep } from '../../src/watch/steps.ts';
+import { standIn } from './stand-in.ts';
+
+const DAY = 86_400_000;
+
+describe('liveness', () => {
+  test('a pid that now belongs to another process has ended', () => {
+    const session = standIn({ procStart: '1' });
+    session.status('busy');
+    expect(listSessions()).toEqual([]);
+    expect(findSession(session.id).state).toBe('ended');
+  });
+
+  test('a zombie has ended', async () => {
+    const parent = spawn('sh', ['-c', 'sleep 600 & echo $!; exec sleep 600']);
+    onTestFinished(() => void parent.kill());
+    const pid = Number((await once(parent.stdout, 'data'))[0]);
+    const session = standIn({ pid, procStart: readProcess(pid)?.start });
+    await expect.poll(() => readFileSync(`/proc/${parent.pid}/comm`, 'utf8')).toBe('sleep\n');
+    session.status('busy');
+    expect(findSession(session.id).state).toBe('working');
+    process.kill(pid, 'SIGKILL');
+    await expect.poll(() => readProcess(pid)?.zombie).toBe(true);
+    expect(findSession(session.id).state).toBe('ended');
+  });
+
+  test('a process in another container, or a suspended one, is unknown, with the reason', async () => {
+    const contained = standIn({ pidDomain: 'linux:0:pid:[1]' });
+    contained.status('busy');
+    expect(findSession(contained.id)).toMatchObject({ state: 'unknown', detail: expect.stringContaining('container') });
+    const suspended = standIn();
+    suspended.status('busy');
+    process.kill(suspended.pid, 'SIGSTOP');
+    await expect
+      .poll(() => findSession(suspended.id))
+      .toMatchObject({ state: 'unknown', detail: 'its process is suspended' });
+  });
+
+  test('a session resumed after a kill is one session, in its new process', async () => {
+    const first = standIn();
+    first.status('busy');
+    first.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'ls' } });
+    await first.kill();
+    const second = standIn({ id: first.id });
+    second.status('idle');
+    expect(listSessions({ all: true })).toMatchObject([{ pid: second.pid, state: 'idle' }]);
+  });
+});
+
+describe('evidence that cannot be believed', () => {
+  test('a status that we do not know hands over to the transcript', () => {
+    const session = standIn();
+    session.status('pondering');
+    session.prompt('go');
+    expect(findSession(session.id).state).toBe('working');
+    expect(listSessions({ now: Date.now() + DAY })).toMatchObject([{ state: 'unknown' }]);
+  });
+
+  test('a status file that the transcript contradicts gives unknown', () => {
+    const session = standIn();
+    session.status('idle', { statusUpdatedAt: Date.now() - 50_000 });
+    session.reply('still going');
+    expect(findSession(session.id)).toMatchObject({ state: 'unknown', detail: expect.stringContaining('gone on') });
+  });
+
+  test('damaged files hide no other session', () => {
+    const session = standIn();
+    session.status('busy');
+    session.prompt('first');
+    writeFileSync(session.transcript, '\0\0\n[1]\n{"type":"user","timest', { flag: 'a' });
+    writeFileSync(claudePath('sessions', '1.json'), '{"pid":');
+    writeFileSync(claudePath('sessions', '2.json'), '{"pid":2,"sessionId":"x","startedAt":1e99,"status":7}');
+    expect(listSessions()).toContainEqual(
+      expect.objectContaining({ id: session.id, state: 'working', title: 'first' }),
+    );
+  });
+});
+
+describe('the list', () => {
+  test('blocked and failed come first, then unseen turns, then the rest by start time', () => {
+    const [late, early, finished, failed, blocked] = [5, 9, 3, 2, 1].map((age) =>
+      standIn({ startedAt: Date.now() - age * 60_000 }),
+    );
+    late.status('busy');
+    early.status('idle');
+    finished.reply('Two things.\n\nShall I merge it?\n```');
+    finished.status('idle');
+    failed.hook('StopFailure', { error: 'rate_limit', last_assistant_message: "You've hit your limit" });
+    failed.status('idle');
+    blocked.status('waiting', { waitingFor: 'permission prompt' });
+    expect(listSessions().map(({ id }) => id)).toEqual([blocked, failed, finished, early, late].map(({ id }) => id));
+    expect(findSession(finished.id)).toMatchObject({ unseen: true, detail: 'Shall I merge it?' });
+
+    dismissSession(finished.id);
+    expect(findSession(finished.id).unseen).toBe(false);
+    finished.reply('Merged.', Date.now() + 5);
+    expect(findSession(finished.id).unseen).toBe(true);
+  });
+
+  test('a headless run shows only with --all, unless it is a step', () => {
+    const run = standIn({ entrypoint: 'sdk-cli' });
+    run.status(undefined);
+    standIn({ entrypoint: 'claude-vscode' }).status('idle');
+    expect(listSessions().map(({ kind }) => kind)).toEqual(['interactive']);
+    expect(findSession(run.id)).toMatchObject({ kind: 'headless', state: 'working' });
+    markStep({ sessionId: run.id, runId: 'r1', name: 'build' });
+    expect(listSessions()).toContainEqual(expect.objectContaining({ kind: 'step', runId: 'r1', title: 'build' }));
+  });
+
+  test('a held session is working, on what it waits for', () => {
+    const session = standIn();
+    session.status('idle');
+    const release = beginHold(session.id, 'waiting for make');
+    expect(findSession(session.id)).toMatchObject({ state: 'working', detail: 'waiting for make' });
+    release();
+    expect(findSession(session.id).state).toBe('idle');
+  });
+
+  test('a title that the person chose outranks the first request, however long the transcript', () => {
+    const session = standIn();
+    session.status('idle');
+    session.prompt('<command-name>/clear</command-name>');
+    session.prompt('Fix the retry bug');
+    session.reply('x'.repeat(1_000_000));
+    expect(findSession(session.id).title).toBe('Fix the retry bug');
+    session.append({ type: 'custom-title', customTitle: 'retries' });
+    session.append({ type: 'ai-title', aiTitle: 'Retry logic' });
+    expect(findSession(session.id).title).toBe('retries');
+  });
+
+  test('an id may be a prefix or a name, and an unclear one is refused', () => {
+    standIn({ id: 'abc1', name: 'api-4f' }).status('idle');
+    standIn({ id: 'abc2' }).status('idle');
+    expect(findSession('api-4f').id).toBe('abc1');
+    expect(() => findSession('abc')).toThrow('fits several sessions: abc1, abc2');
+    expect(() => findSession('')).toThrow('There is no session');
+  });
+
+  test("a session's text is redacted, clipped, and cannot reach the terminal as escapes", () => {
+    const secret = `ghp_${'a1B2'.repeat(9)}`;
+    const session = standIn({ cwd: '/src/\x1b[2Jevil', name: 'a\x1b]0;title\x07b' });
+    session.prompt(`\x1b[31mred\u202e ${'用户😀'.repeat(500)}`);
+    session.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: `${'x '.repeat(140)}${secret}` } });
+    session.status('waiting', { waitingFor: 'permission prompt' });
+    const [shown] = listSessions();
+    expect(JSON.stringify([shown, readRecords(session.id)])).not.toContain('ghp_');
+    expect(shown.title?.isWellFormed()).toBe(true);
+    const lines = statusLines([shown], { columns: 80 });
+    expect(lines.join('')).not.toMatch(/\p{Cc}|\u202e/u);
+    expect(Math.max(...lines.map(widthOf))).toBeLessThanOrEqual(80);
+  });
+});
+
+test("records are bounded, and a dead session's are swept after a week", async () => {
+  const [dead, living] = [standIn(), standIn()];
+  const now = Date.now();
+  dead.hook('SessionStart', { source: 'startup' }, now);
+  for (let agent = 0; agent < 300; agent++) living.hook('SubagentStop', { agent_id: `a${agent}` }, now + agent);
+  await dead.kill();
+  standIn().hook('Stop', {}, now + 8 * DAY);
+  expect(readRecords(dead.id)).toEqual([]);
+  expect(readRecords(living.id)).toHaveLength(200);
+});
+
+describe('following', () => {
+  test('a blip is never shown, and a lasting change is', () => {
+    const settler = new Settler();
+    const shown = (state, at) => settler.settle([{ id: 'a', state }], at).sessions[0].state;
+    expect([shown('working', 0), shown('idle', 1000), shown('working', 1020)]).toEqual([
+      'working',
+      'working',
+      'working',
+    ]);
+    expect([shown('idle', 2000), shown('idle', 2000 + BLIP_MS)]).toEqual(['working', 'idle']);
+  });
+
+  test('it reports a first session, each change once, and a kill', async () => {
+    const stop = new AbortController();
+    const seen: string[] = [];
+    const following = follow(
+      (sessions) => sessions.map(({ state }) => state).join(),
+      (states) => seen.push(states),
+      stop.signal,
+    );
+    const session = standIn();
+    session.status('busy');
+    await expect.poll(() => seen.at(-1)).toBe('working');
+    session.status('busy');
+    session.status('waiting', { waitingFor: 'input needed' });
+    await expect.poll(() => seen.at(-1)).toBe('blocked');
+    await session.kill();
+    await expect.poll(() => seen).toEqual(['', 'working', 'blocked', '']);
+    stop.abort();
+    await following;
+  });
+});
