@@ -114,6 +114,7 @@ function spellOut(
       ...entry,
       question: visibleText(entry.question),
       choices: entry.choices.map(visibleText),
+      descriptions: entry.descriptions.map(visibleText),
     })),
   };
 }

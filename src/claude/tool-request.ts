@@ -3,6 +3,8 @@ import { asObjects, asString, type JsonObject } from '../system/json.ts';
 export interface Question {
   question: string;
   choices: string[];
+  /** What each choice means, in the same order; empty where the question does not say. */
+  descriptions: string[];
   /** Several choices may be given. */
   multiple: boolean;
 }
@@ -17,7 +19,8 @@ export function requestKind(tool: string): 'permission' | 'question' {
 export function questionsOf(tool: string, input: JsonObject): Question[] {
   return (tool === QUESTION_TOOL ? asObjects(input.questions) : []).map((entry) => ({
     question: asString(entry.question) ?? '',
-    choices: asObjects(entry.options).flatMap((option) => asString(option.label) ?? []),
+    choices: asObjects(entry.options).map((option) => asString(option.label) ?? ''),
+    descriptions: asObjects(entry.options).map((option) => asString(option.description) ?? ''),
     multiple: entry.multiSelect === true,
   }));
 }
