@@ -1,4 +1,5 @@
 import { asObject, asObjects, asString, type JsonObject } from '../../system/json.ts';
+import { readRelayed } from '../relay.ts';
 import { type Author, type Entry, keyOf, type Outcome, type RecordedCost, type Usage } from './entry.ts';
 import { subjectOf, taskText, todosText } from './tools.ts';
 import { raiseUsage, readCost, readUsage } from './usage.ts';
@@ -53,15 +54,12 @@ const nothing = (): Findings => ({ facts: {}, entries: [], outcomes: [], usage: 
 /** Turns the records of one transcript, in order, into findings. It ignores what it does not know. */
 export class Classifier {
   readonly #calls = new Map<string, Call>();
-  readonly #relayedIn: (text: string) => string[];
   #found = nothing();
   #at: number;
   #warmup: boolean;
   #record: JsonObject = {};
 
-  /** `relayedIn` finds the messages that belay itself passed on for the person. */
-  constructor(relayedIn: (text: string) => string[], carry: Carry = { at: 0, calls: [] }) {
-    this.#relayedIn = relayedIn;
+  constructor(carry: Carry = { at: 0, calls: [] }) {
     this.#at = carry.at;
     this.#warmup = carry.warmup ?? false;
     for (const [id, tool, at, key] of carry.calls) this.#calls.set(id, { tool, at, key });
@@ -91,6 +89,11 @@ export class Classifier {
         facts.title = asString(record.customTitle);
         facts.named = true;
     }
+  }
+
+  /** Whether the findings so far include any conversation, and not only bookkeeping. */
+  get hasBegun(): boolean {
+    return this.#found.facts.lastAt !== undefined;
   }
 
   /** Hands over what was found since the last call. */
@@ -171,7 +174,7 @@ export class Classifier {
     const text = (): string => textsOf(block.content).join('\n');
     let outcome: Outcome = 'ok';
     if (block.is_error) {
-      const refusal = readRefusal(record, call?.tool ?? '', text());
+      const refusal = readRefusal(record, text());
       outcome = refusal ? 'refused' : 'failed';
       if (refusal?.words) this.#speech({ kind: 'words', via: 'refusal', text: refusal.words }, id);
     } else if (call?.tool === 'AskUserQuestion') {
@@ -191,7 +194,7 @@ export class Classifier {
     else if (speech.kind === 'shell') {
       this.#keep({ kind: 'tool', tool: 'Bash', text: speech.text, outcome: 'unknown', ...this.#stamp(part, 'person') });
     } else {
-      const relayed = this.#record.isSidechain ? [] : new Set(this.#relayedIn(speech.text));
+      const relayed = this.#record.isSidechain ? [] : readRelayed(speech.text);
       let count = 0;
       for (const text of relayed) {
         this.#keep({ kind: 'prompt', via: 'relayed', question: null, text, ...this.#stamp(`${count++}`, 'person') });

@@ -30,7 +30,7 @@ export class LineFile implements Disposable {
     this.#descriptor = openSync(path, 'r');
     const { size, mtimeMs } = fstatSync(this.#descriptor);
     this.size = size;
-    this.modifiedAt = mtimeMs;
+    this.modifiedAt = Math.floor(mtimeMs);
     this.#encoding = detectEncoding(this.#bytes(0, 2));
   }
 
@@ -117,7 +117,7 @@ function parseLine(line: string): JsonObject[] | undefined {
     // A BOM, old Mac line ends, the run of NUL that a power cut leaves, or the DOS end-of-file mark.
     // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters meant
     const parts = line.split(/[\r\0\x1a]+/).flatMap((part) => part.trim() || []);
-    const records = parts.flatMap((part) => parseObject(part) ?? []);
+    const records = asObjects(parts.map(parseObject));
     if (records.length === parts.length) return records;
     const whole = parseObject(line.trim().replaceAll('\0', '')) ?? afterTornRecord(line);
     return whole ? [whole] : records.length > 0 ? records : undefined;

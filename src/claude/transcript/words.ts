@@ -84,7 +84,7 @@ function withoutAdditions(text: string): string {
 }
 
 /** Why a tool call gave an error: undefined if it ran and failed, else what the person said in refusing it. */
-export function readRefusal(record: JsonObject, tool: string, text: string): { words: string } | undefined {
+export function readRefusal(record: JsonObject, text: string): { words: string } | undefined {
   // A tool that ran can print anything, the wording of a refusal included.
   if (asObject(record.permissionDecision)?.decision === 'accept' && !record.toolDenialKind) return undefined;
   if (REFUSAL.test(text)) {
@@ -92,10 +92,7 @@ export function readRefusal(record: JsonObject, tool: string, text: string): { w
     const said = lead ? text.slice(lead.index + lead[0].length).split("\n\nNote: The user's next message")[0] : '';
     return { words: asString(record.userFeedback) ?? withoutAdditions(said ?? '') };
   }
-  if (record.toolDenialKind || NOT_ALLOWED.test(text)) return { words: '' };
-  // The editor extension of 2.0 gave the reason for turning down a plan with no wording around it.
-  const bare = tool === 'ExitPlanMode' && /^2\.0\./.test(asString(record.version) ?? '') && !text.startsWith('<');
-  return bare ? { words: text } : undefined;
+  return record.toolDenialKind || NOT_ALLOWED.test(text) ? { words: '' } : undefined;
 }
 
 /** The person's answers in the result of a question. */

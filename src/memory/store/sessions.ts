@@ -1,5 +1,6 @@
 import { isHeadless } from '../../claude/hook-caller.ts';
 import { BelayError } from '../../system/errors.ts';
+import { redact } from '../../system/redact.ts';
 import type { SqlValue } from '../../system/sqlite.ts';
 import { oneLine } from '../../system/text.ts';
 import { openMemoryIfPresent, SESSION_SPAN } from './schema.ts';
@@ -73,5 +74,5 @@ export function listStoredSessions(filter: { project?: string; since?: number; l
   const rest = 'last_at >= ? ORDER BY last_at DESC LIMIT ?';
   return project === undefined
     ? select(`WHERE ${rest}`, since, limit)
-    : select(`WHERE project = ? AND ${rest}`, project, since, limit);
+    : select(`WHERE project = ? AND ${rest}`, redact(project), since, limit);
 }

@@ -1,0 +1,52 @@
+import type { Findings, SessionFacts } from '../../claude/transcript/classify.ts';
+import type { Batch } from '../store/write.ts';
+import { cleanEntry, cleanLabel } from './clean.ts';
+
+/** Whose transcript a file is. */
+export interface Source {
+  sessionId: string;
+  project: string;
+  cwd: string;
+  step: boolean;
+  /** Null for a subagent's file. */
+  transcriptPath: string | null;
+}
+
+/** Redacts findings, and gives them the shape that is stored. */
+export function toBatch(source: Source, { facts, entries, outcomes, usage, costs }: Findings): Batch {
+  const cleanKeys = (byModel: Record<string, number>): Record<string, number> =>
+    Object.fromEntries(Object.entries(byModel).map(([model, usd]) => [cleanName(model), usd]));
+  return {
+    session: describeSession(source, facts),
+    entries: entries.flatMap((entry) => cleanEntry(entry, source.step) ?? []),
+    outcomes,
+    usage: usage.map((row) => ({ ...row, messageId: cleanName(row.messageId), model: cleanName(row.model) })),
+    costs: costs.map((cost) => ({ ...cost, usdByModel: cleanKeys(cost.usdByModel) })),
+  };
+}
+
+/** Claude Code's own ids and model names are many, and hold no secret. */
+function cleanName(name: string): string {
+  return /^(?:msg_\w{1,60}|claude-[a-z\d.-]{1,40})$/.test(name) ? name : cleanLabel(name);
+}
+
+function describeSession(source: Source, facts: SessionFacts): Batch['session'] {
+  const label = (text: string | null | undefined): string | null => (text ? cleanLabel(text) : null);
+  const cwd = cleanLabel(source.cwd);
+  return {
+    id: source.sessionId,
+    project: cleanLabel(source.project),
+    cwd,
+    branch: facts.branch === 'HEAD' ? null : label(facts.branch),
+    entrypoint: label(facts.entrypoint),
+    title: label(facts.title),
+    named: facts.named ?? false,
+    step: source.step,
+    forkedFrom: facts.forkedFrom === source.sessionId ? null : label(facts.forkedFrom),
+    // The path spells the folder with other punctuation, which redaction would not recognise.
+    transcriptPath: cwd === source.cwd ? label(source.transcriptPath) : null,
+    startedAt: facts.startedAt ?? 0,
+    lastAt: facts.lastAt ?? 0,
+    main: source.transcriptPath !== null && facts.lastAt !== undefined,
+  };
+}

@@ -1,0 +1,90 @@
+import { basename, dirname } from 'node:path';
+import {
+  sessionTranscripts,
+  type TranscriptFile,
+  transcriptFolders,
+  transcriptsRoot,
+  transcriptsUnder,
+} from '../../claude/transcript/files.ts';
+import { BelayError } from '../../system/errors.ts';
+import { clearFault, recordFault } from '../../system/faults.ts';
+import { tildePath } from '../../system/paths.ts';
+import { worktreesOf } from './worktrees.ts';
+import { SQLITE, sqliteCodeOf } from '../../system/sqlite.ts';
+import { changedFiles } from '../store/cursors.ts';
+import { openMemory, openMemoryIfPresent } from '../store/schema.ts';
+import { Ingest, oldestFirst } from './ingest.ts';
+
+export type Scope =
+  /** One session, with its subagents. */
+  | { transcript: string }
+  /** The same, for every session whose id starts so. */
+  | { session: string }
+  /** The sessions started in exactly this folder, and written to since then (epoch milliseconds). */
+  | { folder: string; since?: number }
+  | { project: string }
+  | 'all';
+
+/**
+ * Stores what the transcripts in scope have gained. With a budget it reads the latest first, stops when the time is
+ * used up or another process holds the store, and says so with `partial`.
+ */
+export function catchUp(scope: Scope, { budgetMs }: { budgetMs?: number } = {}): { partial: boolean } {
+  const deadline = performance.now() + (budgetMs ?? Number.POSITIVE_INFINITY);
+  const changed = changedFiles(openMemoryIfPresent(), filesIn(scope));
+  if (changed.length === 0) return { partial: false };
+  const ingest = new Ingest({ deadline });
+  if (budgetMs === undefined) ingest.read(oldestFirst(changed));
+  else if (!unlessBusy(budgetMs, () => ingest.read(latestFirst(changed)))) return { partial: true };
+  const [unreadable] = ingest.tally.unreadable;
+  if (!unreadable) clearFault('transcripts');
+  else {
+    const cause = `${tildePath(unreadable.path)} could not be read: ${unreadable.reason}`;
+    recordFault('transcripts', new BelayError(cause, 'Mend or remove that file, then run `belay import`.'));
+  }
+  return { partial: ingest.partial };
+}
+
+/** A few small files are all read in any case, and their order then decides who owns shared history. */
+function latestFirst(files: readonly TranscriptFile[]): TranscriptFile[] {
+  const bytes = files.reduce((sum, file) => sum + file.size, 0);
+  return bytes < 4 * 1024 * 1024 ? oldestFirst(files) : oldestFirst(files).sort((a, b) => b.modifiedAt - a.modifiedAt);
+}
+
+function unlessBusy(waitMs: number, write: () => void): boolean {
+  const store = openMemory();
+  const usual = store.get<{ timeout: number }>('PRAGMA busy_timeout')?.timeout ?? 0;
+  store.exec(`PRAGMA busy_timeout = ${Math.ceil(Math.min(Math.max(waitMs, 0), usual))}`);
+  try {
+    write();
+    return true;
+  } catch (error) {
+    if (isBusy(error)) return false;
+    throw error;
+  } finally {
+    store.exec(`PRAGMA busy_timeout = ${usual}`);
+  }
+}
+
+export function isBusy(error: unknown): boolean {
+  return error instanceof BelayError && sqliteCodeOf(error.cause) === SQLITE.busy;
+}
+
+function filesIn(scope: Scope): TranscriptFile[] {
+  if (scope === 'all') return transcriptsUnder(transcriptsRoot());
+  if ('transcript' in scope) return sessionTranscripts(scope.transcript);
+  if ('session' in scope) {
+    const named = (file: TranscriptFile): boolean => scope.session !== '' && basename(file.path).startsWith(scope.session);
+    return filesIn('all').filter(named).flatMap((file) => sessionTranscripts(file.path));
+  }
+  const folders = 'project' in scope ? projectFolders(scope.project) : transcriptFolders(scope.folder, false);
+  const since = ('since' in scope && scope.since) || 0;
+  return folders.flatMap((folder) => transcriptsUnder(folder)).filter((file) => file.modifiedAt >= since);
+}
+
+function projectFolders(project: string): string[] {
+  const sql = 'SELECT max(transcript) AS path FROM sessions WHERE project = ? AND transcript IS NOT NULL GROUP BY cwd';
+  const known = (openMemoryIfPresent()?.all<{ path: string }>(sql, project) ?? []).map(({ path }) => dirname(path));
+  const found = [project, ...worktreesOf(project)].flatMap((folder) => transcriptFolders(folder, true));
+  return [...new Set([...found, ...known.filter((folder) => dirname(folder) === transcriptsRoot())])];
+}

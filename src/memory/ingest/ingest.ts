@@ -1,0 +1,168 @@
+import { type Carry, Classifier, type SessionFacts } from '../../claude/transcript/classify.ts';
+import { isSubagentFile, sessionIdOf, siblingTranscript, type TranscriptFile } from '../../claude/transcript/files.ts';
+import { LineFile } from '../../claude/transcript/lines.ts';
+import type { Store } from '../../system/database.ts';
+import { codeOf, messageOf } from '../../system/errors.ts';
+import { isStep } from '../../watch/steps.ts';
+import { type Cursor, readCursor, writeCursor } from '../store/cursors.ts';
+import { openMemory } from '../store/schema.ts';
+import { type Batch, nothingWritten, type Written, writeBatches } from '../store/write.ts';
+import { type Source, toBatch } from './batch.ts';
+import { cleanLabel } from './clean.ts';
+import { placeFinder } from './place.ts';
+
+export interface Tally extends Written {
+  /** Bytes of transcript got through so far. */
+  bytes: number;
+  oversizedLines: number;
+  malformedLines: number;
+  excludedFiles: number;
+  unreadable: { path: string; reason: string }[];
+}
+
+export interface IngestOptions {
+  /** On the clock of `performance.now()`. What was read by then is stored. */
+  deadline?: number;
+  onProgress?: (tally: Tally) => void;
+}
+
+const MEGABYTE = 1024 * 1024;
+const BATCH_BYTES = MEGABYTE;
+// A transaction is large enough to be cheap, and small enough that a hook never waits long for the lock.
+const COMMIT_CHARACTERS = MEGABYTE;
+const COMMIT_BYTES = 64 * MEGABYTE;
+const NO_CARRY: Carry = { at: 0, calls: [] };
+
+/** Streams transcripts into the store, each from where it was left. Any number may run at once, or be killed. */
+export class Ingest {
+  readonly tally: Tally = {
+    ...nothingWritten(),
+    bytes: 0,
+    oversizedLines: 0,
+    malformedLines: 0,
+    excludedFiles: 0,
+    unreadable: [],
+  };
+  /** True once the deadline has cut reading short. */
+  partial = false;
+  readonly #store: Store = openMemory();
+  readonly #placeOf = placeFinder();
+  readonly #options: IngestOptions;
+  readonly #started = new Set<string>();
+  #pending = { batches: [] as Batch[], cursors: new Map<string, Cursor>(), characters: 0, from: 0 };
+
+  constructor(options: IngestOptions = {}) {
+    this.#options = options;
+  }
+
+  /** Reads the files in the order given. One that cannot be read is noted in the tally. */
+  read(files: readonly TranscriptFile[]): void {
+    for (const file of files) this.#readFile(file.path);
+    this.#commit();
+  }
+
+  #readFile(path: string): void {
+    if (this.#started.has(path) || this.#outOfTime()) return;
+    this.#started.add(path);
+    try {
+      using file = new LineFile(path);
+      this.#stream(path, file);
+    } catch (error) {
+      if (!(error instanceof Error && 'syscall' in error)) throw error;
+      if (codeOf(error) !== 'ENOENT') this.tally.unreadable.push({ path, reason: messageOf(error) });
+    }
+  }
+
+  #stream(path: string, file: LineFile): void {
+    const saved = readCursor(this.#store, path);
+    // A file that was truncated or replaced is read from its start: what is stored already is not stored again.
+    const resumed = saved?.session && saved.offset <= file.size && saved.mark === file.markAt(saved.offset);
+    let source = resumed ? this.#storedSource(path, saved.session) : undefined;
+    const classifier = new Classifier(source ? saved?.carry : undefined);
+    file.offset = source ? (saved?.offset ?? 0) : 0;
+    this.tally.bytes += file.offset;
+    let records = 0;
+    for (let more = true; more && !this.#outOfTime(); ) {
+      const from = file.offset;
+      do {
+        more = file.read((record) => {
+          records++;
+          classifier.add(record);
+        });
+      } while (more && (file.offset - from < BATCH_BYTES || !(source || classifier.hasBegun)) && !this.#outOfTime());
+      const { findings, carry } = classifier.take();
+      this.tally.bytes += (more ? file.offset : file.size) - from;
+      if (!source && findings.facts.lastAt !== undefined) {
+        source = this.#newSource(path, findings.facts);
+        if (!source) {
+          this.tally.excludedFiles++;
+          if (more) this.tally.bytes += file.size - file.offset;
+          more = false;
+        }
+      }
+      if (source) this.#add(toBatch(source, findings));
+      this.#pending.cursors.set(path, {
+        session: source?.sessionId ?? '',
+        size: more ? -1 : file.size,
+        modifiedAt: file.modifiedAt,
+        offset: file.offset,
+        mark: file.markAt(file.offset),
+        carry: source ? carry : NO_CARRY,
+      });
+      const { characters, from: committed } = this.#pending;
+      if (characters > COMMIT_CHARACTERS || this.tally.bytes - committed > COMMIT_BYTES) this.#commit();
+      this.#options.onProgress?.(this.tally);
+    }
+    this.tally.oversizedLines += file.skipped.oversized;
+    this.tally.malformedLines += file.skipped.malformed;
+    if (!source && file.skipped.malformed > records) {
+      this.tally.unreadable.push({ path, reason: 'it is not JSON Lines: a transcript has one JSON object on each line' });
+    }
+  }
+
+  #storedSource(path: string, sessionId: string): Source | undefined {
+    const sql = 'SELECT project, cwd, step FROM sessions WHERE id = ?';
+    const row = this.#store.get<{ project: string; cwd: string; step: number }>(sql, sessionId);
+    if (!row || this.#placeOf(row.cwd).excluded) return undefined;
+    const transcriptPath = isSubagentFile(path) || /\[(?:redacted|forgotten)\]/.test(row.cwd) ? null : path;
+    return { sessionId, project: row.project, cwd: row.cwd, step: Boolean(row.step), transcriptPath };
+  }
+
+  /** Undefined for an excluded project. */
+  #newSource(path: string, facts: SessionFacts): Source | undefined {
+    const cwd = facts.cwd ?? '';
+    const { project, excluded } = this.#placeOf(cwd);
+    if (excluded) return undefined;
+    // Shared history belongs to whichever session is read first, and that should be the parent.
+    const parent = facts.forkedFrom && siblingTranscript(path, facts.forkedFrom);
+    if (parent) this.#readFile(parent.path);
+    const sessionId = cleanLabel(sessionIdOf(path, facts.sessionId));
+    return { sessionId, project, cwd, step: isStep(sessionId), transcriptPath: isSubagentFile(path) ? null : path };
+  }
+
+  #add(batch: Batch): void {
+    this.#pending.batches.push(batch);
+    for (const { entry } of batch.entries) this.#pending.characters += entry.text.length + 100;
+  }
+
+  #commit(): void {
+    const { batches, cursors } = this.#pending;
+    if (cursors.size === 0) return;
+    this.#store.transaction(() => {
+      for (const [path, cursor] of cursors) writeCursor(this.#store, path, cursor);
+      writeBatches(this.#store, batches, this.tally);
+    });
+    this.#pending = { batches: [], cursors: new Map(), characters: 0, from: this.tally.bytes };
+  }
+
+  #outOfTime(): boolean {
+    this.partial ||= performance.now() > (this.#options.deadline ?? Number.POSITIVE_INFINITY);
+    return this.partial;
+  }
+}
+
+/** Parents before their forks and their subagents. */
+export function oldestFirst(files: readonly TranscriptFile[]): TranscriptFile[] {
+  const age = (file: TranscriptFile): number => Math.min(file.createdAt, file.modifiedAt);
+  return files.toSorted((a, b) => Number(isSubagentFile(a.path)) - Number(isSubagentFile(b.path)) || age(a) - age(b));
+}

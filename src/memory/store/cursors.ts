@@ -1,0 +1,42 @@
+import type { Carry } from '../../claude/transcript/classify.ts';
+import { keyOf } from '../../claude/transcript/entry.ts';
+import type { TranscriptFile } from '../../claude/transcript/files.ts';
+import type { Store } from '../../system/database.ts';
+
+/** How far a transcript has been read. It is saved in the same transaction as what was read. */
+export interface Cursor {
+  /** Empty for a file that nothing was taken from. */
+  session: string;
+  /** The file's size when its end was reached; -1 until then. */
+  size: number;
+  modifiedAt: number;
+  offset: number;
+  mark: number;
+  carry: Carry;
+}
+
+export function readCursor(store: Store, path: string): Cursor | undefined {
+  const sql = 'SELECT session, size, modified_at AS modifiedAt, offset, mark, carry FROM cursors WHERE file = ?';
+  const row = store.get<Omit<Cursor, 'carry'> & { carry: string }>(sql, keyOf(path));
+  return row && { ...row, carry: JSON.parse(row.carry) };
+}
+
+export function writeCursor(store: Store, path: string, cursor: Cursor): void {
+  store.run(
+    'INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?)',
+    ...[keyOf(path), cursor.session, cursor.size, cursor.modifiedAt, cursor.offset, cursor.mark],
+    JSON.stringify(cursor.carry),
+  );
+}
+
+/** The files that have changed since they were last read to their end. */
+export function changedFiles(store: Store | undefined, files: readonly TranscriptFile[]): TranscriptFile[] {
+  const filled = files.filter((file) => file.size > 0);
+  if (!store || filled.length === 0) return filled;
+  const rows = store.all<{ key: number }>(
+    `SELECT key FROM json_each(?) LEFT JOIN cursors ON file = value ->> 0
+     WHERE size IS NOT value ->> 1 OR modified_at IS NOT value ->> 2`,
+    JSON.stringify(filled.map((file) => [keyOf(file.path), file.size, Math.floor(file.modifiedAt)])),
+  );
+  return rows.flatMap(({ key }) => filled[key] ?? []);
+}

@@ -1,0 +1,129 @@
+// What was forgotten, kept as hashes so that reading the same transcripts again cannot bring it back.
+import { keyOf } from '../../claude/transcript/entry.ts';
+import type { Store } from '../../system/database.ts';
+
+export const FORGOTTEN_MASK = '[forgotten]';
+const BASE = 31;
+const HINT_BITS = 16;
+
+interface TextMark {
+  length: number;
+  /** Too few bits of a rolling hash to tell the text, but enough to rule out nearly every place in another. */
+  hint: number;
+  salt: string;
+  digest: string;
+}
+
+/** Lower case that keeps every character in its place. */
+function fold(text: string): string {
+  return text.replaceAll('İ', 'i').toLowerCase().replaceAll('ς', 'σ');
+}
+
+/** Where `wanted` occurs in `text`, whatever its case. */
+export function occurrences(text: string, wanted: string): number[] {
+  const [haystack, needle] = [fold(text), fold(wanted)];
+  const found: number[] = [];
+  for (let at = haystack.indexOf(needle); at >= 0; at = haystack.indexOf(needle, at + needle.length)) found.push(at);
+  return found;
+}
+
+function hintOf(rolling: number): number {
+  return Math.imul(rolling, 0x9e3779b1) >>> (32 - HINT_BITS);
+}
+
+function digestOf(salt: string, folded: string): string {
+  // Loaded here because most stores have no forgotten text, and a hook's start-up is counted in milliseconds.
+  return process.getBuiltinModule('node:crypto').hash('sha256', salt + folded);
+}
+
+function mark(store: Store, kind: string, digest: string, value = 0): void {
+  store.run('INSERT OR REPLACE INTO forgotten VALUES (?, ?, ?)', kind, digest, value);
+}
+
+export function markSessionForgotten(store: Store, sessionId: string): void {
+  mark(store, 'session', String(keyOf(sessionId)));
+}
+
+/** Later work in the project is remembered again. */
+export function markProjectForgotten(store: Store, project: string, until: number): void {
+  mark(store, 'project', String(keyOf(project)), until);
+}
+
+export function markEntryForgotten(store: Store, { at, key }: { at: number; key: number }): void {
+  mark(store, 'entry', `${at} ${key}`);
+}
+
+export function markTextForgotten(store: Store, text: string): void {
+  const folded = fold(text);
+  let rolling = 0;
+  for (let index = 0; index < folded.length; index++) rolling = (Math.imul(rolling, BASE) + folded.charCodeAt(index)) | 0;
+  const salt = crypto.randomUUID();
+  mark(store, 'text', `${salt} ${digestOf(salt, folded)}`, folded.length * 2 ** HINT_BITS + hintOf(rolling));
+}
+
+/** Answers for the store as it is now. Make it inside the transaction that writes, or a forget may slip in between. */
+export class Forgotten {
+  readonly #store: Store;
+  readonly #texts: TextMark[];
+  readonly #anyEntries: boolean;
+
+  constructor(store: Store) {
+    this.#store = store;
+    this.#anyEntries = store.get("SELECT 1 FROM forgotten WHERE kind = 'entry' LIMIT 1") !== undefined;
+    this.#texts = store
+      .all<{ digest: string; value: number }>("SELECT digest, value FROM forgotten WHERE kind = 'text'")
+      .map((row) => {
+        const [salt = '', digest = ''] = row.digest.split(' ');
+        return { salt, digest, length: Math.floor(row.value / 2 ** HINT_BITS), hint: row.value % 2 ** HINT_BITS };
+      });
+  }
+
+  hasSession(sessionId: string): boolean {
+    return this.#value('session', String(keyOf(sessionId))) !== undefined;
+  }
+
+  /** Nothing in the project up to this time may be stored. */
+  projectUntil(project: string): number {
+    return this.#value('project', String(keyOf(project))) ?? Number.NEGATIVE_INFINITY;
+  }
+
+  hasEntry({ at, key }: { at: number; key: number }): boolean {
+    return this.#anyEntries && this.#value('entry', `${at} ${key}`) !== undefined;
+  }
+
+  isIn(text: string | null | undefined): boolean {
+    return Boolean(text) && this.masked(text ?? '') !== text;
+  }
+
+  /** The text with a mask in place of each forgotten part. */
+  masked(text: string): string {
+    let result = text;
+    for (const textMark of this.#texts) {
+      for (const at of find(fold(result), textMark).reverse()) {
+        result = result.slice(0, at) + FORGOTTEN_MASK + result.slice(at + textMark.length);
+      }
+    }
+    return result;
+  }
+
+  #value(kind: string, digest: string): number | undefined {
+    const sql = 'SELECT value FROM forgotten WHERE kind = ? AND digest = ?';
+    return this.#store.get<{ value: number }>(sql, kind, digest)?.value;
+  }
+}
+
+/** Rabin-Karp, for a text that we know only by its hashes. */
+function find(folded: string, { length, hint, salt, digest }: TextMark): number[] {
+  const found: number[] = [];
+  let leaving = 1;
+  let rolling = 0;
+  for (let end = 0; end < folded.length; end++) {
+    rolling = (Math.imul(rolling, BASE) + folded.charCodeAt(end)) | 0;
+    if (end < length) leaving = Math.imul(leaving, BASE);
+    else rolling = (rolling - Math.imul(leaving, folded.charCodeAt(end - length))) | 0;
+    const start = end + 1 - length;
+    if (start < 0 || hintOf(rolling) !== hint || start < (found.at(-1) ?? -length) + length) continue;
+    if (digestOf(salt, folded.slice(start, end + 1)) === digest) found.push(start);
+  }
+  return found;
+}
