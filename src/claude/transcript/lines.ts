@@ -40,6 +40,11 @@ export class LineFile implements Disposable {
     return keyOf(this.#bytes(0, length).toString('latin1') + this.#bytes(offset - length, length).toString('latin1'));
   }
 
+  /** The first few characters. */
+  opening(): string {
+    return this.#decode(this.#bytes(0, 128));
+  }
+
   /** Passes on the next few records. False at the end; a half-written last line is left for later. */
   read(onRecord: (record: JsonObject) => void): boolean {
     const width = NEWLINES[this.#encoding].length;

@@ -9,11 +9,11 @@ import {
 import { BelayError } from '../../system/errors.ts';
 import { clearFault, recordFault } from '../../system/faults.ts';
 import { tildePath } from '../../system/paths.ts';
-import { worktreesOf } from './worktrees.ts';
 import { SQLITE, sqliteCodeOf } from '../../system/sqlite.ts';
 import { changedFiles } from '../store/cursors.ts';
 import { openMemory, openMemoryIfPresent } from '../store/schema.ts';
 import { Ingest, oldestFirst } from './ingest.ts';
+import { worktreesOf } from './worktrees.ts';
 
 export type Scope =
   /** One session, with its subagents. */
@@ -74,8 +74,11 @@ function filesIn(scope: Scope): TranscriptFile[] {
   if (scope === 'all') return transcriptsUnder(transcriptsRoot());
   if ('transcript' in scope) return sessionTranscripts(scope.transcript);
   if ('session' in scope) {
-    const named = (file: TranscriptFile): boolean => scope.session !== '' && basename(file.path).startsWith(scope.session);
-    return filesIn('all').filter(named).flatMap((file) => sessionTranscripts(file.path));
+    const named = (file: TranscriptFile): boolean =>
+      scope.session !== '' && basename(file.path).startsWith(scope.session);
+    return filesIn('all')
+      .filter(named)
+      .flatMap((file) => sessionTranscripts(file.path));
   }
   const folders = 'project' in scope ? projectFolders(scope.project) : transcriptFolders(scope.folder, false);
   const since = ('since' in scope && scope.since) || 0;

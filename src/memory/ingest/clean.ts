@@ -25,7 +25,10 @@ export function cleanEntry(entry: Entry, step: boolean): CleanEntry | undefined 
   // Whatever its transcript says, belay wrote a step's prompts and refusals.
   const author = step && entry.author === 'person' && entry.via !== 'relayed' ? 'program' : entry.author;
   const kept = cut(text, author === 'person' ? PERSON_LIMIT : PROSE_LIMIT);
-  return { entry: { ...entry, author, text: kept, question: entry.question && cleanLabel(entry.question) }, masked: count };
+  return {
+    entry: { ...entry, author, text: kept, question: entry.question && cleanLabel(entry.question) },
+    masked: count,
+  };
 }
 
 /** For a title, a path, a branch or a name. */
@@ -35,6 +38,6 @@ export function cleanLabel(text: string): string {
 
 /** A slice keeps its whole source alive, and a batch of them would keep every file that a session wrote. */
 function cut(text: string, limit: number): string {
-  const whole = text.replace(/\p{Surrogate}/gu, "\ufffd");
+  const whole = text.replace(/\p{Surrogate}/gu, '\ufffd');
   return whole.length <= limit ? whole : Buffer.from(clip(whole, limit)).toString();
 }

@@ -116,7 +116,10 @@ export class Ingest {
     this.tally.oversizedLines += file.skipped.oversized;
     this.tally.malformedLines += file.skipped.malformed;
     if (!source && file.skipped.malformed > records) {
-      this.tally.unreadable.push({ path, reason: 'it is not JSON Lines: a transcript has one JSON object on each line' });
+      this.tally.unreadable.push({
+        path,
+        reason: 'it is not JSON Lines: a transcript has one JSON object on each line',
+      });
     }
   }
 

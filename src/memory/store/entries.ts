@@ -57,7 +57,7 @@ export function readEntries(sessionId: string, filter: EntryFilter = {}): Entry[
 }
 
 /** The sessions that hold this one's entries, oldest first, each with the last entry that counts. */
-function historyOf(store: Store, session: number): Map<number, number> {
+export function historyOf(store: Store, session: number): Map<number, number> {
   const history = new Map<number, number>();
   const seen = new Set<number>();
   const visit = (number: number, lastEntry: number): void => {

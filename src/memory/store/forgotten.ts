@@ -56,7 +56,8 @@ export function markEntryForgotten(store: Store, { at, key }: { at: number; key:
 export function markTextForgotten(store: Store, text: string): void {
   const folded = fold(text);
   let rolling = 0;
-  for (let index = 0; index < folded.length; index++) rolling = (Math.imul(rolling, BASE) + folded.charCodeAt(index)) | 0;
+  for (let index = 0; index < folded.length; index++)
+    rolling = (Math.imul(rolling, BASE) + folded.charCodeAt(index)) | 0;
   const salt = crypto.randomUUID();
   mark(store, 'text', `${salt} ${digestOf(salt, folded)}`, folded.length * 2 ** HINT_BITS + hintOf(rolling));
 }

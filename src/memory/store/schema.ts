@@ -47,6 +47,8 @@ const memorySchema: StoreSchema = {
        file INTEGER PRIMARY KEY, session TEXT NOT NULL, size INTEGER NOT NULL, modified_at REAL NOT NULL,
        offset INTEGER NOT NULL, mark INTEGER NOT NULL, carry TEXT NOT NULL);
 
+     CREATE TABLE relayed (session TEXT NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (session, key)) WITHOUT ROWID;
+
      -- What must not come back, as hashes.
      CREATE TABLE forgotten (
        kind TEXT NOT NULL, digest TEXT NOT NULL, value INTEGER NOT NULL, PRIMARY KEY (kind, digest)) WITHOUT ROWID;`,

@@ -4,6 +4,7 @@ import type { Store } from '../../system/database.ts';
 import { indexedWords } from '../search/words.ts';
 import { columnsOf } from './entries.ts';
 import { Forgotten } from './forgotten.ts';
+import { wasRelayed } from './relayed.ts';
 import { idRange, MESSAGE_SPAN, sessionOfEntry } from './schema.ts';
 import type { StoredSession } from './sessions.ts';
 
@@ -62,7 +63,9 @@ function withoutForgotten(batch: Batch, forgotten: Forgotten): Batch | undefined
   if (forgotten.hasSession(session.id) || session.lastAt <= until) return undefined;
   const masked = (text: string | null): string | null => text && forgotten.masked(text);
   const kept = ({ entry }: { entry: Entry }): boolean =>
-    entry.at > until && !forgotten.hasEntry(entry) && ![entry.text, ...columnsOf(entry)].some((text) => forgotten.isIn(text));
+    entry.at > until &&
+    !forgotten.hasEntry(entry) &&
+    ![entry.text, ...columnsOf(entry)].some((text) => forgotten.isIn(text));
   return {
     session: {
       ...session,
@@ -105,7 +108,9 @@ function writeEntries(store: Store, session: number, batch: Batch, written: Writ
   const latest = 'SELECT id FROM entries WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1';
   let last = store.get<{ id: number }>(latest, ...range)?.id ?? range[0];
   let prompts = 0;
-  for (const { entry, masked } of batch.entries) {
+  for (const { entry: given, masked } of batch.entries) {
+    const relayed = given.kind === 'prompt' && given.author === 'program' && wasRelayed(store, batch.session.id, given.text);
+    const entry: Entry = relayed ? { ...given, author: 'person', via: 'relayed' } : given;
     const message = entry.kind === 'prompt' || entry.kind === 'reply';
     const id = message ? last - (last % MESSAGE_SPAN) + MESSAGE_SPAN : last + 1;
     const [label, detail] = columnsOf(entry);

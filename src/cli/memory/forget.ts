@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { requirePerson } from '../../attend/authority.ts';
+import { type ForgetTarget, findDoomed, forgetInMemory } from '../../memory/forget/forget.ts';
+import { scrub } from '../../memory/forget/scrub.ts';
+import { catchUp } from '../../memory/ingest/catch-up.ts';
+import { findStoredSession } from '../../memory/ingest/find.ts';
+import { Forgotten } from '../../memory/store/forgotten.ts';
+import { openMemory } from '../../memory/store/schema.ts';
+import { BelayError, UsageError } from '../../system/errors.ts';
+import { decodeText } from '../../system/files.ts';
+import { tildePath } from '../../system/paths.ts';
+import { projectOf } from '../../system/project.ts';
+import { countOf } from '../../system/text.ts';
+import { forgetWatched } from '../../watch/records.ts';
+import { print, printJson } from '../output.ts';
+
+interface Options {
+  project?: string;
+  text?: string;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+const SHORTEST_TEXT = 4;
+
+export async function runForget(id: string | undefined, options: Options): Promise<void> {
+  requirePerson('forget');
+  const target = await targetOf(id, options);
+  const { sessions, entryIds, notes } = options.dryRun ? findDoomed(target) : forgetInMemory(target);
+  let masked = 0;
+  if (!options.dryRun) {
+    forgetWatched(sessions.map((session) => session.id));
+    masked = scrub('text' in target ? target.text : undefined).masked;
+  }
+  const dryRun = options.dryRun ?? false;
+  if (options.json) {
+    printJson({ dryRun, sessions: sessions.length, entries: entryIds.length, notes: notes.length, masked });
+    return;
+  }
+  const counts = [
+    ...('text' in target ? [] : [countOf(sessions.length, 'session')]),
+    countOf(entryIds.length, 'entry', 'entries'),
+    countOf(notes.length, 'rule or learning', 'rules and learnings'),
+  ];
+  const elsewhere = masked > 0 ? `, and masked the text in ${countOf(masked, 'other record')}` : '';
+  print(`${dryRun ? 'Would forget' : 'Forgot'} ${counts.join(', ')}${elsewhere}.`);
+  if (!dryRun) print("No import will bring it back. Claude Code's own transcripts were not changed.");
+}
+
+async function targetOf(id: string | undefined, { project, text }: Options): Promise<ForgetTarget> {
+  if ([id, project, text].filter((given) => given !== undefined).length !== 1) {
+    throw new UsageError('Say what to forget.', 'Give just one of a session id, --project FOLDER and --text TEXT.');
+  }
+  if (id !== undefined) {
+    // Forgetting again finishes a forget that was cut short.
+    return { sessionId: new Forgotten(openMemory()).hasSession(id) ? id : findStoredSession(id).id };
+  }
+  if (project !== undefined) return projectTarget(project);
+  const wanted = (text === '-' ? decodeText(await buffer(process.stdin)) : (text ?? '')).trim();
+  // Two characters of Chinese or Japanese are a whole name.
+  if (Buffer.byteLength(wanted) >= SHORTEST_TEXT) return { text: wanted };
+  throw new UsageError(
+    'That text is so short that it would match far too much.',
+    `Give at least ${SHORTEST_TEXT} letters.`,
+  );
+}
+
+function projectTarget(folder: string): ForgetTarget {
+  if (!folder) throw new UsageError('--project needs a folder.', 'Use . for the one you are in.');
+  const project = projectOf(folder);
+  catchUp({ project });
+  const { sessions, notes } = findDoomed({ project });
+  const known = sessions.length + notes.length > 0 || new Forgotten(openMemory()).projectUntil(project) > 0;
+  if (known || existsSync(project)) return { project };
+  throw new BelayError(
+    `${tildePath(project)} does not exist, and nothing is stored for it.`,
+    '`belay usage --by project` lists the projects.',
+  );
+}

@@ -1,0 +1,6 @@
+import type { Painter } from '../../memory/search/render.ts';
+import { paint, type Style } from '../output.ts';
+
+const STYLES: Record<Parameters<Painter>[0], Style> = { heading: 'bold', match: 'yellow', aside: 'dim' };
+
+export const onTerminal: Painter = (part, text) => paint(STYLES[part], text);

@@ -1,0 +1,46 @@
+import { catchUp } from '../ingest/catch-up.ts';
+import { listNotes } from '../notes/notes.ts';
+import { type EntryRow, entryOfRow } from '../store/entries.ts';
+import { idRange, openMemory } from '../store/schema.ts';
+import { listStoredSessions, type StoredSession } from '../store/sessions.ts';
+import { readSessionCosts, readSessionUsage } from '../store/usage.ts';
+import { ARCHIVE_FORMAT, type ArchiveLine } from './format.ts';
+
+const PAGE = 500;
+const iso = (at: number): string => new Date(at).toISOString();
+
+/** Everything remembered, or all of one project with the global rules. */
+export function* exportLines(project?: string): Generator<ArchiveLine> {
+  catchUp(project === undefined ? 'all' : { project });
+  yield { type: 'belay-export', format: ARCHIVE_FORMAT };
+  for (const { id: _, kind, ...note } of listNotes({ project })) yield { type: kind, ...note };
+  const sessions = listStoredSessions({ project }).sort((a, b) => a.number - b.number);
+  for (const session of sessions) yield* sessionLines(session);
+  // Last, because each names an entry of another session.
+  for (const { id: sessionId, number } of sessions) {
+    const sql = 'SELECT at, key FROM inherited JOIN entries ON id = last_entry WHERE session = ?';
+    for (const { at, key } of openMemory().all<{ at: number; key: number }>(sql, number)) {
+      yield { type: 'inherits', sessionId, timestamp: iso(at), key };
+    }
+  }
+}
+
+function* sessionLines(session: StoredSession): Generator<ArchiveLine> {
+  const store = openMemory();
+  const { id: sessionId, project, cwd, branch, entrypoint, step, forkedFrom, transcriptPath } = session;
+  const own = store.get<{ title: string | null; named: number }>('SELECT title, named FROM sessions WHERE id = ?', sessionId);
+  yield {
+    type: 'session',
+    ...{ sessionId, project, cwd, branch, entrypoint, title: own?.title ?? null, named: Boolean(own?.named) },
+    ...{ step, forkedFrom, transcriptPath, startedAt: iso(session.startedAt), lastAt: iso(session.lastAt) },
+  };
+  for (let [from, last] = idRange(session.number); from <= last; ) {
+    const rows = store.all<EntryRow>('SELECT * FROM entries WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?', from, last, PAGE);
+    for (const { at, ...entry } of rows.map(entryOfRow)) yield { type: 'entry', sessionId, timestamp: iso(at), ...entry };
+    from = (rows.at(-1)?.id ?? last) + 1;
+  }
+  for (const { at, ...usage } of readSessionUsage(session)) yield { type: 'usage', sessionId, timestamp: iso(at), ...usage };
+  for (const { at, ...cost } of readSessionCosts(session)) {
+    yield { type: 'cost', sessionId, timestamp: iso(at), ...cost, countedSince: iso(cost.countedSince) };
+  }
+}

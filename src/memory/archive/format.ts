@@ -1,0 +1,49 @@
+// The lines of `belay export`. Every later belay must read them, so fields are only ever added.
+import * as z from 'zod/mini';
+
+export const ARCHIVE_FORMAT = 1;
+
+const time = z.iso.datetime({ offset: true });
+const text = z.string();
+const optionalText = z.nullable(text);
+const count = z.int().check(z.minimum(0));
+const author = z.enum(['person', 'agent', 'program']);
+const entry = { type: z.literal('entry'), sessionId: text, timestamp: time, key: count, author, subagent: z.boolean(), text };
+
+export const archiveLine = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('belay-export'), format: count }),
+  z.object({
+    type: z.literal('session'),
+    ...{ sessionId: text, project: text, cwd: text, startedAt: time, lastAt: time, step: z.boolean(), named: z.boolean() },
+    ...{ branch: optionalText, entrypoint: optionalText, title: optionalText, forkedFrom: optionalText },
+    transcriptPath: optionalText,
+  }),
+  z.discriminatedUnion('kind', [
+    z.object({
+      ...entry,
+      kind: z.literal('prompt'),
+      via: z.enum(['typed', 'mid-turn', 'refusal', 'answer', 'command', 'relayed']),
+      question: optionalText,
+    }),
+    z.object({ ...entry, kind: z.literal('tool'), tool: text, outcome: z.enum(['ok', 'failed', 'refused', 'unknown']) }),
+    z.object({ ...entry, kind: z.enum(['reply', 'todos', 'task', 'compaction', 'interrupt']) }),
+  ]),
+  z.object({
+    type: z.literal('usage'),
+    ...{ sessionId: text, timestamp: time, messageId: text, model: text, fast: z.boolean(), usGeo: z.boolean() },
+    ...{ input: count, output: count, cacheRead: count, cacheWrite5m: count, cacheWrite1h: count, webSearches: count },
+  }),
+  z.object({
+    type: z.literal('cost'),
+    ...{ sessionId: text, timestamp: time, countedSince: time, totalUsd: z.number(), usdByModel: z.record(text, z.number()) },
+  }),
+  /** The session inherits another's history, up to the entry with this time and key. */
+  z.object({ type: z.literal('inherits'), sessionId: text, timestamp: time, key: count }),
+  z.object({
+    type: z.enum(['rule', 'learning']),
+    ...{ text, project: optionalText, author, kept: z.boolean(), createdAt: time, cwd: text },
+    ...{ sessionId: optionalText, runId: optionalText, step: optionalText },
+  }),
+]);
+
+export type ArchiveLine = z.infer<typeof archiveLine>;

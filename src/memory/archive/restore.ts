@@ -1,0 +1,109 @@
+import { LineFile } from '../../claude/transcript/lines.ts';
+import { BelayError } from '../../system/errors.ts';
+import type { JsonObject } from '../../system/json.ts';
+import { tildePath } from '../../system/paths.ts';
+import { toBatch } from '../ingest/batch.ts';
+import { cleanLabel } from '../ingest/clean.ts';
+import type { Tally } from '../ingest/ingest.ts';
+import { placeFinder } from '../ingest/place.ts';
+import { saveNote } from '../notes/notes.ts';
+import { Forgotten } from '../store/forgotten.ts';
+import { openMemory } from '../store/schema.ts';
+import { getStoredSession } from '../store/sessions.ts';
+import { type Batch, writeBatches, writeInheritance } from '../store/write.ts';
+import { ARCHIVE_FORMAT, type ArchiveLine, archiveLine } from './format.ts';
+
+type Line<Type> = ArchiveLine & { type: Type };
+type Part = Line<'entry' | 'usage' | 'cost'>;
+
+const PARTS_AT_ONCE = 4000;
+
+/** Reads a file that `belay export` wrote. It is redacted, excluded and forgotten like a transcript. */
+export function restoreArchive(path: string, tally: Tally, onProgress?: (tally: Tally) => void): { notes: number } {
+  using file = new LineFile(path);
+  const placeOf = placeFinder();
+  const sessions = new Map<string, Line<'session'>>();
+  let parts: Part[] = [];
+  let notes = 0;
+  const flush = (): void => {
+    const bySession = new Map<string, Part[]>([...sessions.keys()].slice(-1).map((id) => [id, []]));
+    for (const part of parts) bySession.get(part.sessionId)?.push(part) ?? bySession.set(part.sessionId, [part]);
+    const batches = [...bySession].flatMap(([id, own]) => {
+      const session = sessions.get(id);
+      if (!session) tally.malformedLines += own.length;
+      return session && !placeOf(session.cwd).excluded ? batchOf(session, own) : [];
+    });
+    writeBatches(openMemory(), batches, tally);
+    parts = [];
+  };
+  const take = (record: JsonObject): void => {
+    const line = archiveLine.safeParse(record).data;
+    if (!line) tally.malformedLines++;
+    else if (line.type === 'belay-export') refuseNewer(path, line.format);
+    else if (line.type === 'entry' || line.type === 'usage' || line.type === 'cost') parts.push(line);
+    else if (line.type === 'session' || line.type === 'inherits') {
+      flush();
+      if (line.type === 'session') sessions.set(line.sessionId, line);
+      else restoreInheritance(line);
+    } else if (!(line.project && placeOf(line.project).excluded) && restoreNote(line, tally)) notes++;
+  };
+  const before = tally.bytes;
+  while (file.read(take)) {
+    if (parts.length >= PARTS_AT_ONCE) flush();
+    tally.bytes = before + file.offset;
+    onProgress?.(tally);
+  }
+  flush();
+  tally.malformedLines += file.skipped.malformed + Number(file.offset < file.size);
+  tally.oversizedLines += file.skipped.oversized;
+  return { notes };
+}
+
+function refuseNewer(path: string, format: number): void {
+  if (format <= ARCHIVE_FORMAT) return;
+  throw new BelayError(
+    `${tildePath(path)} was exported by a newer belay (format ${format}; this one knows ${ARCHIVE_FORMAT}).`,
+    'Upgrade belay.',
+  );
+}
+
+function batchOf(session: Line<'session'>, parts: readonly Part[]): Batch {
+  const at = (part: Part): number => Date.parse(part.timestamp);
+  return toBatch(
+    { ...session, sessionId: cleanLabel(session.sessionId) },
+    {
+      facts: {
+        branch: session.branch ?? undefined,
+        entrypoint: session.entrypoint ?? undefined,
+        title: session.title ?? undefined,
+        named: session.named,
+        forkedFrom: session.forkedFrom ?? undefined,
+        startedAt: Date.parse(session.startedAt),
+        lastAt: Date.parse(session.lastAt),
+      },
+      entries: parts.flatMap((part) => (part.type === 'entry' ? { ...part, at: at(part) } : [])),
+      outcomes: [],
+      usage: parts.flatMap((part) => (part.type === 'usage' ? { ...part, at: at(part) } : [])),
+      costs: parts.flatMap((part) =>
+        part.type === 'cost' ? { ...part, at: at(part), countedSince: Date.parse(part.countedSince) } : [],
+      ),
+    },
+  );
+}
+
+function restoreInheritance({ sessionId, timestamp, key }: Line<'inherits'>): void {
+  const store = openMemory();
+  const session = getStoredSession(sessionId);
+  const last = store.get<{ id: number }>('SELECT id FROM entries WHERE at = ? AND key = ?', Date.parse(timestamp), key);
+  if (session && last) writeInheritance(store, session.number, last.id);
+}
+
+function restoreNote({ type, ...note }: Line<'rule' | 'learning'>, tally: Tally): boolean {
+  const forgotten = new Forgotten(openMemory());
+  const gone =
+    [note.text, note.project, note.cwd, note.step].some((text) => forgotten.isIn(text)) ||
+    (note.sessionId !== null && forgotten.hasSession(note.sessionId)) ||
+    (note.project !== null && Date.parse(note.createdAt) <= forgotten.projectUntil(note.project));
+  if (gone) tally.forgotten++;
+  return !gone && saveNote({ ...note, kind: type }).added;
+}

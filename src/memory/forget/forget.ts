@@ -1,0 +1,108 @@
+import type { Store } from '../../system/database.ts';
+import { redact } from '../../system/redact.ts';
+import { listNotes, type Note, notesSchema, removeNotes } from '../notes/notes.ts';
+import { openStoreIfPresent } from '../../system/database.ts';
+import type { EntryRow } from '../store/entries.ts';
+import {
+  markEntryForgotten,
+  markProjectForgotten,
+  markSessionForgotten,
+  markTextForgotten,
+  occurrences,
+} from '../store/forgotten.ts';
+import { idRange, openMemory, sessionOfEntry } from '../store/schema.ts';
+import { getStoredSession, listStoredSessions, type StoredSession } from '../store/sessions.ts';
+
+export type ForgetTarget = { sessionId: string } | { project: string } | { text: string };
+
+/** What forgetting would remove from memory. */
+export interface Doomed {
+  sessions: StoredSession[];
+  entryIds: number[];
+  notes: Note[];
+}
+
+const PAGE = 2000;
+
+export function findDoomed(target: ForgetTarget): Doomed {
+  const store = openMemory();
+  if ('text' in target) {
+    const notes = listNotes().filter((note) => occurrences(note.text, target.text).length > 0);
+    return { sessions: [], entryIds: entriesHolding(store, target.text), notes };
+  }
+  const sessions = 'project' in target ? listStoredSessions(target) : [getStoredSession(target.sessionId) ?? []].flat();
+  const entryIds = sessions.flatMap(({ number }) =>
+    store.all<{ id: number }>('SELECT id FROM entries WHERE id BETWEEN ? AND ?', ...idRange(number)).map((row) => row.id),
+  );
+  const isOurs = (note: Note): boolean =>
+    'project' in target ? note.project === target.project : note.sessionId === target.sessionId;
+  return { sessions, entryIds, notes: listNotes().filter(isOurs) };
+}
+
+function entriesHolding(store: Store, text: string): number[] {
+  const ids: number[] = [];
+  const sql = 'SELECT id, kind, detail, text FROM entries WHERE id > ? ORDER BY id LIMIT ?';
+  for (let rows = store.all<EntryRow>(sql, 0, PAGE); rows.length > 0; rows = store.all(sql, rows.at(-1)?.id ?? 0, PAGE)) {
+    for (const row of rows) {
+      const said = row.kind === 'prompt' && row.detail ? `${row.detail}\n${row.text}` : row.text;
+      if (occurrences(said, text).length > 0) ids.push(row.id);
+    }
+  }
+  return ids;
+}
+
+/** Deletes the target's rows, and marks it so that no import brings it back. `scrub` then removes the bytes. */
+export function forgetInMemory(target: ForgetTarget, now = Date.now()): Doomed {
+  const store = openMemory();
+  const doomed = store.transaction(() => {
+    const found = findDoomed(target);
+    if ('text' in target) markTextForgotten(store, target.text);
+    else if ('project' in target) {
+      markProjectForgotten(store, redact(target.project), Math.max(now, found.sessions[0]?.lastAt ?? 0));
+    } else markSessionForgotten(store, target.sessionId);
+    for (const id of found.entryIds) {
+      const entry = store.get<{ at: number; key: number }>('DELETE FROM entries WHERE id = ? RETURNING at, key', id);
+      // A fork's transcript holds copies under another session's name.
+      if (entry && !('project' in target)) markEntryForgotten(store, entry);
+    }
+    for (const id of found.entryIds.toSorted((a, b) => a - b)) store.run('DELETE FROM search WHERE rowid = ?', id);
+    for (const session of found.sessions) deleteSession(store, session);
+    for (const number of new Set(found.entryIds.map(sessionOfEntry))) recount(store, number);
+    return found;
+  });
+  // Until its segments are merged, the index keeps the words of deleted entries.
+  store.exec("INSERT INTO search (search) VALUES ('optimize')");
+  removeNotes(doomed.notes);
+  const notes = openStoreIfPresent(notesSchema);
+  for (const { id } of doomed.sessions) {
+    notes?.run('DELETE FROM claims WHERE source = ?', id);
+    notes?.run('UPDATE claims SET transcriptPath = NULL WHERE taker = ?', id);
+    notes?.run('DELETE FROM given WHERE sessionId = ?', id);
+  }
+  return doomed;
+}
+
+function deleteSession(store: Store, { id, number }: StoredSession): void {
+  store.run('DELETE FROM inherited WHERE session = ?1 OR owner = ?1', number);
+  store.run('DELETE FROM usage WHERE session = ?', number);
+  store.run('DELETE FROM costs WHERE session = ?', number);
+  store.run('DELETE FROM relayed WHERE session = ?', id);
+  store.run(`UPDATE cursors SET session = '', carry = '{"at":0,"calls":[]}' WHERE session = ?`, id);
+  store.run('UPDATE sessions SET forked_from = NULL WHERE forked_from = ?', id);
+  store.run('DELETE FROM sessions WHERE number = ?', number);
+}
+
+function recount(store: Store, session: number): void {
+  const range = idRange(session);
+  store.run(
+    `UPDATE sessions SET prompts = (
+       SELECT count(*) FROM entries WHERE entries.id BETWEEN ? AND ? AND kind = 'prompt' AND author = 'person')
+     WHERE number = ?`,
+    ...[...range, session],
+  );
+  store.run(
+    `UPDATE inherited SET last_entry = coalesce((SELECT max(id) FROM entries WHERE id BETWEEN ? AND last_entry), ?1)
+     WHERE owner = ?`,
+    ...[range[0], session],
+  );
+}

@@ -1,0 +1,70 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { describeFile, type TranscriptFile, sessionTranscripts, transcriptsRoot, transcriptsUnder } from '../claude/transcript/files.ts';
+import { LineFile } from '../claude/transcript/lines.ts';
+import { BelayError } from '../system/errors.ts';
+import { clearFault } from '../system/faults.ts';
+import { unlessMissing } from '../system/files.ts';
+import { tildePath } from '../system/paths.ts';
+import { Ingest, oldestFirst, type Tally } from './ingest/ingest.ts';
+
+export interface ImportReport {
+  /** Files found, empty and unchanged ones included. */
+  files: number;
+  bytes: number;
+  stored: { sessions: number; messages: number; toolCalls: number; notes: number };
+  /** Secrets masked in what was stored. */
+  redacted: number;
+  skipped: { duplicates: number; forgotten: number; excludedFiles: number; oversizedLines: number; malformedLines: number };
+  unreadable: { path: string; reason: string }[];
+}
+
+/** Takes in transcripts and exports: files, or folders at any depth. With no path, Claude Code's own folder. */
+export async function importHistory(
+  paths: readonly string[],
+  onProgress?: (bytes: number, total: number) => void,
+): Promise<ImportReport> {
+  const found = paths.length > 0 ? paths.flatMap(filesAt) : transcriptsUnder(transcriptsRoot());
+  const files = [...new Map(found.map((file) => [file.path, file])).values()];
+  const bytes = files.reduce((sum, file) => sum + file.size, 0);
+  const progress = (tally: Tally): void => onProgress?.(Math.min(tally.bytes, bytes), bytes);
+  const ingest = new Ingest({ onProgress: progress });
+  const { tally } = ingest;
+  const archives = new Set(files.filter(isArchive));
+  let notes = 0;
+  for (const { path } of archives) {
+    const { restoreArchive } = await import('./archive/restore.ts');
+    notes += restoreArchive(path, tally, progress).notes;
+  }
+  ingest.read(oldestFirst(files.filter((file) => file.size > 0 && !archives.has(file))));
+  if (paths.length === 0 && tally.unreadable.length === 0) clearFault('transcripts');
+  const { messages, toolCalls, duplicates, forgotten, excludedFiles, oversizedLines, malformedLines } = tally;
+  return {
+    files: files.length,
+    bytes,
+    stored: { sessions: tally.sessions.size, messages, toolCalls, notes },
+    redacted: tally.redacted,
+    skipped: { duplicates, forgotten, excludedFiles, oversizedLines, malformedLines },
+    unreadable: tally.unreadable,
+  };
+}
+
+function filesAt(given: string): TranscriptFile[] {
+  const path = resolve(given);
+  const found = unlessMissing(() => statSync(path));
+  if (found?.isDirectory()) return transcriptsUnder(path);
+  if (describeFile(path)) return sessionTranscripts(path);
+  throw new BelayError(
+    `${tildePath(path)} ${found ? 'is not a regular file' : 'does not exist'}. Nothing was imported.`,
+    'Give transcripts, folders of them, or files that `belay export` wrote.',
+  );
+}
+
+function isArchive({ path }: TranscriptFile): boolean {
+  try {
+    using file = new LineFile(path);
+    return /^\W*type\W+belay-export"/.test(file.opening());
+  } catch {
+    return false; // reading it as a transcript reports why
+  }
+}

@@ -1,0 +1,93 @@
+import { idRange } from '../store/schema.ts';
+import type { Hits } from './hits.ts';
+import type { Term } from './query.ts';
+import { splitHumps } from './words.ts';
+
+export interface Excerpt {
+  text: string;
+  /** Where the query's words are in `text`, as `[start, end]` in UTF-16 units. */
+  highlights: [number, number][];
+}
+
+const EXCERPT_LENGTH = 240;
+const LEAD_IN = 50;
+const MARKS_WEIGHED = 200;
+
+/** The index of the first id that is at least `wanted`. */
+export function firstAtLeast(ids: readonly number[], wanted: number): number {
+  let [low, high] = [0, ids.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((ids[middle] ?? 0) < wanted) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** A session's entries that hold any term, best first. */
+export function bestEntries(hits: readonly Hits[], session: number): number[] {
+  const [first, last] = idRange(session);
+  const scores = new Map<number, number>();
+  for (const { weight, ids, strengths } of hits) {
+    for (let index = firstAtLeast(ids, first), end = firstAtLeast(ids, last); index < end; index++) {
+      const id = ids[index] ?? 0;
+      scores.set(id, (scores.get(id) ?? 0) + weight * (1 + (strengths?.[index] ?? 1)));
+    }
+  }
+  return [...scores].sort((a, b) => b[1] - a[1] || a[0] - b[0]).map(([id]) => id);
+}
+
+/** Finds the terms in text much as the index does. The index holds no positions in the original to go by. */
+export function highlighter(terms: readonly Term[]): RegExp {
+  const sources = terms.map(({ words }) => {
+    const parts = splitHumps(unaccented(words.join(' '))).toLowerCase().split(' ');
+    const last = parts.pop() ?? '';
+    const stem = last.replace(/(?<=[a-z]{3})(?:ations?|ing|ed|ies|es|s|ly|e|y)$/, '').replace(/(?<=...)([a-z])\1$/, '$1');
+    return `(${[...parts, stem].join('[^a-z0-9]{0,3}')}${/^[a-z]{3,}$/.test(stem) ? '[a-z]{0,6}' : ''})`;
+  });
+  return new RegExp(sources.sort((a, b) => b.length - a.length).join('|'), 'gi');
+}
+
+function unaccented(text: string): string {
+  return text.replace(/[\u00c0-\u024f\u1e00-\u1eff]/g, (letter) => letter.normalize('NFD').charAt(0));
+}
+
+/** The part of a text with the most different terms in it, on one line. */
+export function excerpt(whole: string, pattern: RegExp): Excerpt {
+  const text = whole.replace(/\s{2,}|[^\S ]/g, ' ').trim();
+  const marks = findMarks(unaccented(text), pattern);
+  let [anchor, most] = [0, 0];
+  for (const { start } of text.length > EXCERPT_LENGTH ? marks : []) {
+    const near = marks.filter((mark) => mark.start >= start && mark.end <= start + EXCERPT_LENGTH - LEAD_IN);
+    const different = new Set(near.map((mark) => mark.term)).size;
+    if (different > most) [anchor, most] = [start, different];
+  }
+  const from = cutNear(text, Math.max(0, Math.min(anchor - LEAD_IN, text.length - EXCERPT_LENGTH)));
+  const to = cutNear(text, from + EXCERPT_LENGTH);
+  const lead = from > 0 ? '…' : '';
+  const shift = lead.length - from;
+  return {
+    text: lead + text.slice(from, to).trimEnd() + (to < text.length ? '…' : ''),
+    highlights: marks.filter((mark) => mark.start >= from && mark.end <= to).map((mark) => [mark.start + shift, mark.end + shift]),
+  };
+}
+
+function findMarks(text: string, pattern: RegExp): { start: number; end: number; term: number }[] {
+  const marks = [];
+  pattern.lastIndex = 0;
+  for (let found = pattern.exec(text); found && marks.length < MARKS_WEIGHED; found = pattern.exec(text)) {
+    const start = found.index;
+    const inWord = start > 0 && /^(?:[a-zA-Z][a-z]|\d\d)/.test(text.slice(start - 1, start + 1));
+    if (inWord) pattern.lastIndex = start + 1;
+    else marks.push({ start, end: start + found[0].length, term: found.findLastIndex(Boolean) });
+  }
+  return marks;
+}
+
+/** The start of a word just after `index` if there is one, and never the middle of a character. */
+function cutNear(text: string, index: number): number {
+  if (index === 0 || index >= text.length) return Math.min(index, text.length);
+  const space = text.indexOf(' ', index - 1);
+  if (space >= 0 && space < index + 20) return space + 1;
+  return /[\udc00-\udfff]/.test(text.charAt(index)) ? index + 1 : index;
+}

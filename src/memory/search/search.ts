@@ -1,0 +1,108 @@
+import type { Author } from '../../claude/transcript/entry.ts';
+import { resumeCommand } from '../../claude/transcript/resume.ts';
+import type { Store } from '../../system/database.ts';
+import { UsageError } from '../../system/errors.ts';
+import { redact } from '../../system/redact.ts';
+import { catchUp } from '../ingest/catch-up.ts';
+import type { EntryRow } from '../store/entries.ts';
+import { idRange, openMemoryIfPresent, sessionOfEntry } from '../store/schema.ts';
+import { storedSessionByNumber } from '../store/sessions.ts';
+import { findHits, type Hits } from './hits.ts';
+import { bestEntries, type Excerpt, excerpt, highlighter } from './passage.ts';
+import { parseQuery } from './query.ts';
+import { rankSessions } from './rank.ts';
+
+export interface Passage extends Excerpt {
+  author: Author;
+  kind: 'prompt' | 'reply' | 'tool';
+  timestamp: string;
+}
+
+export interface SearchResult {
+  sessionId: string;
+  project: string;
+  cwd: string;
+  branch: string | null;
+  title: string | null;
+  lastAt: string;
+  /** The shell command that resumes it; null once Claude Code has deleted its transcript. */
+  resume: string | null;
+  passages: Passage[];
+}
+
+export interface SearchOptions {
+  /** Every project when left out. */
+  project?: string | undefined;
+  /** Epoch milliseconds. */
+  since?: number | undefined;
+  limit?: number | undefined;
+}
+
+const QUERY_LIMIT = 2000;
+const DEFAULT_LIMIT = 10;
+const PASSAGES = 3;
+
+/** The sessions that best match, best first, after catching up with their transcripts. */
+export function search(query: string, options: SearchOptions = {}): SearchResult[] {
+  if (!query.trim()) throw new UsageError('The query is empty.', 'Give some words, a question, a name or a path.');
+  if (query.length > QUERY_LIMIT) {
+    throw new UsageError(`The query has ${query.length} characters, and the limit is ${QUERY_LIMIT}.`, 'Shorten it.');
+  }
+  catchUp(options.project === undefined ? 'all' : { project: options.project });
+  const store = openMemoryIfPresent();
+  const terms = parseQuery(query);
+  if (!store || terms.length === 0) return [];
+  const found = findHits(store, terms, sessionsInScope(store, options));
+  const hits = options.since === undefined ? found : hitsSince(store, found, options.since);
+  const pattern = highlighter(terms);
+  return rankSessions(hits)
+    .slice(0, options.limit ?? DEFAULT_LIMIT)
+    .flatMap(({ session: number }) => {
+      const session = storedSessionByNumber(number);
+      if (!session) return [];
+      const { id: sessionId, project, cwd, branch, title } = session;
+      const lastAt = new Date(session.lastAt).toISOString();
+      const passages = passagesOf(store, bestEntries(hits, number), pattern);
+      return { sessionId, project, cwd, branch, title, lastAt, resume: resumeCommand(session), passages };
+    });
+}
+
+function sessionsInScope(store: Store, { project, since }: SearchOptions): number[] | undefined {
+  if (project === undefined && since === undefined) return undefined;
+  const sql = 'SELECT number FROM sessions WHERE (?1 IS NULL OR project = ?1) AND last_at >= ?2';
+  return store.all<{ number: number }>(sql, project === undefined ? null : redact(project), since ?? 0).map((row) => row.number);
+}
+
+/** Drops the earlier part of sessions that began before `since` and went on after it. */
+function hitsSince(store: Store, hits: readonly Hits[], since: number): Hits[] {
+  const straddling = store.all<{ number: number }>('SELECT number FROM sessions WHERE started_at < ?1 AND last_at >= ?1', since);
+  const recent = new Map(
+    straddling.map(({ number }) => {
+      const rows = store.all<{ id: number }>('SELECT id FROM entries WHERE id BETWEEN ? AND ? AND at >= ?', ...idRange(number), since);
+      return [number, new Set(rows.map((row) => row.id))];
+    }),
+  );
+  const isRecent = (id: number): boolean => recent.get(sessionOfEntry(id))?.has(id) ?? true;
+  return hits.map(({ weight, ids, strengths }) => ({
+    weight,
+    ids: ids.filter(isRecent),
+    strengths: strengths?.filter((_, index) => isRecent(ids[index] ?? 0)),
+  }));
+}
+
+/** The best few that differ, with the person's own words among them if any match. */
+function passagesOf(store: Store, ids: readonly number[], pattern: RegExp): Passage[] {
+  const sql = 'SELECT at, kind, author, detail, text FROM json_each(?) JOIN entries ON entries.id = value ORDER BY json_each.key';
+  const rows = store.all<EntryRow & Pick<Passage, 'kind'>>(sql, JSON.stringify(ids.slice(0, PASSAGES * 3)));
+  const distinct = rows.filter((row, index) => rows.findIndex((other) => other.text === row.text) === index);
+  const persons = distinct.find((row) => row.author === 'person');
+  const others = distinct.filter((row) => row !== persons).slice(0, persons ? PASSAGES - 1 : PASSAGES);
+  return distinct
+    .filter((row) => row === persons || others.includes(row))
+    .map(({ at, kind, author, detail, text }) => ({
+      author,
+      kind,
+      timestamp: new Date(at).toISOString(),
+      ...excerpt(kind === 'prompt' && detail ? `(asked: ${detail}) ${text}` : text, pattern),
+    }));
+}
