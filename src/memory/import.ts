@@ -1,6 +1,12 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { describeFile, type TranscriptFile, sessionTranscripts, transcriptsRoot, transcriptsUnder } from '../claude/transcript/files.ts';
+import {
+  describeFile,
+  sessionTranscripts,
+  type TranscriptFile,
+  transcriptsRoot,
+  transcriptsUnder,
+} from '../claude/transcript/files.ts';
 import { LineFile } from '../claude/transcript/lines.ts';
 import { BelayError } from '../system/errors.ts';
 import { clearFault } from '../system/faults.ts';
@@ -15,7 +21,13 @@ export interface ImportReport {
   stored: { sessions: number; messages: number; toolCalls: number; notes: number };
   /** Secrets masked in what was stored. */
   redacted: number;
-  skipped: { duplicates: number; forgotten: number; excludedFiles: number; oversizedLines: number; malformedLines: number };
+  skipped: {
+    duplicates: number;
+    forgotten: number;
+    excludedFiles: number;
+    oversizedLines: number;
+    malformedLines: number;
+  };
   unreadable: { path: string; reason: string }[];
 }
 

@@ -6,8 +6,8 @@ import { findStoredSession } from './ingest/find.ts';
 import { findHits } from './search/hits.ts';
 import { parseQuery } from './search/query.ts';
 import { localTime, type Painter, SPEAKERS, unpainted } from './search/render.ts';
-import { openMemory } from './store/schema.ts';
 import { historyOf, readEntries } from './store/entries.ts';
+import { openMemory } from './store/schema.ts';
 
 export interface ShownEntry {
   kind: Entry['kind'];
@@ -54,7 +54,8 @@ export function showSession(name: string, options: ShowOptions = {}): ShownSessi
     ((entry.kind !== 'tool' || Boolean(options.tools)) && (!entry.subagent || Boolean(options.subagents)));
   const matches = options.match === undefined ? undefined : keysMatching(session.number, options.match);
   const listed = all.filter((entry) => wanted(entry) || matches?.has(entry.key));
-  const near = (index: number): boolean => listed.slice(Math.max(0, index - 1), index + 2).some(({ key }) => matches?.has(key));
+  const near = (index: number): boolean =>
+    listed.slice(Math.max(0, index - 1), index + 2).some(({ key }) => matches?.has(key));
   const kept = (matches ? listed.filter((_, index) => near(index)) : listed).slice(-(options.last ?? 0));
   const { id: sessionId, project, cwd, branch, title } = session;
   return {
@@ -78,7 +79,10 @@ export function renderSession(shown: ShownSession, paint: Painter = unpainted): 
   const place = oneLine(`${tildePath(shown.cwd)}${shown.branch ? ` (${shown.branch})` : ''}`);
   const heading = [
     paint('heading', shown.title ?? 'Untitled session'),
-    paint('aside', `${oneLine(shown.sessionId)}  ${localTime(shown.startedAt)} to ${localTime(shown.lastAt)}  ${place}`),
+    paint(
+      'aside',
+      `${oneLine(shown.sessionId)}  ${localTime(shown.startedAt)} to ${localTime(shown.lastAt)}  ${place}`,
+    ),
     ...(shown.resume ? [paint('aside', shown.resume)] : []),
     ...(shown.omitted > 0 ? [paint('aside', `${countOf(shown.omitted, 'entry', 'entries')} not shown`)] : []),
   ];
@@ -90,10 +94,20 @@ function renderEntry(entry: ShownEntry, paint: Painter): string {
   if (entry.kind === 'interrupt') return paint('aside', '\n(interrupted)');
   if (entry.kind === 'tool') {
     const ending = entry.outcome === 'failed' || entry.outcome === 'refused' ? ` (${entry.outcome})` : '';
-    return paint('aside', `  > ${entry.author === 'person' ? 'user ran' : entry.tool}: ${oneLine(entry.text)}${ending}`);
+    return paint(
+      'aside',
+      `  > ${entry.author === 'person' ? 'user ran' : entry.tool}: ${oneLine(entry.text)}${ending}`,
+    );
   }
-  const speaker = entry.subagent && entry.author !== 'person' ? `${entry.kind === 'prompt' ? 'to ' : ''}subagent` : SPEAKERS[entry.author];
-  const about = entry.question ? `, asked "${oneLine(entry.question)}"` : entry.via === 'refusal' ? ', refusing a tool call' : '';
+  const speaker =
+    entry.subagent && entry.author !== 'person'
+      ? `${entry.kind === 'prompt' ? 'to ' : ''}subagent`
+      : SPEAKERS[entry.author];
+  const about = entry.question
+    ? `, asked "${oneLine(entry.question)}"`
+    : entry.via === 'refusal'
+      ? ', refusing a tool call'
+      : '';
   // Indented, so that no stored text can pass for a speaker's line.
   const text = entry.text.replace(/^(?=.)/gm, '    ');
   return `\n${paint('heading', speaker)}${about}  ${paint('aside', localTime(entry.timestamp))}\n${text}`;

@@ -125,7 +125,7 @@ export class Classifier {
     const attachment = asObject(record.attachment);
     if (record.type === 'assistant' && message) this.#response(record, message);
     else if (record.type === 'user' && message) {
-      if (record.isSidechain && record.agentId && message.content === 'Warmup') this.#warmup = true;
+      if (record.isSidechain && record.agentId && textsOf(message.content)[0] === 'Warmup') this.#warmup = true;
       for (const block of asObjects(message.content)) if (block.type === 'tool_result') this.#result(record, block);
       this.#speech(readSpeech(record, message.content, 'typed'), 'said');
     } else if (attachment?.type === 'queued_command') {

@@ -47,6 +47,8 @@ export interface RecordedCost {
   /** When the count began: the same for a session, its resumes and its forks. */
   countedSince: number;
   totalUsd: number;
+  /** The output tokens that the total covers. */
+  outputTokens: number;
   usdByModel: Record<string, number>;
 }
 

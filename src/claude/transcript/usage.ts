@@ -41,6 +41,7 @@ export function readCost(record: JsonObject, at: number): RecordedCost | undefin
     at,
     countedSince: asNumber(record.startTime) ?? 0,
     totalUsd,
+    outputTokens: models.reduce((sum, [, used]) => sum + count(asObject(used)?.outputTokens), 0),
     usdByModel: Object.fromEntries(models.map(([model, used]) => [model, asNumber(asObject(used)?.costUSD) ?? 0])),
   };
 }

@@ -28,18 +28,28 @@ export function* exportLines(project?: string): Generator<ArchiveLine> {
 function* sessionLines(session: StoredSession): Generator<ArchiveLine> {
   const store = openMemory();
   const { id: sessionId, project, cwd, branch, entrypoint, step, forkedFrom, transcriptPath } = session;
-  const own = store.get<{ title: string | null; named: number }>('SELECT title, named FROM sessions WHERE id = ?', sessionId);
+  const own = store.get<{ title: string | null; named: number }>(
+    'SELECT title, named FROM sessions WHERE id = ?',
+    sessionId,
+  );
   yield {
     type: 'session',
     ...{ sessionId, project, cwd, branch, entrypoint, title: own?.title ?? null, named: Boolean(own?.named) },
     ...{ step, forkedFrom, transcriptPath, startedAt: iso(session.startedAt), lastAt: iso(session.lastAt) },
   };
   for (let [from, last] = idRange(session.number); from <= last; ) {
-    const rows = store.all<EntryRow>('SELECT * FROM entries WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?', from, last, PAGE);
-    for (const { at, ...entry } of rows.map(entryOfRow)) yield { type: 'entry', sessionId, timestamp: iso(at), ...entry };
+    const rows = store.all<EntryRow>(
+      'SELECT * FROM entries WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?',
+      from,
+      last,
+      PAGE,
+    );
+    for (const { at, ...entry } of rows.map(entryOfRow))
+      yield { type: 'entry', sessionId, timestamp: iso(at), ...entry };
     from = (rows.at(-1)?.id ?? last) + 1;
   }
-  for (const { at, ...usage } of readSessionUsage(session)) yield { type: 'usage', sessionId, timestamp: iso(at), ...usage };
+  for (const { at, ...usage } of readSessionUsage(session))
+    yield { type: 'usage', sessionId, timestamp: iso(at), ...usage };
   for (const { at, ...cost } of readSessionCosts(session)) {
     yield { type: 'cost', sessionId, timestamp: iso(at), ...cost, countedSince: iso(cost.countedSince) };
   }

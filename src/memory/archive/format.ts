@@ -8,13 +8,29 @@ const text = z.string();
 const optionalText = z.nullable(text);
 const count = z.int().check(z.minimum(0));
 const author = z.enum(['person', 'agent', 'program']);
-const entry = { type: z.literal('entry'), sessionId: text, timestamp: time, key: count, author, subagent: z.boolean(), text };
+const entry = {
+  type: z.literal('entry'),
+  sessionId: text,
+  timestamp: time,
+  key: count,
+  author,
+  subagent: z.boolean(),
+  text,
+};
 
 export const archiveLine = z.discriminatedUnion('type', [
   z.object({ type: z.literal('belay-export'), format: count }),
   z.object({
     type: z.literal('session'),
-    ...{ sessionId: text, project: text, cwd: text, startedAt: time, lastAt: time, step: z.boolean(), named: z.boolean() },
+    ...{
+      sessionId: text,
+      project: text,
+      cwd: text,
+      startedAt: time,
+      lastAt: time,
+      step: z.boolean(),
+      named: z.boolean(),
+    },
     ...{ branch: optionalText, entrypoint: optionalText, title: optionalText, forkedFrom: optionalText },
     transcriptPath: optionalText,
   }),
@@ -25,7 +41,12 @@ export const archiveLine = z.discriminatedUnion('type', [
       via: z.enum(['typed', 'mid-turn', 'refusal', 'answer', 'command', 'relayed']),
       question: optionalText,
     }),
-    z.object({ ...entry, kind: z.literal('tool'), tool: text, outcome: z.enum(['ok', 'failed', 'refused', 'unknown']) }),
+    z.object({
+      ...entry,
+      kind: z.literal('tool'),
+      tool: text,
+      outcome: z.enum(['ok', 'failed', 'refused', 'unknown']),
+    }),
     z.object({ ...entry, kind: z.enum(['reply', 'todos', 'task', 'compaction', 'interrupt']) }),
   ]),
   z.object({
@@ -35,7 +56,14 @@ export const archiveLine = z.discriminatedUnion('type', [
   }),
   z.object({
     type: z.literal('cost'),
-    ...{ sessionId: text, timestamp: time, countedSince: time, totalUsd: z.number(), usdByModel: z.record(text, z.number()) },
+    ...{
+      sessionId: text,
+      timestamp: time,
+      countedSince: time,
+      totalUsd: z.number(),
+      outputTokens: count,
+      usdByModel: z.record(text, z.number()),
+    },
   }),
   /** The session inherits another's history, up to the entry with this time and key. */
   z.object({ type: z.literal('inherits'), sessionId: text, timestamp: time, key: count }),

@@ -1,7 +1,7 @@
 import type { Store } from '../../system/database.ts';
+import { openStoreIfPresent } from '../../system/database.ts';
 import { redact } from '../../system/redact.ts';
 import { listNotes, type Note, notesSchema, removeNotes } from '../notes/notes.ts';
-import { openStoreIfPresent } from '../../system/database.ts';
 import type { EntryRow } from '../store/entries.ts';
 import {
   markEntryForgotten,
@@ -32,7 +32,9 @@ export function findDoomed(target: ForgetTarget): Doomed {
   }
   const sessions = 'project' in target ? listStoredSessions(target) : [getStoredSession(target.sessionId) ?? []].flat();
   const entryIds = sessions.flatMap(({ number }) =>
-    store.all<{ id: number }>('SELECT id FROM entries WHERE id BETWEEN ? AND ?', ...idRange(number)).map((row) => row.id),
+    store
+      .all<{ id: number }>('SELECT id FROM entries WHERE id BETWEEN ? AND ?', ...idRange(number))
+      .map((row) => row.id),
   );
   const isOurs = (note: Note): boolean =>
     'project' in target ? note.project === target.project : note.sessionId === target.sessionId;
@@ -42,7 +44,11 @@ export function findDoomed(target: ForgetTarget): Doomed {
 function entriesHolding(store: Store, text: string): number[] {
   const ids: number[] = [];
   const sql = 'SELECT id, kind, detail, text FROM entries WHERE id > ? ORDER BY id LIMIT ?';
-  for (let rows = store.all<EntryRow>(sql, 0, PAGE); rows.length > 0; rows = store.all(sql, rows.at(-1)?.id ?? 0, PAGE)) {
+  for (
+    let rows = store.all<EntryRow>(sql, 0, PAGE);
+    rows.length > 0;
+    rows = store.all(sql, rows.at(-1)?.id ?? 0, PAGE)
+  ) {
     for (const row of rows) {
       const said = row.kind === 'prompt' && row.detail ? `${row.detail}\n${row.text}` : row.text;
       if (occurrences(said, text).length > 0) ids.push(row.id);

@@ -27,7 +27,8 @@ export function scrub(text: string | undefined): { masked: number } {
   for (const path of filesIn(belayHome())) {
     const name = relative(belayHome(), path);
     if (name.endsWith('.db')) masked += scrubStore(path, text, name === 'memory.db' ? MEMORY_COLUMNS : undefined);
-    else if (text && LOG.test(name) && !/-(?:wal|shm)$|\.lock$/.test(name)) masked += unlessMissing(() => scrubLog(path, text)) ?? 0;
+    else if (text && LOG.test(name) && !/-(?:wal|shm)$|\.lock$/.test(name))
+      masked += unlessMissing(() => scrubLog(path, text)) ?? 0;
   }
   return { masked };
 }
@@ -73,7 +74,11 @@ function maskColumn(store: Store, table: string, column: string, text: string): 
   for (const { value } of values) {
     const masked = maskStored(value, text);
     if (masked === value) continue;
-    changed += store.run(`UPDATE OR REPLACE "${table}" SET "${column}" = ? WHERE "${column}" = ?`, masked, value).changes;
+    changed += store.run(
+      `UPDATE OR REPLACE "${table}" SET "${column}" = ? WHERE "${column}" = ?`,
+      masked,
+      value,
+    ).changes;
   }
   return changed;
 }
@@ -89,7 +94,10 @@ function maskStored(value: string, text: string): string {
       // It only began like JSON.
     }
   }
-  return occurrences(value, text).reduceRight((rest, at) => rest.slice(0, at) + FORGOTTEN_MASK + rest.slice(at + text.length), value);
+  return occurrences(value, text).reduceRight(
+    (rest, at) => rest.slice(0, at) + FORGOTTEN_MASK + rest.slice(at + text.length),
+    value,
+  );
 }
 
 /** In place and at the same length, because a running process may be appending to the file. */

@@ -40,9 +40,13 @@ export function bestEntries(hits: readonly Hits[], session: number): number[] {
 /** Finds the terms in text much as the index does. The index holds no positions in the original to go by. */
 export function highlighter(terms: readonly Term[]): RegExp {
   const sources = terms.map(({ words }) => {
-    const parts = splitHumps(unaccented(words.join(' '))).toLowerCase().split(' ');
+    const parts = splitHumps(unaccented(words.join(' ')))
+      .toLowerCase()
+      .split(' ');
     const last = parts.pop() ?? '';
-    const stem = last.replace(/(?<=[a-z]{3})(?:ations?|ing|ed|ies|es|s|ly|e|y)$/, '').replace(/(?<=...)([a-z])\1$/, '$1');
+    const stem = last
+      .replace(/(?<=[a-z]{3})(?:ations?|ing|ed|ies|es|s|ly|e|y)$/, '')
+      .replace(/(?<=...)([a-z])\1$/, '$1');
     return `(${[...parts, stem].join('[^a-z0-9]{0,3}')}${/^[a-z]{3,}$/.test(stem) ? '[a-z]{0,6}' : ''})`;
   });
   return new RegExp(sources.sort((a, b) => b.length - a.length).join('|'), 'gi');
@@ -68,7 +72,9 @@ export function excerpt(whole: string, pattern: RegExp): Excerpt {
   const shift = lead.length - from;
   return {
     text: lead + text.slice(from, to).trimEnd() + (to < text.length ? '…' : ''),
-    highlights: marks.filter((mark) => mark.start >= from && mark.end <= to).map((mark) => [mark.start + shift, mark.end + shift]),
+    highlights: marks
+      .filter((mark) => mark.start >= from && mark.end <= to)
+      .map((mark) => [mark.start + shift, mark.end + shift]),
   };
 }
 

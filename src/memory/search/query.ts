@@ -29,7 +29,9 @@ export function parseQuery(query: string): Term[] {
     terms.push(phrase(wordsOf(quoted), 1.5));
     return ' ';
   });
-  const tokens = (ascii ? loose : loose.replace(new RegExp(`[${UNSPACED}]+`, 'gu'), ' $& ')).split(/\s+/).filter(Boolean);
+  const tokens = (ascii ? loose : loose.replace(new RegExp(`[${UNSPACED}]+`, 'gu'), ' $& '))
+    .split(/\s+/)
+    .filter(Boolean);
   for (const token of tokens) {
     const words = wordsOf(token.replace(/(?:n['’]t|['’](?:s|d|m|re|ve|ll))(?!\w)/i, ''));
     if (!ascii && new RegExp(`^[${UNSPACED}]{3}`, 'u').test(token)) terms.push(...characterPairs(words));

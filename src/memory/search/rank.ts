@@ -27,5 +27,7 @@ export function rankSessions(hits: readonly Hits[]): Ranked[] {
     const session = sessionOfEntry((slot + 2) * MESSAGE_SPAN);
     best.set(session, Math.max(score, best.get(session) ?? 0));
   }
-  return [...best].map(([session, score]) => ({ session, score })).sort((a, b) => b.score - a.score || b.session - a.session);
+  return [...best]
+    .map(([session, score]) => ({ session, score }))
+    .sort((a, b) => b.score - a.score || b.session - a.session);
 }

@@ -70,15 +70,24 @@ export function search(query: string, options: SearchOptions = {}): SearchResult
 function sessionsInScope(store: Store, { project, since }: SearchOptions): number[] | undefined {
   if (project === undefined && since === undefined) return undefined;
   const sql = 'SELECT number FROM sessions WHERE (?1 IS NULL OR project = ?1) AND last_at >= ?2';
-  return store.all<{ number: number }>(sql, project === undefined ? null : redact(project), since ?? 0).map((row) => row.number);
+  return store
+    .all<{ number: number }>(sql, project === undefined ? null : redact(project), since ?? 0)
+    .map((row) => row.number);
 }
 
 /** Drops the earlier part of sessions that began before `since` and went on after it. */
 function hitsSince(store: Store, hits: readonly Hits[], since: number): Hits[] {
-  const straddling = store.all<{ number: number }>('SELECT number FROM sessions WHERE started_at < ?1 AND last_at >= ?1', since);
+  const straddling = store.all<{ number: number }>(
+    'SELECT number FROM sessions WHERE started_at < ?1 AND last_at >= ?1',
+    since,
+  );
   const recent = new Map(
     straddling.map(({ number }) => {
-      const rows = store.all<{ id: number }>('SELECT id FROM entries WHERE id BETWEEN ? AND ? AND at >= ?', ...idRange(number), since);
+      const rows = store.all<{ id: number }>(
+        'SELECT id FROM entries WHERE id BETWEEN ? AND ? AND at >= ?',
+        ...idRange(number),
+        since,
+      );
       return [number, new Set(rows.map((row) => row.id))];
     }),
   );
@@ -92,7 +101,8 @@ function hitsSince(store: Store, hits: readonly Hits[], since: number): Hits[] {
 
 /** The best few that differ, with the person's own words among them if any match. */
 function passagesOf(store: Store, ids: readonly number[], pattern: RegExp): Passage[] {
-  const sql = 'SELECT at, kind, author, detail, text FROM json_each(?) JOIN entries ON entries.id = value ORDER BY json_each.key';
+  const sql =
+    'SELECT at, kind, author, detail, text FROM json_each(?) JOIN entries ON entries.id = value ORDER BY json_each.key';
   const rows = store.all<EntryRow & Pick<Passage, 'kind'>>(sql, JSON.stringify(ids.slice(0, PASSAGES * 3)));
   const distinct = rows.filter((row, index) => rows.findIndex((other) => other.text === row.text) === index);
   const persons = distinct.find((row) => row.author === 'person');

@@ -25,7 +25,8 @@ export function spaced(text: string): string {
 export function indexedWords(entry: Entry): string | undefined {
   if (entry.kind !== 'prompt' && entry.kind !== 'reply' && entry.kind !== 'tool') return undefined;
   // Claude's own search would otherwise be its best result.
-  if (entry.kind === 'tool' && (entry.text.startsWith('belay search') || /belay_*search$/.test(entry.tool))) return undefined;
+  if (entry.kind === 'tool' && (entry.text.startsWith('belay search') || /belay_*search$/.test(entry.tool)))
+    return undefined;
   const text = entry.text.slice(0, INDEXED_LIMIT);
   const words = spaced(text) + identifierParts(text);
   if (entry.kind !== 'prompt') return words || undefined;

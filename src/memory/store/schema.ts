@@ -8,7 +8,7 @@ import { openStore, openStoreIfPresent, type Store, type StoreSchema } from '../
 export const SESSION_SPAN = 2 ** 30;
 export const MESSAGE_SPAN = 2 ** 6;
 
-const memorySchema: StoreSchema = {
+export const memorySchema: StoreSchema = {
   name: 'memory',
   migrations: [
     `CREATE TABLE sessions (
@@ -40,7 +40,7 @@ const memorySchema: StoreSchema = {
 
      CREATE TABLE costs (
        session INTEGER NOT NULL, at INTEGER NOT NULL, total_usd REAL NOT NULL, counted_since INTEGER NOT NULL,
-       usd_by_model TEXT NOT NULL, PRIMARY KEY (session, at, total_usd)) WITHOUT ROWID;
+       output_tokens INTEGER NOT NULL, usd_by_model TEXT NOT NULL, PRIMARY KEY (session, at, total_usd)) WITHOUT ROWID;
 
      -- How far each transcript has been read. It is known by a hash of its path.
      CREATE TABLE cursors (

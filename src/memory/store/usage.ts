@@ -16,7 +16,8 @@ export function readSessionUsage(session: Pick<StoredSession, 'number'>): Usage[
 /** The running totals that Claude Code recorded for a session, oldest first. */
 export function readSessionCosts(session: Pick<StoredSession, 'number'>): RecordedCost[] {
   const rows = openMemoryIfPresent()?.all<Omit<RecordedCost, 'usdByModel'> & { usdByModel: string }>(
-    `SELECT at, counted_since AS countedSince, total_usd AS totalUsd, usd_by_model AS usdByModel
+    `SELECT at, counted_since AS countedSince, total_usd AS totalUsd, output_tokens AS outputTokens,
+       usd_by_model AS usdByModel
      FROM costs WHERE session = ? ORDER BY at, total_usd`,
     session.number,
   );

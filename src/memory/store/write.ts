@@ -109,7 +109,8 @@ function writeEntries(store: Store, session: number, batch: Batch, written: Writ
   let last = store.get<{ id: number }>(latest, ...range)?.id ?? range[0];
   let prompts = 0;
   for (const { entry: given, masked } of batch.entries) {
-    const relayed = given.kind === 'prompt' && given.author === 'program' && wasRelayed(store, batch.session.id, given.text);
+    const relayed =
+      given.kind === 'prompt' && given.author === 'program' && wasRelayed(store, batch.session.id, given.text);
     const entry: Entry = relayed ? { ...given, author: 'person', via: 'relayed' } : given;
     const message = entry.kind === 'prompt' || entry.kind === 'reply';
     const id = message ? last - (last % MESSAGE_SPAN) + MESSAGE_SPAN : last + 1;
@@ -164,7 +165,7 @@ function writeUsage(store: Store, session: number, usage: Usage): void {
 
 function writeCost(store: Store, session: number, cost: RecordedCost): void {
   store.run(
-    'INSERT OR IGNORE INTO costs VALUES (?, ?, ?, ?, ?)',
-    ...[session, cost.at, cost.totalUsd, cost.countedSince, JSON.stringify(cost.usdByModel)],
+    'INSERT OR IGNORE INTO costs VALUES (?, ?, ?, ?, ?, ?)',
+    ...[session, cost.at, cost.totalUsd, cost.countedSince, cost.outputTokens, JSON.stringify(cost.usdByModel)],
   );
 }
