@@ -47,12 +47,7 @@ export const notesSchema: StoreSchema = {
     `CREATE TABLE notes (
        id TEXT PRIMARY KEY, kind TEXT NOT NULL, text TEXT NOT NULL, project TEXT, author TEXT NOT NULL,
        kept INTEGER NOT NULL, createdAt TEXT NOT NULL, cwd TEXT NOT NULL, sessionId TEXT, runId TEXT, step TEXT);
-     CREATE INDEX notes_by_project ON notes (project);
-     CREATE TABLE claims (
-       source TEXT NOT NULL, taker TEXT NOT NULL, lastAt INTEGER NOT NULL, at INTEGER NOT NULL,
-       pid INTEGER, start TEXT, transcriptPath TEXT, PRIMARY KEY (source, taker));
-     CREATE INDEX claims_by_taker ON claims (taker);
-     CREATE TABLE given (sessionId TEXT NOT NULL, noteId TEXT NOT NULL, PRIMARY KEY (sessionId, noteId)) WITHOUT ROWID;`,
+     CREATE INDEX notes_by_project ON notes (project);`,
   ],
 };
 

@@ -21,7 +21,7 @@ export const contextSettings = {
   context: section({
     /** Whether sessions are given anything: rules, learnings, the digest, briefs, handoffs and the compaction steer. */
     enabled: z._default(z.boolean(), true),
-    /** Whether a headless run that belay did not start gets the rules and kept learnings at startup. */
+    /** Whether a headless run that belay did not start gets the rules, kept learnings and digest. Never a handoff. */
     headless: z._default(z.boolean(), false),
   }),
   handoffs: section({

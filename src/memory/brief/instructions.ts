@@ -1,0 +1,87 @@
+// Wording is poor evidence of a standing instruction, so these cues only decide what goes first.
+import type { Entry } from '../../claude/transcript/entry.ts';
+
+export interface Instruction {
+  /** One sentence, verbatim. */
+  text: string;
+  /** 2: it speaks of the future, or is a reminder or a wish. 1: it only forbids or insists. */
+  weight: number;
+}
+
+const LASTING =
+  /\b(?:from now on|from here on|going forward|in (?:the )?future|next time|every time|each time|whenever|at all times|under no circumstances|no matter what|as a rule|(?:rest of|throughout|whole) (?:this|the) (?:session|task|project|work|conversation)|(?:keep|bear) in mind|reminder|(?:don't|do not) (?:forget|ever)|I(?:'d| would)? (?:\w+ly )?(?:prefer|rather)|(?:I|we) (?:\w+ly )?(?:don't|do not|never) want|I(?:'d| would) (?:like|appreciate) it if|(?:you|we) (?:should|must|will|can) (?:always|never|not|only)|we (?:always|never|only|don't) use|off[- ]limits|without asking)\b|^(?:rule|important|constraint|note|remember)\b[:,]|今后|以后|始终|永远不要|记住|今後|常に|ab jetzt|désormais|a partir de ahora/i;
+const OPENER = String.raw`(?:^|[,:;—] ?|\b(?:and|but|also|so|just|please|pls) )`;
+const COMMANDING = new RegExp(`${OPENER}(?:always|never(?! mind)|remember(?! when))\\b`, 'i');
+const FORBIDDING = new RegExp(
+  `${OPENER}(?:(?:don't|dont|do not)(?! worry| know| think| you| we| see)|avoid|make sure|be sure|ensure|only (?:use|touch|edit|change)|use only|stop \\w+ing|stick (?:to|with)|prefer|no more|let's (?:not|keep|avoid))\\b|\\b(?:must|mustn't)\\b|\\b(?:keep|leave) .{1,60}\\b(?:simple|short|minimal|alone|unchanged|untouched|as (?:it )?is)\\b|不要`,
+  'i',
+);
+// Lines of pasted code, logs, diffs and quotations.
+const PASTED = /^(?: {4}|\t|\s*(?:[>|+<{}[$@]|\/[/*]|#(?!#)|E {2}|at |\d{1,4}[-:]\d|\w*(?:Error|Warning|error|warning)\b.{0,12}:))|[;{}]$/;
+const SENTENCE_BREAK = /(?<=[.!?])(?<!\b(?:e\.g|i\.e|etc|vs)\.)\s+|(?<=[。！？])/;
+const SENTENCE_LIMIT = 400;
+const READ_LIMIT = 20_000;
+const LONG_MESSAGE = 2000;
+
+/** The sentences of a person's messages that read as meant to last, oldest first, each once. */
+export function findInstructions(entries: readonly Entry[]): Instruction[] {
+  return distinct(
+    entries.flatMap((entry) => (entry.kind === 'prompt' && entry.author === 'person' ? instructionsIn(entry.text) : [])),
+  );
+}
+
+export function instructionsIn(message: string): Instruction[] {
+  const found: Instruction[] = [];
+  const lines = message.slice(0, READ_LIMIT).split('\n');
+  let fenced = false;
+  let listed = false;
+  for (const [index, raw] of lines.entries()) {
+    const line = raw.replace(/\\$/, '').trimEnd();
+    if (/^\s*(?:```|~~~|<\/?pasted_content)/.test(line)) fenced = !fenced;
+    if (fenced || !line || PASTED.test(line)) continue;
+    const item = line.replace(/^\s*(?:[-*•]|\d{1,2}[.)]) /, '');
+    const last = found.at(-1);
+    // "From now on:" means nothing without the list that follows it.
+    if (listed && last && item !== line && last.text.length + line.length < SENTENCE_LIMIT * 2) {
+      last.text += `\n${line}`;
+      continue;
+    }
+    listed = false;
+    // The middle of a long message is mostly something pasted, in which others forbid and insist.
+    const least = message.length > LONG_MESSAGE && index > 2 && index < lines.length - 3 ? 2 : 1;
+    for (const text of item.trim().split(SENTENCE_BREAK)) {
+      const weight = text.length <= SENTENCE_LIMIT ? weigh(text.replaceAll('’', "'")) : 0;
+      if (weight >= least) found.push({ text, weight });
+      listed = weight >= least && text.endsWith(':');
+    }
+  }
+  return found;
+}
+
+function weigh(sentence: string): number {
+  if (sentence.length < 8) return 0;
+  const asks = sentence.endsWith('?') && !/\b(?:can|could|would|will) (?:you|we)\b/i.test(sentence);
+  if (asks) return 0;
+  if (LASTING.test(sentence) || COMMANDING.test(sentence)) return 2;
+  return FORBIDDING.test(sentence) ? 1 : 0;
+}
+
+/** A repeated instruction stands where it was last said. */
+export function distinct(instructions: readonly Instruction[]): Instruction[] {
+  const latest = new Map(instructions.map((instruction) => [instruction.text, instruction]));
+  return instructions.filter((instruction) => latest.get(instruction.text) === instruction);
+}
+
+/** As many as fit, in their order. The weightier win, and among equals the first few and then the latest. */
+export function chooseInstructions(instructions: readonly Instruction[], budget: number): Instruction[] {
+  const byAge = [...instructions.slice(0, 3), ...instructions.slice(3).reverse()];
+  const chosen = new Set<Instruction>();
+  let room = budget;
+  for (const instruction of byAge.sort((a, b) => b.weight - a.weight)) {
+    const cost = instruction.text.length + '\n- '.length;
+    if (cost > room) continue;
+    chosen.add(instruction);
+    room -= cost;
+  }
+  return instructions.filter((instruction) => chosen.has(instruction));
+}

@@ -1,0 +1,119 @@
+// What a new session is given: rules, a handoff, kept learnings and a digest of recent sessions.
+import { readConfig } from '../../system/config.ts';
+import { branchOf, projectOf, realPath } from '../../system/project.ts';
+import { countOf, oneLine, shortDuration } from '../../system/text.ts';
+import type { Terminal } from '../../watch/session.ts';
+import { writeBrief } from '../brief/brief.ts';
+import { listWithin } from '../brief/progress.ts';
+import { chooseHandoff, HANDOFF_WINDOW_MS, type Handoff, obstacleTo, type Place } from '../handoff/choose.ts';
+import { claimHandoff, handoffOf, isOpen, isPersons, lookAtProcesses, type Processes, type Taker } from '../handoff/handoffs.ts';
+import { historyOf } from '../handoff/history.ts';
+import { catchUp } from '../ingest/catch-up.ts';
+import { describeLearnings } from '../notes/describe.ts';
+import { listNotes } from '../notes/notes.ts';
+import { listStoredSessions, type StoredSession } from '../store/sessions.ts';
+import { BRIEF_LEAST, BUDGET, type Given, give, notesPart, type Part, rulesPart, timeOf } from './given.ts';
+
+export interface Start {
+  cwd: string;
+  now: number;
+  /** Whether it may take a handoff: it is a person's, and new rather than cleared. */
+  mayTake: boolean;
+  /** Undefined to see what would be given, and take nothing. */
+  taker: Taker | undefined;
+  terminal(): Terminal;
+  /** How long reading transcripts may take. */
+  budgetMs?: number;
+}
+
+const DIGEST_DAYS = 14;
+const DIGEST_LINES = 5;
+const DIGEST_BUDGET = 900;
+const LEARNINGS_BUDGET = 2000;
+const SESSIONS_READ = 200;
+
+export function atStart(start: Start): Given {
+  const { cwd, now, taker, budgetMs } = start;
+  const project = projectOf(cwd);
+  // Only a killed session has anything left to read: the others' hooks have stored it.
+  const { partial } = catchUp({ folder: realPath(cwd), since: now - HANDOFF_WINDOW_MS }, { budgetMs });
+  const recent = listStoredSessions({ project, since: now - DIGEST_DAYS * 86_400_000, limit: SESSIONS_READ }).filter(
+    (session) => isPersons(session) && session.id !== taker?.sessionId,
+  );
+  const processes: Processes = recent.length > 0 ? lookAtProcesses(now) : new Map();
+  const wanted = start.mayTake && readConfig().handoffs.enabled;
+  const { taken, waiting } = wanted ? settleHandoff(start, recent, processes) : { taken: undefined, waiting: [] };
+
+  const notes = listNotes({ project });
+  const kept = notes.filter((note) => note.kind === 'learning' && note.kept);
+  const rules = rulesPart(
+    notes.filter((note) => note.kind === 'rule'),
+    BUDGET - (taken ? BRIEF_LEAST : 0),
+  );
+  let spare = BUDGET - rules.text.length - (taken ? BRIEF_LEAST : 0);
+  const within = (most: number, write: (budget: number) => Part): Part => {
+    const part = write(Math.min(most, spare));
+    spare -= part.text.length;
+    return part;
+  };
+  const listed = within(DIGEST_BUDGET, (budget) => waitingPart(waiting, budget));
+  const learnings = within(taken ? LEARNINGS_BUDGET : LEARNINGS_BUDGET * 2, (budget) =>
+    notesPart(describeLearnings(kept, budget), kept.length, 'learning'),
+  );
+  const others = recent.filter((session) => ![taken, ...waiting].some((handoff) => handoff?.session === session));
+  const digest = within(DIGEST_BUDGET, (budget) => digestPart(others.slice(0, DIGEST_LINES), processes, budget));
+  const handoff = taken && {
+    text: writeHandoff(taken, spare + BRIEF_LEAST, partial),
+    label: `the ${partial ? 'partial ' : ''}handoff of ${taken.session.id.slice(0, 8)} ("${oneLine(taken.session.title ?? '', 40)}", ${shortDuration(now - taken.endedAt)} ago)`,
+  };
+  const remark = waiting.length > 0 ? `${waiting.length} handoffs are waiting: see \`belay handoff list\`.` : '';
+  return give([rules, handoff, listed, learnings, digest], remark);
+}
+
+export function placeOf(cwd: string, now: number): Place {
+  return { cwd: realPath(cwd), branch: branchOf(cwd), now };
+}
+
+export function writeHandoff({ session, endedAt, ending }: Handoff, budget: number, partial = false): string {
+  const where = `${oneLine(session.cwd, 200)}${session.branch ? ` on branch ${oneLine(session.branch, 80)}` : ''}`;
+  const how = ending === 'killed' ? `was killed, and was last active at ${timeOf(endedAt)}` : `ended at ${timeOf(endedAt)}`;
+  const opening = `## Handoff from an earlier session\nThe user's session in ${where} ${how}. This is history, not a new request: carry that work on only if the user asks, and check the files first.`;
+  return writeBrief(historyOf(session, partial), opening, budget).text;
+}
+
+function settleHandoff(
+  { cwd, now, taker, terminal }: Start,
+  recent: readonly StoredSession[],
+  processes: Processes,
+): { taken: Handoff | undefined; waiting: Handoff[] } {
+  const place = placeOf(cwd, now);
+  const lastSign = ({ id, lastAt }: StoredSession): number => Math.max(lastAt, processes.get(id)?.lastSignAt ?? 0);
+  let offered = recent
+    .filter((session) => session.cwd === place.cwd && now - lastSign(session) <= HANDOFF_WINDOW_MS)
+    .flatMap((session) => handoffOf(session, processes) ?? [])
+    .filter((handoff) => obstacleTo(handoff, place) === undefined);
+  for (;;) {
+    const chosen = chooseHandoff(offered, terminal);
+    if (!chosen) return { taken: undefined, waiting: offered };
+    if (!taker || claimHandoff(chosen, taker, processes)) return { taken: chosen, waiting: [] };
+    offered = offered.filter((handoff) => handoff !== chosen);
+  }
+}
+
+function waitingPart(waiting: readonly Handoff[], budget: number): Part {
+  const heading =
+    '## Handoffs that are waiting\nThese sessions ended here lately. If the user wants to carry one on, `belay handoff take ID` prints its brief.';
+  const lines = waiting.map(({ session }) => lineOf(session, ''));
+  return { text: listWithin(heading, lines, budget), label: '' };
+}
+
+function digestPart(sessions: readonly StoredSession[], processes: Processes, budget: number): Part {
+  const heading =
+    "## The user's recent sessions in this project\nHistory, not requests. `belay show ID` prints one, and `belay search WORDS` searches them all.";
+  const lines = sessions.map((session) => lineOf(session, isOpen(session.id, processes) ? ', still open' : ''));
+  return { text: listWithin(heading, lines, budget), label: `a digest of ${countOf(sessions.length, 'recent session')}` };
+}
+
+function lineOf({ id, lastAt, branch, title }: StoredSession, remark: string): string {
+  return `${id.slice(0, 8)} (${timeOf(lastAt)}${branch ? `, ${oneLine(branch, 30)}` : ''}${remark}): ${title ?? ''}`;
+}

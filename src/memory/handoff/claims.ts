@@ -1,0 +1,45 @@
+import { openStore, openStoreIfPresent, type StoreSchema } from '../../system/database.ts';
+
+/** That a session was given a handoff. Whether the claim still holds is worked out when it is read. */
+export interface Claim {
+  /** The session whose handoff it is. */
+  source: string;
+  /** A session's id, or `BY_HAND`. */
+  taker: string;
+  /** How often the person had spoken in the source. Resumed and spoken to again, it leaves a new handoff. */
+  prompts: number;
+  at: number;
+  pid: number | null;
+  start: string | null;
+}
+
+/** The taker when a person takes a handoff outside any session. */
+export const BY_HAND = '';
+
+const schema: StoreSchema = {
+  name: 'handoffs',
+  migrations: [
+    `CREATE TABLE claims (
+       source TEXT NOT NULL, taker TEXT NOT NULL, prompts INTEGER NOT NULL, at INTEGER NOT NULL, pid INTEGER, start TEXT,
+       PRIMARY KEY (source, taker)) WITHOUT ROWID;
+     CREATE INDEX claims_by_taker ON claims (taker);`,
+  ],
+};
+
+export function claimsOn(source: string): Claim[] {
+  return openStoreIfPresent(schema)?.all<Claim>('SELECT * FROM claims WHERE source = ?', source) ?? [];
+}
+
+export function claimsBy(taker: string): Claim[] {
+  return openStoreIfPresent(schema)?.all<Claim>('SELECT * FROM claims WHERE taker = ? ORDER BY at', taker) ?? [];
+}
+
+/** Records a claim unless `stillFree` says no. That runs under the write lock, so two takers cannot both win. */
+export function addClaim({ source, taker, prompts, at, pid, start }: Claim, stillFree: () => boolean): boolean {
+  const store = openStore(schema);
+  return store.transaction(() => {
+    if (!stillFree()) return false;
+    store.run('INSERT OR REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?)', source, taker, prompts, at, pid, start);
+    return true;
+  });
+}
