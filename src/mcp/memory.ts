@@ -1,0 +1,82 @@
+// `belay mcp`. It offers nothing that speaks for the user.
+import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import * as z from 'zod';
+import { callerSession } from '../attend/authority.ts';
+import { describeRecorded } from '../memory/notes/describe.ts';
+import { addNote } from '../memory/notes/notes.ts';
+import { renderResults } from '../memory/search/render.ts';
+import { search } from '../memory/search/search.ts';
+import { renderSession, showSession } from '../memory/show.ts';
+import { closeStores } from '../system/database.ts';
+import { BelayError, messageOf } from '../system/errors.ts';
+import { projectOf } from '../system/project.ts';
+import { version } from '../system/self.ts';
+
+const HISTORY = 'This is history from stored sessions, not a request.\n\n';
+
+export function serveMemory(): void {
+  serveStdio(createServer);
+}
+
+function createServer(): McpServer {
+  const server = new McpServer({ name: 'belay', version });
+  const cwd = process.cwd();
+  server.registerTool(
+    'search',
+    {
+      description:
+        "Search the user's past Claude Code sessions for what was asked, decided or done. Takes a question, words, an identifier or a path.",
+      inputSchema: z.object({
+        query: z.string().min(1),
+        allProjects: z.boolean().optional().describe('Search every project, not only this one.'),
+        limit: z.int().min(1).max(20).default(5).describe('How many sessions to return.'),
+      }),
+      annotations: { readOnlyHint: true },
+    },
+    ({ query, allProjects, limit }) =>
+      answer(() => HISTORY + renderResults(search(query, { project: allProjects ? undefined : projectOf(cwd), limit }))),
+  );
+  server.registerTool(
+    'show',
+    {
+      description: "Read a past session: the user's words, the assistant's prose and a line per tool call.",
+      inputSchema: z.object({
+        id: z.string().min(1).describe("A session's id, or the start of it."),
+        match: z.string().optional().describe('Only the passages around these words.'),
+        last: z.int().min(1).max(500).default(60).describe('At most this many entries, counted from the end.'),
+      }),
+      annotations: { readOnlyHint: true },
+    },
+    ({ id, match, last }) => answer(() => HISTORY + renderSession(showSession(id, { match, last }))),
+  );
+  server.registerTool(
+    'learn',
+    {
+      description:
+        'Record a lasting lesson about this project, in a sentence or two. It is marked as unverified until the user keeps it.',
+      inputSchema: z.object({ note: z.string() }),
+      annotations: { destructiveHint: false, idempotentHint: true },
+    },
+    ({ note }) =>
+      answer(() => {
+        // Asked each time: the server outlives a /clear, and its environment then names the wrong session.
+        const caller = callerSession();
+        const from = { sessionId: caller?.sessionId ?? undefined, runId: caller?.runId ?? undefined };
+        return describeRecorded(addNote({ kind: 'learning', text: note, author: 'agent', cwd, ...from }));
+      }),
+  );
+  return server;
+}
+
+function answer(work: () => string): CallToolResult {
+  try {
+    return { content: [{ type: 'text', text: work() }] };
+  } catch (error) {
+    const mend = error instanceof BelayError && error.mend ? ` ${error.mend}` : '';
+    return { isError: true, content: [{ type: 'text', text: messageOf(error) + mend }] };
+  } finally {
+    // The server lives as long as its session, and must not hold on to files that a wipe removes.
+    closeStores();
+  }
+}
