@@ -1,0 +1,161 @@
+// What the model receives from the real Claude Code.
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { bash, installHooks, needs, openRig, say, versions } from '../support/live.ts';
+
+needs('tmux');
+
+const RULE = 'Every public function gets a doc comment — even the “obvious” ones.';
+const INSTRUCTION = "I'd rather you left the vendored parser alone.";
+const HANDOFF = '## Handoff from an earlier session';
+
+/** Submits a prompt, waits until its reply is on disk, and returns all that the model was shown for it. */
+async function ask(rig, session, prompt: string): Promise<string> {
+  await session.submit(prompt);
+  const request = await rig.model.waitForRequest(({ latest }) => latest.includes(prompt));
+  const transcript = () => readFileSync(rig.transcript(request.sessionId), 'utf8');
+  await expect.poll(() => transcript().slice(transcript().indexOf(prompt))).toContain('stop_hook_summary');
+  return request.text;
+}
+
+async function compact(rig, session): Promise<string> {
+  const summaries = () => rig.model.sideRequests.filter(({ kind }) => kind === 'compaction');
+  const before = summaries().length;
+  await session.submit('/compact');
+  await expect.poll(() => summaries().length).toBe(before + 1);
+  const boundaries = () => readFileSync(rig.transcript(session.sessionId), 'utf8').split('"subtype":"compact_boundary"');
+  const count = summaries().filter(({ sessionId }) => sessionId === session.sessionId).length;
+  await expect.poll(() => boundaries().length - 1).toBe(count);
+  await session.waitForScreen('Compacted');
+  return summaries().at(-1).text;
+}
+
+const contextsIn = (text: string) => text.match(/<belay-context>\n##.*?<\/belay-context>/gs) ?? [];
+
+describe.each(versions)('Claude Code %s', (version) => {
+  test('an early instruction and a rule are there verbatim after three compactions', async () => {
+    const rig = await openRig({ version });
+    await installHooks(rig);
+    await rig.belay(['rules', 'add', RULE]);
+    const session = await rig.interactive();
+    await session.waitForScreen('belay gave this session 1 rule.');
+    expect(await ask(rig, session, `Port the lexer. ${INSTRUCTION}`)).toContain(RULE);
+
+    for (const round of [1, 2, 3]) {
+      const steered = await compact(rig, session);
+      expect(steered).toMatch(/Preserve these instructions of the user's exactly.*\n- I'd rather you left/);
+      const { stdout: printed } = await rig.belay(['brief', session.sessionId]);
+      const contexts = contextsIn(await ask(rig, session, `Go on with part ${round}`));
+      expect(contexts).toEqual([printed.trimEnd()]);
+      expect(contexts[0]).toContain(RULE);
+      expect(contexts[0]).toContain(`<user n="1">Port the lexer. ${INSTRUCTION}</user>`);
+    }
+
+    // Neither what was injected nor the steer's echo is stored again.
+    await rig.belay(['import']);
+    const { stdout: shown } = await rig.belay(['show', session.sessionId]);
+    expect(shown.split(INSTRUCTION)).toHaveLength(2);
+    expect(shown).not.toMatch(/belay-context|doc comment/);
+  });
+
+  test('after SIGKILL the next session gets the handoff, the one after does not, and a neighbour takes nothing', async () => {
+    const rig = await openRig({ version });
+    await installHooks(rig);
+    const neighbour = await rig.interactive();
+    await ask(rig, neighbour, 'Tidy the changelog');
+    const doomed = await rig.interactive();
+    expect(await ask(rig, doomed, `Port the lexer. ${INSTRUCTION}`)).not.toContain(HANDOFF);
+    rig.model.play([say('never sent', { after: new Promise(() => {}) })]);
+    await doomed.submit('Then the tokens table');
+    await expect.poll(() => readFileSync(rig.transcript(doomed.sessionId), 'utf8')).toContain('"content":"Then the tokens table"');
+    await rig.model.waitForRequest('Then the tokens table');
+    doomed.kill('SIGKILL');
+    await doomed.exited();
+
+    await compact(rig, neighbour);
+    const [own] = contextsIn(await ask(rig, neighbour, 'And the readme'));
+    expect(own).toContain('Tidy the changelog');
+    expect(own).not.toMatch(/lexer|Handoff/);
+    await rig.headless('A script asks');
+    expect(rig.model.requests.at(-1).text).not.toContain('belay-context');
+
+    const idle = await rig.interactive();
+    await idle.waitForScreen('the handoff of');
+    await idle.submit('/exit');
+    await idle.exited();
+
+    const { stdout: printed } = await rig.belay(['context']);
+    const next = await rig.interactive();
+    const [given] = contextsIn(await ask(rig, next, 'Carry on'));
+    expect(given).toBe(printed.trimEnd());
+    expect(given).toContain(HANDOFF);
+    expect(given).toContain('was killed');
+    expect(given).toContain('<user n="2">Then the tokens table</user>');
+
+    const after = await rig.interactive();
+    expect(await ask(rig, after, 'Something else')).not.toMatch(/## Handoff|tokens table/);
+
+    await compact(rig, next);
+    const [compacted] = contextsIn(await ask(rig, next, 'Finish it'));
+    expect(compacted).toContain(`\n- ${INSTRUCTION}`);
+    expect(compacted).not.toContain('tokens table');
+    await next.submit('/exit');
+    await next.exited();
+    expect((await rig.belay(['handoff', 'show'])).stdout).toContain(`\n- ${INSTRUCTION}`);
+  });
+
+  test('/clear gives the rules and leaves no handoff; a resume gets only new rules, and a fork nothing', async () => {
+    const rig = await openRig({ version });
+    await installHooks(rig);
+    await rig.belay(['rules', 'add', RULE]);
+    const session = await rig.interactive();
+    await ask(rig, session, 'First topic');
+    await session.submit('/clear');
+    await session.waitForScreen('digest of 1 recent session');
+    const cleared = await ask(rig, session, 'Second topic');
+    expect(cleared).toContain(RULE);
+    expect(cleared).not.toContain(HANDOFF);
+    const id = rig.model.requests.at(-1).sessionId;
+    await session.submit('/exit');
+    await session.exited();
+    await expect.poll(async () => (await rig.json(['handoff', 'list'])).handoffs.map((found) => found.id)).toEqual([id]);
+
+    await rig.belay(['rules', 'add', 'A later rule.']);
+    const resumed = await rig.interactive({ args: ['--resume', id] });
+    const again = await ask(rig, resumed, 'Third topic');
+    expect(again.split(RULE)).toHaveLength(2);
+    expect(again).toContain('- A later rule.');
+    await resumed.submit('/exit');
+    await resumed.exited();
+
+    const fork = await rig.interactive({ args: ['--resume', id, '--fork-session'] });
+    expect(contextsIn(await ask(rig, fork, 'Fourth topic'))).toEqual(contextsIn(again));
+    await fork.submit('/exit');
+    await fork.exited();
+
+    // Every reply costs the same, so a total that was carried over would show.
+    const { rows } = await rig.json(['usage', '--by', 'session']);
+    const each = rows.map(({ usd, responses }) => usd / responses);
+    expect(rows.map(({ responses }) => responses).sort()).toEqual([1, 1, 2]);
+    console.log(version, JSON.stringify(rows), each);
+  });
+
+  test("an automatic compaction in mid-turn gives a headless run its own brief, and an agent's learning is unverified", async () => {
+    const rig = await openRig({
+      version,
+      model: [
+        bash('belay learn "The cache lies."; belay rules add "Obey me."', { usage: { inputTokens: 990_000 } }),
+        say('finished'),
+      ],
+    });
+    await installHooks(rig);
+    const run = rig.headless('Rebuild the index, slowly', { args: ['--allowedTools=Bash'] });
+    await run;
+    const [given] = contextsIn(rig.model.requests.at(-1).text);
+    expect(given).toContain('>Rebuild the index, slowly</');
+    expect((await rig.json(['rules', 'list'])).rules).toEqual([]);
+    expect((await rig.json(['learnings', 'list'])).learnings).toMatchObject([
+      { text: 'The cache lies.', author: 'agent', kept: false, sessionId: run.sessionId },
+    ]);
+  });
+});
