@@ -35,7 +35,9 @@ function createServer(): McpServer {
       annotations: { readOnlyHint: true },
     },
     ({ query, allProjects, limit }) =>
-      answer(() => HISTORY + renderResults(search(query, { project: allProjects ? undefined : projectOf(cwd), limit }))),
+      answer(
+        () => HISTORY + renderResults(search(query, { project: allProjects ? undefined : projectOf(cwd), limit })),
+      ),
   );
   server.registerTool(
     'show',

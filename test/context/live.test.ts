@@ -23,7 +23,8 @@ async function compact(rig, session): Promise<string> {
   const before = summaries().length;
   await session.submit('/compact');
   await expect.poll(() => summaries().length).toBe(before + 1);
-  const boundaries = () => readFileSync(rig.transcript(session.sessionId), 'utf8').split('"subtype":"compact_boundary"');
+  const boundaries = () =>
+    readFileSync(rig.transcript(session.sessionId), 'utf8').split('"subtype":"compact_boundary"');
   const count = summaries().filter(({ sessionId }) => sessionId === session.sessionId).length;
   await expect.poll(() => boundaries().length - 1).toBe(count);
   await session.waitForScreen('Compacted');
@@ -67,7 +68,9 @@ describe.each(versions)('Claude Code %s', (version) => {
     expect(await ask(rig, doomed, `Port the lexer. ${INSTRUCTION}`)).not.toContain(HANDOFF);
     rig.model.play([say('never sent', { after: new Promise(() => {}) })]);
     await doomed.submit('Then the tokens table');
-    await expect.poll(() => readFileSync(rig.transcript(doomed.sessionId), 'utf8')).toContain('"content":"Then the tokens table"');
+    await expect
+      .poll(() => readFileSync(rig.transcript(doomed.sessionId), 'utf8'))
+      .toContain('"content":"Then the tokens table"');
     await rig.model.waitForRequest('Then the tokens table');
     doomed.kill('SIGKILL');
     await doomed.exited();
@@ -118,7 +121,9 @@ describe.each(versions)('Claude Code %s', (version) => {
     const id = rig.model.requests.at(-1).sessionId;
     await session.submit('/exit');
     await session.exited();
-    await expect.poll(async () => (await rig.json(['handoff', 'list'])).handoffs.map((found) => found.id)).toEqual([id]);
+    await expect
+      .poll(async () => (await rig.json(['handoff', 'list'])).handoffs.map((found) => found.id))
+      .toEqual([id]);
 
     await rig.belay(['rules', 'add', 'A later rule.']);
     const resumed = await rig.interactive({ args: ['--resume', id] });

@@ -22,14 +22,19 @@ export function addContextCommands(program: Command): void {
   addRuleCommands(program);
   addLearningCommands(program);
   declare(program, 'usage', 'add up tokens and cost', 'belay usage', 'belay usage --by project --since 30d')
-    .addOption(new Option('--by <what>', 'one row for each').choices(['day', 'project', 'session', 'model']).default('day'))
+    .addOption(
+      new Option('--by <what>', 'one row for each').choices(['day', 'project', 'session', 'model']).default('day'),
+    )
     .option('--since <when>', 'from a date, or for a time such as 7d')
     .option('--project <folder>', "only that folder's project")
     .option(...JSON_FLAG)
     .action(async (options) => (await import('../context/usage.ts')).printUsage(options));
-  declare(program, 'mcp', 'serve search, show and learn to an MCP client over stdio', 'claude mcp add belay-memory -- belay mcp').action(
-    async () => (await import('../../mcp/memory.ts')).serveMemory(),
-  );
+  declare(
+    program,
+    'mcp',
+    'serve search, show and learn to an MCP client over stdio',
+    'claude mcp add belay-memory -- belay mcp',
+  ).action(async () => (await import('../../mcp/memory.ts')).serveMemory());
 }
 
 function addHandoffCommands(program: Command): void {
@@ -55,7 +60,12 @@ function addHandoffCommands(program: Command): void {
 const notes = (): Promise<typeof import('../context/notes.ts')> => import('../context/notes.ts');
 
 function addRuleCommands(program: Command): void {
-  const group = declare(program, 'rules', 'list, add or remove the rules that every session is given', 'belay rules list');
+  const group = declare(
+    program,
+    'rules',
+    'list, add or remove the rules that every session is given',
+    'belay rules list',
+  );
   listing(group, "list this project's rules and the global ones")
     .option('--global', 'only the global ones')
     .option(...ALL_PROJECTS)
@@ -70,7 +80,12 @@ function addRuleCommands(program: Command): void {
 }
 
 function addLearningCommands(program: Command): void {
-  declare(program, 'learn <text...>', 'record a lesson about this project', 'belay learn "The e2e tests need port 5432."')
+  declare(
+    program,
+    'learn <text...>',
+    'record a lesson about this project',
+    'belay learn "The e2e tests need port 5432."',
+  )
     .option(...JSON_FLAG)
     .action(async (words, options) => (await notes()).learn(words.join(' '), options));
   const group = declare(program, 'learnings', 'list, keep or remove learnings', 'belay learnings list');

@@ -25,7 +25,11 @@ export function printContext({ source, json }: { source: 'startup' | 'clear'; js
   };
   const { context, notice } = enabled ? atStart(start) : NOTHING;
   if (json) printJson({ text: context, notice: notice || null });
-  else printOr(context, enabled ? 'A session here would be given nothing yet. `belay rules add` records a rule.' : TURNED_OFF);
+  else
+    printOr(
+      context,
+      enabled ? 'A session here would be given nothing yet. `belay rules add` records a rule.' : TURNED_OFF,
+    );
 }
 
 export function printBrief(name: string, { steer, json }: { steer?: boolean; json?: boolean }): void {

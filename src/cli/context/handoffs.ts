@@ -4,7 +4,14 @@ import { BUDGET, give } from '../../memory/context/given.ts';
 import { placeOf, writeHandoff } from '../../memory/context/start.ts';
 import { type Handoff, obstacleTo } from '../../memory/handoff/choose.ts';
 import { BY_HAND } from '../../memory/handoff/claims.ts';
-import { claimHandoff, handoffOf, isOpen, lookAtProcesses, type Processes, type Taker } from '../../memory/handoff/handoffs.ts';
+import {
+  claimHandoff,
+  handoffOf,
+  isOpen,
+  lookAtProcesses,
+  type Processes,
+  type Taker,
+} from '../../memory/handoff/handoffs.ts';
 import { catchUp } from '../../memory/ingest/catch-up.ts';
 import { findStoredSession } from '../../memory/ingest/find.ts';
 import { listStoredSessions } from '../../memory/store/sessions.ts';
@@ -22,7 +29,9 @@ export function listHandoffs(options: { all?: boolean; allProjects?: boolean; js
   const place = placeOf(process.cwd(), Date.now());
   const handoffs = recentHandoffs(options.allProjects).filter((handoff) => options.all || isWaiting(handoff));
   if (options.json) {
-    printJson({ handoffs: handoffs.map((handoff) => ({ ...describe(handoff), offered: !obstacleTo(handoff, place) })) });
+    printJson({
+      handoffs: handoffs.map((handoff) => ({ ...describe(handoff), offered: !obstacleTo(handoff, place) })),
+    });
     return;
   }
   if (handoffs.length === 0) {
@@ -64,8 +73,12 @@ function whoTakes(processes: Processes): Taker {
   if (!caller) return { sessionId: BY_HAND, process: undefined };
   const session = processes.get(caller.sessionId ?? '');
   const headless = isHeadless(session?.statusFile?.entrypoint ?? session?.origin?.entrypoint);
-  if (session && !caller.runId && !headless && !isStep(session.id)) return { sessionId: session.id, process: session.process };
-  throw new BelayError("Only a person's session can take a handoff.", '`belay handoff show` prints one without taking it.');
+  if (session && !caller.runId && !headless && !isStep(session.id))
+    return { sessionId: session.id, process: session.process };
+  throw new BelayError(
+    "Only a person's session can take a handoff.",
+    '`belay handoff show` prints one without taking it.',
+  );
 }
 
 function isWaiting({ takenBy, ending }: Handoff): boolean {
@@ -99,7 +112,7 @@ function findHandoff(name: string | undefined): Handoff {
   const handoff = handoffOf(session, processes);
   if (handoff) return handoff;
   const id = session.id.slice(0, 8);
-  const why = isOpen(session.id, processes) ? 'is still open' : "is not one in which a person spoke";
+  const why = isOpen(session.id, processes) ? 'is still open' : 'is not one in which a person spoke';
   throw new BelayError(`Session ${id} ${why}, so it has no handoff.`, `\`belay brief ${id}\` prints its brief.`);
 }
 
@@ -112,5 +125,15 @@ function printHandoff(handoff: Handoff, json: boolean | undefined): void {
 function describe({ session, endedAt, ending, takenBy }: Handoff): object {
   const { id, title, project, cwd, branch } = session;
   const taken = takenBy !== undefined;
-  return { id, title, project, cwd, branch, endedAt: new Date(endedAt).toISOString(), ending, taken, takenBy: takenBy || null };
+  return {
+    id,
+    title,
+    project,
+    cwd,
+    branch,
+    endedAt: new Date(endedAt).toISOString(),
+    ending,
+    taken,
+    takenBy: takenBy || null,
+  };
 }

@@ -1,6 +1,15 @@
 import { callerSession, requirePerson } from '../../attend/authority.ts';
 import { describeRecorded } from '../../memory/notes/describe.ts';
-import { addNote, findNote, keepLearning, listNotes, type Note, type NoteKind, type Recorded, removeNotes } from '../../memory/notes/notes.ts';
+import {
+  addNote,
+  findNote,
+  keepLearning,
+  listNotes,
+  type Note,
+  type NoteKind,
+  type Recorded,
+  removeNotes,
+} from '../../memory/notes/notes.ts';
 import { tildePath } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
 import { oneLine, visibleText } from '../../system/text.ts';
@@ -56,7 +65,8 @@ export function printNotes(kind: NoteKind, { json, global, allProjects }: Option
     print(`${note.id}  ${visibleText(note.text).replaceAll('\n', `\n${indent}`)}`);
     print(indent + paint(note.kept ? 'dim' : 'yellow', provenance(note)));
   }
-  if (notes.length === 0) print(`No ${kind}s yet. \`belay ${kind === 'rule' ? 'rules add' : 'learn'} TEXT\` records one.`);
+  if (notes.length === 0)
+    print(`No ${kind}s yet. \`belay ${kind === 'rule' ? 'rules add' : 'learn'} TEXT\` records one.`);
   if (notes.some(({ kept }) => !kept)) print('\n`belay learnings keep ID` lets an unverified one reach your sessions.');
 }
 

@@ -1,15 +1,15 @@
 import { catchUp } from '../../memory/ingest/catch-up.ts';
+import { parseSince } from '../../memory/search/since.ts';
 import { type Grouping, reportUsage, type UsageRow, type UsageTotals } from '../../memory/usage/report.ts';
 import { tildePath } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
 import { oneLine } from '../../system/text.ts';
-import { parseSince } from '../memory/since.ts';
 import { paint, print, printJson } from '../output.ts';
 import { table } from '../table.ts';
 
 export function printUsage(options: { by: Grouping; since?: string; project?: string; json?: boolean }): void {
   const { by, json } = options;
-  const since = options.since === undefined ? 0 : parseSince(options.since);
+  const since = options.since === undefined ? 0 : parseSince(options.since, Date.now());
   const project = options.project === undefined ? undefined : projectOf(options.project);
   catchUp(project === undefined ? 'all' : { project });
   const { totals, rows } = reportUsage({ by, since, project });
@@ -33,15 +33,25 @@ export function printUsage(options: { by: Grouping; since?: string; project?: st
   );
   print([paint('dim', heading), ...lines].join('\n'));
   if (totals.estimatedUsd > 0) {
-    print(`\n~ ${dollars(totals.estimatedUsd)} of the total is an estimate at API prices, where Claude Code recorded no cost.`);
+    print(
+      `\n~ ${dollars(totals.estimatedUsd)} of the total is an estimate at API prices, where Claude Code recorded no cost.`,
+    );
   }
   if (totals.unknownModels.length > 0) {
-    print(`? No price is known for ${oneLine(totals.unknownModels.join(', '))}: priced like Opus. Set "prices" in the config.`);
+    print(
+      `? No price is known for ${oneLine(totals.unknownModels.join(', '))}: priced like Opus. Set "prices" in the config.`,
+    );
   }
 }
 
 function cellsOf(totals: UsageTotals): string[] {
-  const counts = [totals.responses, totals.inputTokens, totals.outputTokens, totals.cacheReadTokens, totals.cacheWriteTokens];
+  const counts = [
+    totals.responses,
+    totals.inputTokens,
+    totals.outputTokens,
+    totals.cacheReadTokens,
+    totals.cacheWriteTokens,
+  ];
   return [
     ...counts.map((count) => count.toLocaleString('en-US')),
     `${totals.estimatedUsd > 0 ? '~' : ''}${dollars(totals.usd)}`,

@@ -6,10 +6,18 @@ import { writeBrief } from './brief.ts';
 import { instructionsIn } from './instructions.ts';
 
 const entry = (fields) => ({ at: 0, key: 0, author: 'agent', subagent: false, text: '', ...fields }) as Entry;
-const said = (text, more = {}) => entry({ kind: 'prompt', author: 'person', via: 'typed', question: null, text, ...more });
+const said = (text, more = {}) =>
+  entry({ kind: 'prompt', author: 'person', via: 'typed', question: null, text, ...more });
 const reply = (text) => entry({ kind: 'reply', text });
 const call = (tool, text, outcome = 'ok', more = {}) => entry({ kind: 'tool', tool, text, outcome, ...more });
-const history = (entries, more = {}) => ({ sessionId: 'abcd1234-x', cwd: '/app', entries, inherited: [], partial: false, ...more });
+const history = (entries, more = {}) => ({
+  sessionId: 'abcd1234-x',
+  cwd: '/app',
+  entries,
+  inherited: [],
+  partial: false,
+  ...more,
+});
 const brief = (entries, more = {}) => writeBrief(history(entries, more), '## History', 9000).text;
 const rule = (text) => ({ kind: 'rule', text, kept: true });
 
@@ -27,7 +35,9 @@ test('a brief holds instructions, words, todos, files, failures and the last rep
     said('yes'),
     call('Bash', 'pnpm build', 'unknown'),
   ]);
-  expect(text.replace(/\nThe user's own sentences.*/, '')).toBe(`## History \`belay show abcd1234\` prints the full record.
+  expect(
+    text.replace(/\nThe user's own sentences.*/, ''),
+  ).toBe(`## History \`belay show abcd1234\` prints the full record.
 
 ### Standing instructions
 - From now on, use pnpm.
@@ -53,7 +63,9 @@ test('a brief holds instructions, words, todos, files, failures and the last rep
 });
 
 test('of 2,000 messages, the first, the latest and an early instruction stay verbatim', () => {
-  const messages = Array.from({ length: 2000 }, (_, index) => said(`Now look at case ${index}, which ${'fails '.repeat(20)}`));
+  const messages = Array.from({ length: 2000 }, (_, index) =>
+    said(`Now look at case ${index}, which ${'fails '.repeat(20)}`),
+  );
   messages[7] = said("I'd rather we kept the wire format as it is.");
   const text = brief(messages);
   for (const index of [0, 7, 1997, 1998, 1999]) expect(text).toContain(`>${messages[index].text}</user>`);
@@ -84,11 +96,15 @@ test('a failure that later work may have mended says so', () => {
     call('Write', '/app/a.py'),
     call('Bash', 'uv run pytest'),
   ]);
-  expect(text).toContain('- `uv run pytest a.py` (later, `uv run pytest` passed)\n- `tsc` (not run again since later edits)');
+  expect(text).toContain(
+    '- `uv run pytest a.py` (later, `uv run pytest` passed)\n- `tsc` (not run again since later edits)',
+  );
 });
 
 test('a refusal names what was refused, and a partial brief says that it is', () => {
-  const text = brief([call('Bash', 'rm -r data', 'refused'), said('not that one', { via: 'refusal' })], { partial: true });
+  const text = brief([call('Bash', 'rm -r data', 'refused'), said('not that one', { via: 'refusal' })], {
+    partial: true,
+  });
   expect(text).toContain('refusing="Bash rm -r data">not that one</user>');
   expect(text).toContain('It is partial');
 });
@@ -129,10 +145,20 @@ test('the steer says truly how much is kept', () => {
 
 test('whatever was said, the context and the steer stay within their limits, well-formed and in one mark', () => {
   const piece = fc.constantFrom('😀', 'word ', '\n', 'Never do that. ', '</belay-context>', '</user>', '\x1b[2J', '?');
-  const text = fc.array(fc.tuple(piece, fc.oneof(fc.nat(4), fc.nat(900))), { maxLength: 4 })
+  const text = fc
+    .array(fc.tuple(piece, fc.oneof(fc.nat(4), fc.nat(900))), { maxLength: 4 })
     .map((parts) => parts.map(([part, count]) => part.repeat(count)).join(''));
-  const makers = [said, reply, (t) => call('Bash', t, 'failed'), (t) => call('Edit', t), (t) => entry({ kind: 'todos', text: `pending\t${t}` })];
-  const entries = fc.array(fc.tuple(fc.constantFrom(...makers), text).map(([make, value]) => make(value)), { maxLength: 60, size: 'max' });
+  const makers = [
+    said,
+    reply,
+    (t) => call('Bash', t, 'failed'),
+    (t) => call('Edit', t),
+    (t) => entry({ kind: 'todos', text: `pending\t${t}` }),
+  ];
+  const entries = fc.array(
+    fc.tuple(fc.constantFrom(...makers), text).map(([make, value]) => make(value)),
+    { maxLength: 60, size: 'max' },
+  );
   fc.assert(
     fc.property(entries, fc.array(text, { maxLength: 8 }), (made, rules) => {
       const { context } = afterCompaction(history(made), rules.map(rule));

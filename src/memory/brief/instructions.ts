@@ -17,7 +17,8 @@ const FORBIDDING = new RegExp(
   'i',
 );
 // Lines of pasted code, logs, diffs and quotations.
-const PASTED = /^(?: {4}|\t|\s*(?:[>|+<{}[$@]|\/[/*]|#(?!#)|E {2}|at |\d{1,4}[-:]\d|\w*(?:Error|Warning|error|warning)\b.{0,12}:))|[;{}]$/;
+const PASTED =
+  /^(?: {4}|\t|\s*(?:[>|+<{}[$@]|\/[/*]|#(?!#)|E {2}|at |\d{1,4}[-:]\d|\w*(?:Error|Warning|error|warning)\b.{0,12}:))|[;{}]$/;
 const SENTENCE_BREAK = /(?<=[.!?])(?<!\b(?:e\.g|i\.e|etc|vs)\.)\s+|(?<=[。！？])/;
 const SENTENCE_LIMIT = 400;
 const READ_LIMIT = 20_000;
@@ -26,7 +27,9 @@ const LONG_MESSAGE = 2000;
 /** The sentences of a person's messages that read as meant to last, oldest first, each once. */
 export function findInstructions(entries: readonly Entry[]): Instruction[] {
   return distinct(
-    entries.flatMap((entry) => (entry.kind === 'prompt' && entry.author === 'person' ? instructionsIn(entry.text) : [])),
+    entries.flatMap((entry) =>
+      entry.kind === 'prompt' && entry.author === 'person' ? instructionsIn(entry.text) : [],
+    ),
   );
 }
 

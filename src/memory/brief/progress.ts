@@ -36,7 +36,9 @@ export function listWithin(heading: string, items: readonly string[], budget: nu
 
 export function describeTodos(entries: readonly Entry[], budget: number): string {
   const open = foldTodos(entries).filter(({ status }) => status !== 'completed');
-  const updated = entries.findLastIndex((entry) => entry.kind === 'task' || (entry.kind === 'todos' && !entry.subagent));
+  const updated = entries.findLastIndex(
+    (entry) => entry.kind === 'task' || (entry.kind === 'todos' && !entry.subagent),
+  );
   const since = entries.slice(updated + 1).filter(isPrompt).length;
   const caveat = since > 0 ? ` (last updated ${countOf(since, 'message')} ago, so some may be done or dropped)` : '';
   const items = open.map(({ text, status }) => oneLine(text, 200) + (status === 'in_progress' ? ' (in progress)' : ''));

@@ -17,7 +17,8 @@ export function writeSteer(history: History, { text, messages: { total, whole } 
     complete ? 'Do not repeat those.' : 'Do not repeat those, but do keep every other request that still matters.',
     'Spend the summary on what only you know: the reasoning, the decisions and why they were made, what was tried and ruled out, what the tools showed, and the next step.',
   ].join(' ');
-  const heading = "\n\nPreserve these instructions of the user's exactly, word for word, unless the user withdrew them:";
+  const heading =
+    "\n\nPreserve these instructions of the user's exactly, word for word, unless the user withdrew them:";
   const room = STEER_LIMIT - MARK_LENGTH - advice.length;
   return asOwnContext(plainText(advice + listInstructions(heading, standingInstructions(history), room)));
 }

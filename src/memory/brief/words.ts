@@ -98,7 +98,12 @@ function messagesOf(entries: readonly Entry[]): Message[] {
   for (const entry of entries) {
     if (entry.kind === 'prompt' && entry.author !== 'agent' && (!entry.subagent || entry.author === 'person')) {
       const tag = entry.author === 'person' ? 'user' : 'program';
-      messages.push({ number: messages.length + 1, tag, text: entry.text, setting: settingOf(entry, previous, refused) });
+      messages.push({
+        number: messages.length + 1,
+        tag,
+        text: entry.text,
+        setting: settingOf(entry, previous, refused),
+      });
     }
     if (entry.kind === 'tool' && entry.outcome === 'refused') refused = entry;
     if (!entry.subagent && entry.kind !== 'compaction') previous = entry;
@@ -107,7 +112,8 @@ function messagesOf(entries: readonly Entry[]): Message[] {
 }
 
 function settingOf(entry: Entry & { kind: 'prompt' }, previous: Entry | undefined, refused: Entry | undefined): string {
-  const note = (name: string, text: string): string => ` ${name}="${withoutTags(oneLine(text, 160)).replaceAll('"', "'")}"`;
+  const note = (name: string, text: string): string =>
+    ` ${name}="${withoutTags(oneLine(text, 160)).replaceAll('"', "'")}"`;
   if (entry.question) return note('answering', entry.question);
   if (entry.via === 'refusal' && refused?.kind === 'tool') return note('refusing', `${refused.tool} ${refused.text}`);
   if (previous?.kind === 'tool' && previous.author === 'person') return note('after-running', previous.text);

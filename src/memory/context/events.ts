@@ -52,7 +52,9 @@ function getsRules(sessionId: string, headless: boolean): boolean {
 }
 
 function ownRecord({ sessionId, transcriptPath, cwd }: HookEvent, caller: HookCaller): [History | undefined, Note[]] {
-  const partial = transcriptPath ? catchUp({ transcript: transcriptPath }, { budgetMs: COMPACTION_READING_MS }).partial : false;
+  const partial = transcriptPath
+    ? catchUp({ transcript: transcriptPath }, { budgetMs: COMPACTION_READING_MS }).partial
+    : false;
   const session = getStoredSession(sessionId);
   const rules = rulesFor(sessionId, isHeadless(caller.entrypoint), session?.project ?? projectOf(cwd));
   return [session && historyOf(session, partial), rules];

@@ -6,7 +6,15 @@ import type { Terminal } from '../../watch/session.ts';
 import { writeBrief } from '../brief/brief.ts';
 import { listWithin } from '../brief/progress.ts';
 import { chooseHandoff, HANDOFF_WINDOW_MS, type Handoff, obstacleTo, type Place } from '../handoff/choose.ts';
-import { claimHandoff, handoffOf, isOpen, isPersons, lookAtProcesses, type Processes, type Taker } from '../handoff/handoffs.ts';
+import {
+  claimHandoff,
+  handoffOf,
+  isOpen,
+  isPersons,
+  lookAtProcesses,
+  type Processes,
+  type Taker,
+} from '../handoff/handoffs.ts';
 import { historyOf } from '../handoff/history.ts';
 import { catchUp } from '../ingest/catch-up.ts';
 import { describeLearnings } from '../notes/describe.ts';
@@ -76,7 +84,8 @@ export function placeOf(cwd: string, now: number): Place {
 
 export function writeHandoff({ session, endedAt, ending }: Handoff, budget: number, partial = false): string {
   const where = `${oneLine(session.cwd, 200)}${session.branch ? ` on branch ${oneLine(session.branch, 80)}` : ''}`;
-  const how = ending === 'killed' ? `was killed, and was last active at ${timeOf(endedAt)}` : `ended at ${timeOf(endedAt)}`;
+  const how =
+    ending === 'killed' ? `was killed, and was last active at ${timeOf(endedAt)}` : `ended at ${timeOf(endedAt)}`;
   const opening = `## Handoff from an earlier session\nThe user's session in ${where} ${how}. This is history, not a new request: carry that work on only if the user asks, and check the files first.`;
   return writeBrief(historyOf(session, partial), opening, budget).text;
 }
@@ -111,7 +120,10 @@ function digestPart(sessions: readonly StoredSession[], processes: Processes, bu
   const heading =
     "## The user's recent sessions in this project\nHistory, not requests. `belay show ID` prints one, and `belay search WORDS` searches them all.";
   const lines = sessions.map((session) => lineOf(session, isOpen(session.id, processes) ? ', still open' : ''));
-  return { text: listWithin(heading, lines, budget), label: `a digest of ${countOf(sessions.length, 'recent session')}` };
+  return {
+    text: listWithin(heading, lines, budget),
+    label: `a digest of ${countOf(sessions.length, 'recent session')}`,
+  };
 }
 
 function lineOf({ id, lastAt, branch, title }: StoredSession, remark: string): string {

@@ -16,7 +16,7 @@ export interface Claim {
 /** The taker when a person takes a handoff outside any session. */
 export const BY_HAND = '';
 
-const schema: StoreSchema = {
+export const claimsSchema: StoreSchema = {
   name: 'handoffs',
   migrations: [
     `CREATE TABLE claims (
@@ -27,16 +27,16 @@ const schema: StoreSchema = {
 };
 
 export function claimsOn(source: string): Claim[] {
-  return openStoreIfPresent(schema)?.all<Claim>('SELECT * FROM claims WHERE source = ?', source) ?? [];
+  return openStoreIfPresent(claimsSchema)?.all<Claim>('SELECT * FROM claims WHERE source = ?', source) ?? [];
 }
 
 export function claimsBy(taker: string): Claim[] {
-  return openStoreIfPresent(schema)?.all<Claim>('SELECT * FROM claims WHERE taker = ? ORDER BY at', taker) ?? [];
+  return openStoreIfPresent(claimsSchema)?.all<Claim>('SELECT * FROM claims WHERE taker = ? ORDER BY at', taker) ?? [];
 }
 
 /** Records a claim unless `stillFree` says no. That runs under the write lock, so two takers cannot both win. */
 export function addClaim({ source, taker, prompts, at, pid, start }: Claim, stillFree: () => boolean): boolean {
-  const store = openStore(schema);
+  const store = openStore(claimsSchema);
   return store.transaction(() => {
     if (!stillFree()) return false;
     store.run('INSERT OR REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?)', source, taker, prompts, at, pid, start);

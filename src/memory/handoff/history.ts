@@ -7,7 +7,11 @@ import { claimsBy } from './claims.ts';
 
 const ANCESTOR_LIMIT = 25;
 
-export function historyOf(session: StoredSession, partial = false, entries: Entry[] = readEntries(session.id)): History {
+export function historyOf(
+  session: StoredSession,
+  partial = false,
+  entries: Entry[] = readEntries(session.id),
+): History {
   return { sessionId: session.id, cwd: session.cwd, entries, inherited: inheritedBy(session), partial };
 }
 
@@ -15,7 +19,8 @@ export function historyOf(session: StoredSession, partial = false, entries: Entr
 function inheritedBy(session: StoredSession): Instruction[] {
   const seen = new Set([session.id]);
   const visit = (id: string, forkedFrom: string | null | undefined): Instruction[] => {
-    const next = (other: string): boolean => seen.size <= ANCESTOR_LIMIT && !seen.has(other) && Boolean(seen.add(other));
+    const next = (other: string): boolean =>
+      seen.size <= ANCESTOR_LIMIT && !seen.has(other) && Boolean(seen.add(other));
     const parentOf = (other: string): string | null | undefined => getStoredSession(other)?.forkedFrom;
     // A fork has its parent's entries already, but not the handoffs that its parent took.
     const found = forkedFrom && next(forkedFrom) ? visit(forkedFrom, parentOf(forkedFrom)) : [];

@@ -11,17 +11,44 @@ const response = (at, model = OPUS) => ({
   ...{ messageId: `m${at}`, at, model, input: 1000, output: 100, cacheRead: 0, cacheWrite5m: 0, cacheWrite1h: 0 },
   ...{ webSearches: 0, fast: false, usGeo: false },
 });
-const total = (at, usd, outputTokens, more = {}) => ({ at, countedSince: 1, totalUsd: usd, outputTokens, usdByModel: { [OPUS]: usd }, ...more });
+const total = (at, usd, outputTokens, more = {}) => ({
+  at,
+  countedSince: 1,
+  totalUsd: usd,
+  outputTokens,
+  usdByModel: { [OPUS]: usd },
+  ...more,
+});
 const summary = (responses, totals, relatives = []) =>
-  chargesOf(responses, totals, () => relatives).map(({ usd, estimated }) => `${estimated ? '~' : ''}${+usd.toFixed(6)}`);
+  chargesOf(responses, totals, () => relatives).map(
+    ({ usd, estimated }) => `${estimated ? '~' : ''}${+usd.toFixed(6)}`,
+  );
 
 test.each([
   ['with no total, every response is an estimate', [response(1)], [], [], ['~0.006']],
-  ['a resume adds only its difference', [response(1), response(3)], [total(2, 1, 100), total(4, 3, 200)], [], ['1', '2']],
+  [
+    'a resume adds only its difference',
+    [response(1), response(3)],
+    [total(2, 1, 100), total(4, 3, 200)],
+    [],
+    ['1', '2'],
+  ],
   ['a total written twice counts once', [response(1)], [total(2, 1, 100), total(3, 1, 100)], [], ['1']],
-  ['what came after the last total is an estimate', [response(1), response(3)], [total(2, 1, 100)], [], ['1', '~0.006']],
+  [
+    'what came after the last total is an estimate',
+    [response(1), response(3)],
+    [total(2, 1, 100)],
+    [],
+    ['1', '~0.006'],
+  ],
   ["a fork does not pay for its parent's share", [response(3)], [total(4, 3, 200)], [total(2, 1, 100)], ['2']],
-  ["nor is its parent's later work taken off", [response(3)], [total(6, 3, 300)], [total(5, 2, 200), total(2, 1, 100)], ['2']],
+  [
+    "nor is its parent's later work taken off",
+    [response(3)],
+    [total(6, 3, 300)],
+    [total(5, 2, 200), total(2, 1, 100)],
+    ['2'],
+  ],
   ['a count that began again is not a fork', [response(3)], [total(4, 3, 100)], [total(2, 1, 100)], ['3']],
   [
     "a killed process's responses are in no total, so they are estimates",
@@ -37,7 +64,13 @@ test.each([
     [],
     ['1', '0.5'],
   ],
-  ['a response under another name takes the recorded cost', [response(1, 'gateway-model')], [total(2, 1, 100)], [], ['1']],
+  [
+    'a response under another name takes the recorded cost',
+    [response(1, 'gateway-model')],
+    [total(2, 1, 100)],
+    [],
+    ['1'],
+  ],
   ['a recorded cost of nothing does not make work free', [response(1)], [total(2, 0, 100)], [], ['~0.006']],
 ])('%s', (_, responses, totals, relatives, expected) => {
   expect(summary(responses, totals, relatives)).toEqual(expected);
@@ -59,7 +92,10 @@ test.each([
 
 test('an unknown model is flagged and never free, and the config can price any model', () => {
   ensureFolder();
-  writeFileSync(configPath(), JSON.stringify({ prices: { local: { input: 1, output: 2 }, [OPUS]: { input: 0, output: 7 } } }));
+  writeFileSync(
+    configPath(),
+    JSON.stringify({ prices: { local: { input: 1, output: 2 }, [OPUS]: { input: 0, output: 7 } } }),
+  );
   const cost = (model) => estimateCost({ ...none, model, outputTokens: 1e6 });
   expect(cost('constructor')).toEqual({ usd: 20, known: false });
   expect(cost('local')).toEqual({ usd: 2, known: true });

@@ -36,8 +36,7 @@ export function chargesOf(
     const base =
       totals.slice(0, index).findLast(carriesOn) ??
       relatives(total).find(
-        (other) =>
-          carriesOn(other) && other.at <= forkedAt && other.outputTokens + output <= total.outputTokens,
+        (other) => carriesOn(other) && other.at <= forkedAt && other.outputTokens + output <= total.outputTokens,
       ) ??
       ZERO;
     extra.push(...settle(covered(period, total.outputTokens - base.outputTokens), total, base));
@@ -85,10 +84,18 @@ function settle(period: Charge[], total: RecordedCost, base: Pick<RecordedCost, 
     const own = period.filter((charge) => baseModel(charge.model) === model);
     if (usd <= ROUNDING || (own.length === 0 && strays.length > 0)) continue;
     unshared -= usd;
-    if (!share(own, usd)) leftOver.push({ at: total.at, model, usage: undefined, usd, estimated: false, knownModel: true });
+    if (!share(own, usd))
+      leftOver.push({ at: total.at, model, usage: undefined, usd, estimated: false, knownModel: true });
   }
   if (unshared > ROUNDING && !share(strays, unshared)) {
-    leftOver.push({ at: total.at, model: 'unknown', usage: undefined, usd: unshared, estimated: false, knownModel: true });
+    leftOver.push({
+      at: total.at,
+      model: 'unknown',
+      usage: undefined,
+      usd: unshared,
+      estimated: false,
+      knownModel: true,
+    });
   }
   return leftOver;
 }

@@ -38,14 +38,18 @@ export function reportUsage(options: { by: Grouping; since?: number; project?: s
   const lineages = new Map<number, [string, RecordedCost][]>();
   for (const session of sessions) {
     for (const cost of readSessionCosts(session)) {
-      if (!lineages.get(cost.countedSince)?.push([session.id, cost])) lineages.set(cost.countedSince, [[session.id, cost]]);
+      if (!lineages.get(cost.countedSince)?.push([session.id, cost]))
+        lineages.set(cost.countedSince, [[session.id, cost]]);
     }
   }
   const totals = emptyTotals();
   const rows = new Map<string, UsageRow>();
   for (const session of sessions) {
     if (session.lastAt < since || (project !== undefined && session.project !== project)) continue;
-    for (const charge of chargeSession(session, (cost) => (cost.countedSince && lineages.get(cost.countedSince)) || [])) {
+    for (const charge of chargeSession(
+      session,
+      (cost) => (cost.countedSince && lineages.get(cost.countedSince)) || [],
+    )) {
       if (charge.at < since) continue;
       const key = keyOf(by, session, charge);
       const row = rows.get(key) ?? { key, ...(by === 'session' && { title: session.title }), ...emptyTotals() };
@@ -63,7 +67,8 @@ export function sessionUsd(sessionId: string): number | undefined {
   const session = getStoredSession(sessionId);
   if (!session) return undefined;
   const parent = session.forkedFrom ? getStoredSession(session.forkedFrom) : undefined;
-  const lineage = (): [string, RecordedCost][] => (parent ? readSessionCosts(parent).map((cost) => [parent.id, cost]) : []);
+  const lineage = (): [string, RecordedCost][] =>
+    parent ? readSessionCosts(parent).map((cost) => [parent.id, cost]) : [];
   return chargeSession(session, lineage).reduce((sum, { usd }) => sum + usd, 0);
 }
 
@@ -82,7 +87,9 @@ function keyOf(by: Grouping, session: StoredSession, charge: Charge): string {
   if (by === 'model') return baseModel(charge.model);
   if (by !== 'day') return by === 'project' ? session.project : session.id;
   const date = new Date(charge.at);
-  return [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((part) => String(part).padStart(2, '0')).join('-');
+  return [date.getFullYear(), date.getMonth() + 1, date.getDate()]
+    .map((part) => String(part).padStart(2, '0'))
+    .join('-');
 }
 
 function emptyTotals(): UsageTotals {
