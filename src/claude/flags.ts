@@ -1,0 +1,126 @@
+// The arguments and the environment with which a step starts Claude Code.
+import { execFile } from 'node:child_process';
+import { BelayError } from '../system/errors.ts';
+import type { JsonObject } from '../system/json.ts';
+import { claudeProgram } from './paths.ts';
+import { SERVER_NAME, TOKEN_VARIABLE } from './step-hooks.ts';
+
+export type SessionChoice = { id: string } & ({ is: 'new' | 'resume' } | { is: 'fork'; of: string });
+
+export interface StepFlags {
+  session: SessionChoice;
+  interactive: boolean;
+  settingsFile: string;
+  mcpFile: string;
+  systemPromptFile: string;
+  /** The session has recorded another system prompt, which a newer version would reuse. */
+  replaceSystemPrompt: boolean;
+  model?: string | undefined;
+  permissionMode?: string | undefined;
+  tools?: readonly string[] | undefined;
+  addDirs?: readonly string[] | undefined;
+  args?: readonly string[] | undefined;
+}
+
+const HEADLESS = [
+  '-p',
+  '--verbose',
+  '--input-format=stream-json',
+  '--output-format=stream-json',
+  '--include-partial-messages',
+  '--permission-prompt-tool=stdio',
+];
+
+export async function stepArguments(flags: StepFlags): Promise<string[]> {
+  const { session, model, permissionMode = 'manual', tools, addDirs = [], args = [] } = flags;
+  const replace = flags.replaceSystemPrompt && (await recordsSystemPrompt());
+  return [
+    ...(flags.interactive ? [] : HEADLESS),
+    ...(session.is === 'fork' ? ['--resume', session.of, '--fork-session'] : []),
+    ...[session.is === 'resume' ? '--resume' : '--session-id', session.id],
+    ...['--settings', flags.settingsFile, '--append-system-prompt-file', flags.systemPromptFile],
+    `--mcp-config=${flags.mcpFile}`,
+    `--permission-mode=${permissionMode}`,
+    ...(replace ? ['--system-prompt-snapshot=off'] : []),
+    ...(model ? [`--model=${model}`] : []),
+    ...(tools ? [`--tools=${tools.join(',')}`] : []),
+    ...addDirs.map((folder) => `--add-dir=${folder}`),
+    ...args,
+  ];
+}
+
+const helpTexts = new Map<string, Promise<boolean>>();
+
+function recordsSystemPrompt(): Promise<boolean> {
+  const key = `${claudeProgram()}\0${process.env.PATH}`;
+  const answer =
+    helpTexts.get(key) ??
+    new Promise<boolean>((resolve) => {
+      const child = execFile(claudeProgram(), ['--help'], { timeout: 30_000 }, (_error, help) =>
+        resolve(help.includes('--system-prompt-snapshot')),
+      );
+      child.stdin?.end();
+    });
+  helpTexts.set(key, answer);
+  return answer;
+}
+
+const REFUSED: [flags: string[], because: string][] = [
+  [['--bare', '--safe-mode'], 'turns off the hooks that keep a step within its limits'],
+  [['--settings'], 'would replace the hooks that keep a step within its limits'],
+  [['--no-session-persistence'], 'would leave the step with no session to resume'],
+  [['--resume', '-r', '--continue', '-c', '--session-id', '--fork-session'], 'is set by belay: use `resume` or `fork`'],
+  [['--append-system-prompt', '--append-system-prompt-file'], 'is set by belay: use `appendSystemPrompt`'],
+  [['-p', '--print', '--input-format', '--output-format', '--permission-prompt-tool', '--bg', '--'], 'is set by belay'],
+];
+
+export function checkExtraArguments(args: readonly string[]): void {
+  for (const arg of args) {
+    const flag = arg.replace(/=.*/s, '');
+    const because = REFUSED.find(([flags]) => flags.includes(flag))?.[1];
+    if (because) throw new BelayError(`Claude Code's ${flag} ${because}.`, "Take it out of the step's arguments.");
+  }
+}
+
+export function stepMcpConfig(url: string, others: Record<string, JsonObject> = {}): JsonObject {
+  if (Object.hasOwn(others, SERVER_NAME)) {
+    throw new BelayError(`The MCP server name "${SERVER_NAME}" is taken by the step's own tools.`, 'Rename yours.');
+  }
+  const headers = { Authorization: `Bearer \${${TOKEN_VARIABLE}}` };
+  return { mcpServers: { ...others, [SERVER_NAME]: { type: 'http', url: `${url}/mcp`, headers, alwaysLoad: true } } };
+}
+
+// What a session sets for its own children. Passed on, these can turn transcripts or hooks off.
+const MARKERS =
+  /^(?:CLAUDECODE|CLAUDE_(?:PID|PROJECT_DIR|ENV_FILE|EFFORT|JOB_DIR|PLUGIN_(?:ROOT|DATA))|CLAUDE_CODE_(?:ENTRYPOINT|EXECPATH|SSE_PORT|SIMPLE|SKIP_PROMPT_HISTORY|CHILD_SESSION|(?:SESSION|MESSAGING)_\w+))$/;
+
+export function withoutSessionMarkers(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !MARKERS.test(name)));
+}
+
+export function stepEnvironment(inherited: NodeJS.ProcessEnv, token: string): NodeJS.ProcessEnv {
+  // The driver's terminal is not the step's.
+  const { TMUX_PANE, ZELLIJ_PANE_ID, ...env } = withoutSessionMarkers(inherited);
+  const proxied = Object.keys(env).some((name) => /^(?:https?|all)_proxy$/i.test(name));
+  const direct = [env.no_proxy ?? env.NO_PROXY, '127.0.0.1'].filter(Boolean).join(',');
+  return {
+    ...env,
+    ...(proxied && direct !== '*,127.0.0.1' && { NO_PROXY: direct, no_proxy: direct }),
+    [TOKEN_VARIABLE]: token,
+    CLAUDE_CODE_DISABLE_TERMINAL_TITLE: '1',
+    // belay counts the turned-back stops itself.
+    CLAUDE_CODE_STOP_HOOK_BLOCK_CAP: '0',
+    // A suggestion costs a request, and looks like a draft in the input box.
+    CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'false',
+  };
+}
+
+export function usesSubscription(env: NodeJS.ProcessEnv): boolean {
+  return Boolean(env.CLAUDE_CODE_OAUTH_TOKEN) && !env.ANTHROPIC_API_KEY;
+}
+
+/** A leading `/` would run a slash command, and a leading `!` a shell command. */
+export function asPlainMessage(text: string): string {
+  const whole = text.replace(/\p{Surrogate}/gu, '\ufffd').replaceAll('\0', '');
+  return /^\s*[/!]/.test(whole) ? `Message:\n${whole}` : whole;
+}

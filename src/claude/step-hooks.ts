@@ -1,0 +1,100 @@
+// The hooks of a step: how they are registered, what they send, and what they may answer.
+import { join } from 'node:path';
+import { asObject, asString, type JsonObject } from '../system/json.ts';
+import { shellQuote } from '../system/text.ts';
+import { type HookEvent, parseHookPayload } from './hook-payload.ts';
+
+export const TOKEN_VARIABLE = 'BELAY_STEP_TOKEN';
+export const SERVER_NAME = 'belay';
+const FINISHING_TOOLS = ['submit', 'ask'].map((tool) => `mcp__${SERVER_NAME}__${tool}`);
+const WEEK_SECONDS = 604_800;
+
+/** Files in a step's private folder, for the two commands that cannot be HTTP hooks. */
+export const STEP_FILES = {
+  /** Each SessionStart's payload, under this prefix and a suffix of its own. */
+  start: 'start-',
+  /** SessionStart waits for this file and prints it. */
+  startReply: 'reply',
+  statusInput: 'status',
+  statusText: 'line',
+};
+
+export interface HookTarget {
+  url: string;
+  folder: string;
+  driverPid: number;
+  interactive: boolean;
+}
+
+export function stepHookSettings({ url, folder, driverPid, interactive }: HookTarget): JsonObject {
+  const file = (name: string): string => shellQuote(join(folder, name));
+  const save = (path: string): string => `cat >${file('part')}$$ && mv ${file('part')}$$ ${path}`;
+  // `kill -0` also succeeds on a zombie, which has no working folder.
+  const driverLives = process.platform === 'linux' ? `[ -e /proc/${driverPid}/cwd ]` : `kill -0 ${driverPid} 2>&-`;
+  const orphaned = denyTool('belay is no longer running this step, so it can use no more tools.', true);
+  const reply = file(STEP_FILES.startReply);
+  const http = {
+    type: 'http',
+    url: `${url}/hook`,
+    headers: { Authorization: `Bearer $${TOKEN_VARIABLE}` },
+    allowedEnvVars: [TOKEN_VARIABLE],
+  };
+  const sh = (command: string): JsonObject => ({ type: 'command', command });
+  const plain = ['UserPromptSubmit', 'Stop', 'StopFailure', 'SubagentStart', 'SubagentStop', 'Elicitation'];
+  const hooks = {
+    ...Object.fromEntries([...plain, 'SessionEnd'].map((event) => [event, [{ hooks: [http] }]])),
+    SessionStart: [
+      {
+        hooks: [
+          sh(
+            `${save(`${file(STEP_FILES.start)}$$`)}; ` +
+              `until [ -e ${reply} ]; do ${driverLives} || exit 0; sleep 0.05; done; cat ${reply}`,
+          ),
+        ],
+      },
+    ],
+    // Older versions ignore `onFailure` and run the tool, so a command stands beside the request.
+    PreToolUse: [
+      {
+        hooks: [
+          { ...http, onFailure: 'block' },
+          sh(`${driverLives} || printf %s ${shellQuote(JSON.stringify(orphaned))}`),
+        ],
+      },
+    ],
+    PostToolUse: [{ matcher: FINISHING_TOOLS.join('|'), hooks: [http] }],
+    // Older versions never fire it under `-p`, where the stream carries permission requests instead.
+    ...(interactive && { PermissionRequest: [{ hooks: [{ ...http, timeout: WEEK_SECONDS }] }] }),
+  };
+  if (!interactive) return { hooks };
+  return { hooks, statusLine: sh(`${save(file(STEP_FILES.statusInput))}; cat ${file(STEP_FILES.statusText)}`) };
+}
+
+export type StepHook =
+  | HookEvent
+  | { name: 'UserPromptSubmit' | 'PostToolUse' }
+  | { name: 'PreToolUse'; tool: string; callId: string; agentId: string | undefined; finishes: boolean };
+
+export function parseStepHook(value: unknown): StepHook | undefined {
+  const payload = asObject(value);
+  const name = payload?.hook_event_name;
+  if (name === 'UserPromptSubmit' || name === 'PostToolUse') return { name };
+  if (name !== 'PreToolUse') return parseHookPayload(value);
+  const tool = asString(payload?.tool_name) ?? '';
+  const callId = asString(payload?.tool_use_id) ?? '';
+  return { name, tool, callId, agentId: asString(payload?.agent_id), finishes: FINISHING_TOOLS.includes(tool) };
+}
+
+/** Ends the turn with no further request to the model. */
+export function endTurn(reason: string): JsonObject {
+  return { continue: false, stopReason: reason };
+}
+
+export function denyTool(reason: string, alsoEndTurn: boolean): JsonObject {
+  const denial = { hookEventName: 'PreToolUse', permissionDecision: 'deny', permissionDecisionReason: reason };
+  return { hookSpecificOutput: denial, ...(alsoEndTurn && endTurn(reason)) };
+}
+
+export function declineForm(): JsonObject {
+  return { hookSpecificOutput: { hookEventName: 'Elicitation', action: 'decline' } };
+}

@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import { BelayError } from '../system/errors.ts';
+import { readText, unlessMissing } from '../system/files.ts';
+import { asObject, asString, type JsonObject, parseObject } from '../system/json.ts';
+import { tildePath } from '../system/paths.ts';
+import { realPath } from '../system/project.ts';
+import { claudePath } from './paths.ts';
+import { SERVER_NAME } from './step-hooks.ts';
+
+export interface PermissionPlan {
+  root: string;
+  checkout?: string | undefined;
+  allow: readonly string[];
+  disallow: readonly string[];
+  checkCommand?: string | undefined;
+}
+
+const EDIT_TOOLS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'];
+
+/** The `permissions` of a step's settings. Claude Code adds the user's and the project's own. */
+export function stepPermissions({ root, checkout, allow, disallow, checkCommand }: PermissionPlan): JsonObject {
+  // Local settings are ignored by git, so a worktree has none.
+  const local = checkout ? readSettings(join(checkout, '.claude', 'settings.local.json')) : undefined;
+  const inherited = asObject(local?.permissions) ?? {};
+  const strings = (key: string): string[] => [inherited[key]].flat().flatMap((entry) => asString(entry) ?? []);
+  const tree = pathPattern(realPath(root));
+  // A rule's `/path` starts at its settings file's project, and this file lies elsewhere.
+  const anchored = (rules: readonly string[]): string[] =>
+    rules.map((rule) => rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, (_, tool) => `${tool}(${tree}/`));
+  const check = checkCommand && /^[\w@%+=:,./ -]+$/.test(checkCommand) ? [`Bash(${checkCommand})`] : [];
+  const own = [`mcp__${SERVER_NAME}`, `Read(${tree}/**)`, `Edit(${tree}/**)`, ...check];
+  return {
+    allow: [...own, ...anchored([...allow, ...strings('allow')])],
+    deny: anchored([...disallow, ...strings('deny')]),
+    ask: anchored(strings('ask')),
+    additionalDirectories: strings('additionalDirectories'),
+  };
+}
+
+/** The narrowest rule that permits a call. */
+export function ruleFor(tool: string, input: JsonObject): string {
+  const command = tool === 'Bash' ? asString(input.command) : undefined;
+  const path = asString(input.file_path) ?? asString(input.notebook_path);
+  const url = asString(input.url) ?? '';
+  if (command) return `Bash(${escapeRule(command.trim().replaceAll('*', '\\*'))})`;
+  if (path && EDIT_TOOLS.includes(tool)) return `Edit(${pathPattern(path)})`;
+  if (path && tool === 'Read') return `Read(${pathPattern(path)})`;
+  if ((tool === 'Grep' || tool === 'Glob') && asString(input.path)) return `Read(${pathPattern(`${input.path}`)}/**)`;
+  return tool === 'WebFetch' && URL.canParse(url) ? `WebFetch(domain:${new URL(url).hostname})` : tool;
+}
+
+export function runsCommand(tool: string, input: JsonObject, command: string): boolean {
+  return tool === 'Bash' && asString(input.command)?.trim() === command.trim();
+}
+
+function pathPattern(path: string): string {
+  return `${path.startsWith('/') ? '/' : ''}${escapeRule(path.replace(/[\\*?[\]]/g, '\\$&'))}`;
+}
+
+function escapeRule(content: string): string {
+  return content.replace(/[\\()]/g, '\\$&');
+}
+
+/** The settings file that turns every hook off in this folder, if one does. The most specific file decides. */
+export function fileThatDisablesHooks(cwd: string): string | undefined {
+  const files = ['settings.local.json', 'settings.json'].map((name) => join(cwd, '.claude', name));
+  for (const path of [...files, claudePath('settings.json')]) {
+    const disabled = parseObject(unlessMissing(() => readText(path)) ?? '')?.disableAllHooks;
+    if (typeof disabled === 'boolean') return disabled ? path : undefined;
+  }
+  return undefined;
+}
+
+function readSettings(path: string): JsonObject | undefined {
+  const text = unlessMissing(() => readText(path))?.trim();
+  if (!text) return undefined;
+  const settings = parseObject(text);
+  if (settings) return settings;
+  // Going on without it would drop the user's deny rules.
+  throw new BelayError(`${tildePath(path)} is not valid JSON.`, 'Mend that file, then resume the run.');
+}

@@ -1,0 +1,147 @@
+// `claude -p` over stream-json. Its stdin stays open, so it outlives each turn and its background work goes on.
+import { randomUUID } from 'node:crypto';
+import type { Readable } from 'node:stream';
+import { claudeProgram } from '../../claude/paths.ts';
+import {
+  permissionReply,
+  refusalReply,
+  type StreamEvent,
+  streamReader,
+  usageRequest,
+  userMessage,
+} from '../../claude/stream.ts';
+import type { JsonObject } from '../../system/json.ts';
+import { supervise } from '../../system/supervise.ts';
+import type { Activity, Launch, Runner, RunnerListener } from './runner.ts';
+
+const USAGE_WAIT_MS = 3000;
+const STDERR_KEPT = 8000;
+
+export async function startHeadless(launch: Launch, listener: RunnerListener): Promise<Runner> {
+  const { args, cwd, env, mark } = launch;
+  // Detached, so that Ctrl-C reaches the driver alone and the step ends in order.
+  const claude = await supervise(claudeProgram(), args, { cwd, env, tag: mark, detached: true, stdio: 'pipe' });
+  const { stdin, stdout, stderr } = claude.child;
+  const write = (message: JsonObject): void => void stdin?.write(`${JSON.stringify(message)}\n`);
+  const unread = new Set<string>();
+  const permissions = new Map<string, AbortController>();
+  const usageReplies = new Map<string, (usd: number | undefined) => void>();
+  let activity: Activity = { is: 'starting' };
+  let complaint = '';
+  /** The last turn's total, for as long as nothing can have added to it. */
+  let settledUsd: number | undefined;
+  let hadSubagent = false;
+
+  function send(text: string): void {
+    const id = randomUUID();
+    unread.add(id);
+    write(userMessage(id, text));
+  }
+
+  // Asked sparingly: on a subscription, Claude Code fetches the account's usage to answer.
+  function askUsage(): Promise<number | undefined> {
+    return new Promise((resolve) => {
+      const id = randomUUID();
+      usageReplies.set(id, resolve);
+      setTimeout(resolve, USAGE_WAIT_MS, undefined).unref();
+      write(usageRequest(id));
+    });
+  }
+
+  function reportCost(usd: number | undefined): void {
+    if (usd !== undefined) listener.record({ is: 'cost', usd, final: false });
+  }
+
+  async function decide(id: string, tool: string, input: JsonObject): Promise<void> {
+    const moot = new AbortController();
+    permissions.set(id, moot);
+    write(permissionReply(id, input, await listener.permission(tool, input, moot.signal)));
+    permissions.delete(id);
+  }
+
+  function handle(event: StreamEvent): void {
+    switch (event.is) {
+      case 'turn-start':
+        activity = { is: 'busy' };
+        settledUsd = undefined;
+        listener.wake();
+        break;
+      case 'turn-end':
+        activity = { is: 'idle' };
+        settledUsd = event.usd;
+        reportCost(event.usd);
+        if (event.error) listener.record({ is: 'failure', failure: { code: '', ...event.error } });
+        listener.wake();
+        break;
+      case 'compacted':
+        void askUsage().then(reportCost);
+        break;
+      case 'delivered':
+        unread.delete(event.id);
+        break;
+      case 'permission':
+        void decide(event.id, event.tool, event.input);
+        break;
+      case 'request-withdrawn':
+        permissions.get(event.id)?.abort();
+        break;
+      case 'other-request':
+        write(refusalReply(event.id));
+        break;
+      case 'usage-reply':
+        usageReplies.get(event.id)?.(event.usd);
+        break;
+      default:
+        hadSubagent ||= event.is === 'response' && event.subagent;
+        listener.record(event);
+    }
+  }
+
+  const read = streamReader();
+  onLines(stdout, (line) => {
+    const event = read(line);
+    if (event) handle(event);
+  });
+  stderr?.setEncoding('utf8').on('data', (text: string) => {
+    if (complaint.length < STDERR_KEPT) complaint += text;
+  });
+  void claude.exited.then(({ code, signal }) => {
+    for (const reply of usageReplies.values()) reply(undefined);
+    // What it printed last may still be in the pipes.
+    setTimeout(() => {
+      const how = signal ? `was ended by ${signal}` : `exited with code ${code}`;
+      activity = { is: 'crashed', detail: complaint.trim() ? `${how}: ${complaint.trim()}` : how };
+      listener.wake();
+    }, 100).unref();
+  });
+  send(launch.message);
+
+  return {
+    process: claude.process,
+    via: 'stdin',
+    activity: async () => activity,
+    startDialog: async () => undefined,
+    send: async (text) => send(text),
+    hasUnread: () => unread.size > 0,
+    claim: () => true,
+    async close() {
+      const answers = activity.is === 'busy' || activity.is === 'idle';
+      const known = hadSubagent ? undefined : settledUsd;
+      const usd = known ?? (answers ? await askUsage() : undefined);
+      await claude.stop();
+      for (const pipe of [stdin, stdout, stderr]) pipe?.destroy();
+      return usd;
+    },
+  };
+}
+
+// Not readline: newer versions of it also split at U+2028, which JSON leaves unescaped.
+function onLines(stream: Readable | null, onLine: (line: string) => void): void {
+  let partial = '';
+  stream?.setEncoding('utf8').on('data', (text: string) => {
+    const lines = text.split('\n');
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? '';
+    for (const line of lines) onLine(line);
+  });
+}

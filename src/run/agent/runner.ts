@@ -1,0 +1,47 @@
+// What the two ways of running Claude Code have in common.
+import type { StepRecord } from '../../claude/step-records.ts';
+import type { JsonObject } from '../../system/json.ts';
+import type { ProcessId } from '../../system/process.ts';
+
+export interface Launch {
+  args: string[];
+  env: NodeJS.ProcessEnv;
+  cwd: string;
+  message: string;
+  /** The tag of its process family. */
+  mark: string;
+  folder: string;
+}
+
+/** How a runner reaches the attempt that it serves. */
+export interface RunnerListener {
+  record(record: StepRecord): void;
+  /** Resolves to the reason for a denial, or to undefined for an approval. */
+  permission(tool: string, input: JsonObject, moot: AbortSignal): Promise<string | undefined>;
+  /** Something has changed that the attempt should look at now. */
+  wake(): void;
+}
+
+export type Activity =
+  | { is: 'starting' | 'busy' | 'idle' | 'dialog' }
+  | { is: 'closed' }
+  | { is: 'crashed'; detail: string };
+
+/** One Claude Code process. */
+export interface Runner {
+  process: ProcessId;
+  via: 'stdin' | 'pane';
+  activity(): Promise<Activity>;
+  /** The dialog that keeps it from starting, if it shows one. */
+  startDialog(): Promise<string | undefined>;
+  /** Speaks as the user. Rejects with a `BelayError` when that is not safe just now. */
+  send(text: string): Promise<void>;
+  /** A message was sent that the model has not been shown yet. */
+  hasUnread(): boolean;
+  /** Notes a message that reached the model. False if belay did not send it. */
+  claim(text: string): boolean;
+  /** Ends it and all that it started. Resolves to its last total in dollars, if it gave one. */
+  close(): Promise<number | undefined>;
+}
+
+export type StartRunner = (launch: Launch, listener: RunnerListener) => Promise<Runner>;
