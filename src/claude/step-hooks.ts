@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { asObject, asString, type JsonObject } from '../system/json.ts';
 import { shellQuote } from '../system/text.ts';
+import type { HookCaller } from './hook-caller.ts';
 import { type HookEvent, parseHookPayload } from './hook-payload.ts';
 
 export const TOKEN_VARIABLE = 'BELAY_STEP_TOKEN';
@@ -83,6 +84,11 @@ export function parseStepHook(value: unknown): StepHook | undefined {
   const tool = asString(payload?.tool_name) ?? '';
   const callId = asString(payload?.tool_use_id) ?? '';
   return { name, tool, callId, agentId: asString(payload?.agent_id), finishes: FINISHING_TOOLS.includes(tool) };
+}
+
+/** What a command hook would have read from its environment. */
+export function stepCaller(pid: number | undefined, interactive: boolean): HookCaller {
+  return { pid, entrypoint: interactive ? 'cli' : 'sdk-cli', attended: interactive };
 }
 
 /** Ends the turn with no further request to the model. */

@@ -23,9 +23,9 @@ export interface ResponsePart {
 
 export type StepRecord =
   | ResponsePart
-  | { is: 'failure'; failure: ApiFailure }
+  | { is: 'failure'; failure: ApiFailure; at?: number }
   /** A message that was typed, pasted or given at launch has reached the model. */
-  | { is: 'typed'; text: string }
+  | { is: 'typed'; text: string; at: number }
   /** Claude Code's own total, which includes what it carried over from an earlier process. */
   | { is: 'cost'; usd: number; final: boolean }
   | { is: 'windows'; windows: UsageWindow[] };
@@ -47,7 +47,8 @@ function readAssistant(record: JsonObject): StepRecord | undefined {
     if (!code || subagent) return undefined;
     const resetsAt = asNumber(asObject(record.quotaLimits)?.resetsAt);
     const status = asNumber(record.apiErrorStatus);
-    return { is: 'failure', failure: { code, message: text, status, resetsAt: resetsAt && resetsAt * 1000 } };
+    const failure = { code, message: text, status, resetsAt: resetsAt && resetsAt * 1000 };
+    return { is: 'failure', failure, at: timeOf(record) };
   }
   const id = asString(message.id);
   if (!id) return undefined;
@@ -63,7 +64,11 @@ function readTyped(record: JsonObject, content: unknown): StepRecord | undefined
   const text = textOf(content);
   // Older versions name no origin; there, what Claude Code says itself opens with a tag or a bracket.
   const typed = origin === undefined ? record.promptSource === undefined && !/^[<[]/.test(text) : origin === 'human';
-  return typed && text ? { is: 'typed', text } : undefined;
+  return typed && text ? { is: 'typed', text, at: timeOf(record) } : undefined;
+}
+
+function timeOf(record: JsonObject): number {
+  return Date.parse(asString(record.timestamp) ?? '') || Date.now();
 }
 
 function textOf(content: unknown): string {
@@ -89,7 +94,8 @@ function usageOf(message: JsonObject): TokenUsage {
 }
 
 /** What Claude Code gives the status line's command. */
-export function readStatusLine(input: JsonObject): StepRecord[] {
+export function readStatusLine(input: JsonObject, sessionId: string): StepRecord[] {
+  if (input.session_id !== sessionId) return [];
   const usd = asNumber(asObject(input.cost)?.total_cost_usd);
   const windows = Object.entries(asObject(input.rate_limits) ?? {}).map(([name, value]) => ({
     name,

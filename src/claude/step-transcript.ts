@@ -1,6 +1,5 @@
-import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing } from '../system/files.ts';
 import { parseObject } from '../system/json.ts';
 import { readStepRecord, type StepRecord } from './step-records.ts';
 
@@ -12,7 +11,7 @@ const ECHO = Buffer.from('{"type":"api-request');
 
 /** Calls `onLine` for each whole line after `offset`, and returns the offset after the last. */
 function readLines(path: string, offset: number, onLine: (line: Buffer) => void): number {
-  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) <= offset) return offset;
+  if (sizeOf(path) <= offset) return offset;
   const descriptor = openSync(path, 'r');
   try {
     let parts: Buffer[] = [];
@@ -51,10 +50,13 @@ export interface History {
   carriedUsd: number;
   /** The system prompt that it recorded holds the text that was asked about. */
   hasSystemText: boolean;
+  /** The length of each of its files. */
+  sizes: Map<string, number>;
 }
 
 export function readHistory(path: string | undefined, systemText: string): History {
-  const history: History = { begun: false, responseIds: new Set(), carriedUsd: 0, hasSystemText: false };
+  const sizes = new Map((path ? filesOf(path) : []).map((file) => [file, sizeOf(file)]));
+  const history: History = { begun: false, responseIds: new Set(), carriedUsd: 0, hasSystemText: false, sizes };
   if (!path) return history;
   const spelled = Buffer.from(JSON.stringify(systemText).slice(1, -1));
   readLines(path, 0, (line) => {
@@ -67,23 +69,27 @@ export function readHistory(path: string | undefined, systemText: string): Histo
   return history;
 }
 
-/** Returns a reader of what a transcript, and its subagents' transcripts, have gained since the last call. */
-export function followTranscript(path: string): () => StepRecord[] {
+function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+/** A session's transcript, and its subagents'. */
+function filesOf(path: string): string[] {
   const folder = join(path.replace(/\.jsonl$/, ''), 'subagents');
-  const files = (): string[] => [
-    path,
-    ...(unlessMissing(() => readdirSync(folder, { recursive: true, encoding: 'utf8' })) ?? [])
-      .filter((name) => name.endsWith('.jsonl'))
-      .map((name) => join(folder, name)),
-  ];
-  const offsets = new Map(files().map((file) => [file, statSync(file, { throwIfNoEntry: false })?.size ?? 0]));
+  const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
+  return [path, ...names.filter((name) => name.endsWith('.jsonl')).map((name) => join(folder, name))];
+}
+
+/** Returns a reader of what a session's files have gained since its last call, or since they had `sizes`. */
+export function followTranscript(path: string, sizes: ReadonlyMap<string, number> = new Map()): () => StepRecord[] {
+  const offsets = new Map(sizes);
   return () => {
     const records: StepRecord[] = [];
     const keep = (line: Buffer): void => {
       const record = recordIn(line);
       if (record) records.push(record);
     };
-    for (const file of files()) offsets.set(file, readLines(file, offsets.get(file) ?? 0, keep));
+    for (const file of filesOf(path)) offsets.set(file, readLines(file, offsets.get(file) ?? 0, keep));
     return records;
   };
 }

@@ -100,6 +100,8 @@ export interface Tuning {
   startMs: number;
   /** The quiet time after which a steered step is belay's again. */
   steeringMs: number;
+  /** How long the agent waits for background work before it is asked whether that work will ever end. */
+  reminderMs: number;
   /** The waits before each retry after a passing API error. */
   retryMs: readonly number[];
 }

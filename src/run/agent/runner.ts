@@ -18,6 +18,8 @@ export interface RunnerListener {
   record(record: StepRecord): void;
   /** Resolves to the reason for a denial, or to undefined for an approval. */
   permission(tool: string, input: JsonObject, moot: AbortSignal): Promise<string | undefined>;
+  /** The session has started, with its hooks and tools. */
+  hasCheckedIn(): boolean;
   /** Something has changed that the attempt should look at now. */
   wake(): void;
 }
@@ -34,6 +36,10 @@ export interface Runner {
   activity(): Promise<Activity>;
   /** The dialog that keeps it from starting, if it shows one. */
   startDialog(): Promise<string | undefined>;
+  /** Aborts when the permission dialog that is about to open has been answered in the terminal. */
+  dialogAnswered?(): AbortSignal;
+  /** Settles once no message is being typed in. A tool call waits for it, so that no dialog opens under the keys. */
+  quiet?(): Promise<unknown>;
   /** Speaks as the user. Rejects with a `BelayError` when that is not safe just now. */
   send(text: string): Promise<void>;
   /** A message was sent that the model has not been shown yet. */

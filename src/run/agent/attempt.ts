@@ -1,0 +1,249 @@
+// One Claude Code process of a step, from its start until nothing of it is left.
+import { asOwnContext } from '../../claude/context-mark.ts';
+import { asPlainMessage, stepEnvironment } from '../../claude/flags.ts';
+import { type HookEvent, parseHookPayload } from '../../claude/hook-payload.ts';
+import { formatHookReply } from '../../claude/hook-reply.ts';
+import { parseStepHook, STEP_FILES, stepCaller } from '../../claude/step-hooks.ts';
+import { readStatusLine } from '../../claude/step-records.ts';
+import { readHistory } from '../../claude/step-transcript.ts';
+import { BelayError } from '../../system/errors.ts';
+import { newFamilyTag } from '../../system/family.ts';
+import { clearFault, recordFault } from '../../system/faults.ts';
+import type { JsonObject } from '../../system/json.ts';
+import { clip } from '../../system/text.ts';
+import { recordHook } from '../../watch/records.ts';
+import { markStep } from '../../watch/steps.ts';
+import { awakeClock } from './awake-clock.ts';
+import { Conduct, type Ending } from './conduct.ts';
+import { type Endpoint, openEndpoint } from './endpoint.ts';
+import { endingOfExit, failureOf, startProblem } from './endings.ts';
+import { Feed } from './feed.ts';
+import { answerHook, type Scene, stepTools } from './hooks.ts';
+import { decidePermission } from './permissions.ts';
+import { type Beginning, prepareArguments } from './prepare.ts';
+import type { Runner, RunnerListener, StartRunner } from './runner.ts';
+import { emit, type Step } from './step.ts';
+import { createStepFolder, putFile, removeStepFolder, takeReports } from './step-folder.ts';
+import { serveTools } from './tools.ts';
+
+const TICK_MS = 100;
+const ORDERLY_END_MS = 3000;
+// Past 10,000 characters Claude Code swaps a hook's text for a preview.
+const LONGEST_CONTEXT = 9900;
+
+export class Attempt {
+  readonly conduct: Conduct;
+  readonly #step: Step;
+  readonly #feed: Feed;
+  readonly #interactive: boolean;
+  readonly #over = new AbortController();
+  readonly #seen = { started: false, listed: false, prompted: false };
+  #runner: Runner | undefined;
+  #wake: () => void = () => {};
+  #dueMessage: string | undefined;
+  #shownUsd = '';
+
+  constructor(step: Step) {
+    this.#step = step;
+    this.#interactive = step.spec.pane?.mode === 'live';
+    this.conduct = new Conduct(step, () => this.#wake());
+    this.#feed = new Feed(step, this.conduct, (text) => this.#runner?.claim(text) ?? true);
+  }
+
+  /** The runner, once it can take a message. */
+  get ready(): Runner | undefined {
+    return this.#seen.prompted && !this.conduct.ending ? this.#runner : undefined;
+  }
+
+  async run(start: StartRunner, beginning: Beginning, message: string): Promise<Ending> {
+    const { spec, host, meter, sessionId } = this.#step;
+    const folder = createStepFolder();
+    let endpoint: Endpoint | undefined;
+    try {
+      endpoint = await this.#serve();
+      markStep({ sessionId, runId: spec.runId, name: spec.name });
+      this.#feed.open(beginning.history);
+      const args = await prepareArguments(this.#step, beginning, { url: endpoint.url, folder });
+      const env = stepEnvironment(process.env, endpoint.token);
+      const launch = { args, env, folder, cwd: spec.cwd, mark: newFamilyTag(), message: asPlainMessage(message) };
+      const reply = await this.#startReply();
+      this.#runner = await start(launch, this.#listener());
+      await host.onProcess({ ...this.#runner.process, mark: launch.mark, folder });
+      return await this.#watch(this.#runner, folder, reply);
+    } finally {
+      this.conduct.end({ status: 'interrupted' });
+      this.#over.abort();
+      try {
+        const reported = await this.#runner?.close();
+        this.#feed.catchUp();
+        meter.close(this.#feed.finalUsd ?? reported);
+      } finally {
+        meter.steered = false;
+        endpoint?.close();
+        removeStepFolder(folder);
+      }
+    }
+  }
+
+  async #watch(runner: Runner, folder: string, startReply: string): Promise<Ending> {
+    const { host, tuning } = this.#step;
+    const { conduct } = this;
+    const elapsed = awakeClock();
+    let reply: string | undefined = startReply;
+    let [ageMs, endingMs] = [0, 0];
+    for (;;) {
+      if (host.signal.aborted) conduct.end({ status: 'interrupted' });
+      // An interactive session would send its first request without the tools, so its start waits for them.
+      if (reply !== undefined && (this.#seen.listed || !this.#interactive)) {
+        putFile(folder, STEP_FILES.startReply, reply);
+        reply = undefined;
+      }
+      this.#gather(folder);
+      const activity = await runner.activity();
+      const tickMs = elapsed();
+      ageMs += tickMs;
+      const idle = activity.is === 'idle';
+      if (activity.is === 'closed' || activity.is === 'crashed') conduct.end(endingOfExit(activity));
+      else if (this.#seen.prompted && this.#seen.listed) {
+        if (idle && conduct.failure) conduct.end({ status: 'api-error' });
+        this.#dueMessage = conduct.tick(tickMs, idle, this.#interactive) ?? (idle ? this.#dueMessage : undefined);
+        await this.#sendDue(runner);
+      } else {
+        const working = this.#feed.responded || (!this.#interactive && activity.is !== 'starting');
+        const problem = await startProblem({ ...this.#seen, working, ageMs, startMs: tuning.startMs }, runner, this.#step);
+        if (problem) conduct.end(problem);
+      }
+      if (conduct.ending) {
+        endingMs += tickMs;
+        if (!conduct.orderly || activity.is !== 'busy' || endingMs > ORDERLY_END_MS) return conduct.ending;
+      }
+      this.#showState(folder, activity.is === 'dialog');
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, TICK_MS);
+        this.#wake = () => {
+          clearTimeout(timer);
+          resolve();
+        };
+      });
+    }
+  }
+
+  /** A pane takes no message while a person has a draft in it, so one that is due is tried again. */
+  async #sendDue(runner: Runner): Promise<void> {
+    if (!this.#dueMessage) return;
+    try {
+      await runner.send(this.#dueMessage);
+      this.#dueMessage = undefined;
+    } catch (error) {
+      if (!(error instanceof BelayError)) throw error;
+    }
+  }
+
+  #gather(folder: string): void {
+    const { starts, statusLines } = takeReports(folder);
+    this.#feed.catchUp();
+    for (const payload of starts) this.#onStart(payload);
+    for (const record of statusLines.flatMap((input) => readStatusLine(input, this.#step.sessionId))) {
+      this.#feed.add(record);
+    }
+  }
+
+  #onStart(payload: JsonObject): void {
+    const event = parseHookPayload(payload);
+    if (!event?.transcriptPath) return;
+    const step = this.#step;
+    if (event.sessionId !== step.sessionId) {
+      step.meter.close(this.#feed.finalUsd);
+      step.sessionId = event.sessionId;
+      markStep({ sessionId: event.sessionId, runId: step.spec.runId, name: step.spec.name });
+      emit(step, { kind: 'session', sessionId: event.sessionId });
+      this.conduct.steer();
+      this.#feed.open(readHistory(event.transcriptPath, ''));
+    }
+    this.#feed.follow(event.transcriptPath);
+    this.#seen.started = true;
+    this.#forward(event);
+  }
+
+  #showState(folder: string, dialog: boolean): void {
+    if (!this.#interactive && !this.#step.view) return;
+    const { meter, view } = this.#step;
+    const needsPerson = dialog || this.conduct.waiting > 0;
+    view?.setState(needsPerson ? 'NEEDS YOU' : meter.steered ? 'steered' : 'working');
+    const usd = meter.spend.usd.toFixed(2);
+    if (usd !== this.#shownUsd) putFile(folder, STEP_FILES.statusText, `belay step · $${usd}\n`);
+    this.#shownUsd = usd;
+  }
+
+  async #startReply(): Promise<string> {
+    const context = await this.#step.host.context();
+    return context ? formatHookReply({ kind: 'context', context: asOwnContext(clip(context, LONGEST_CONTEXT)) }) : '';
+  }
+
+  #listener(): RunnerListener {
+    return {
+      record: (record) => {
+        try {
+          this.#feed.add(record);
+        } catch (error) {
+          this.conduct.end(failureOf(error));
+        }
+      },
+      permission: (tool, input, gone) => this.#permission(tool, input, gone),
+      hasCheckedIn: () => this.#seen.started && this.#seen.listed,
+      wake: () => this.#wake(),
+    };
+  }
+
+  async #permission(tool: string, input: JsonObject, gone: AbortSignal): Promise<string | undefined> {
+    const { sessionId, spec } = this.#step;
+    const where = { sessionId, cwd: spec.cwd, transcriptPath: undefined, agentId: undefined };
+    this.#forward({ ...where, name: 'PermissionRequest', tool, input });
+    const moot = AbortSignal.any([gone, this.#over.signal, this.#runner?.dialogAnswered?.() ?? gone]);
+    try {
+      return await decidePermission(this.#step, this.conduct, { tool, input, moot });
+    } catch (error) {
+      this.conduct.end(failureOf(error));
+      return 'belay could not ask anyone.';
+    }
+  }
+
+  #serve(): Promise<Endpoint> {
+    const scene: Scene = {
+      step: this.#step,
+      conduct: this.conduct,
+      feed: this.#feed,
+      runner: () => this.#runner,
+      permission: (tool, input, gone) => this.#permission(tool, input, gone),
+      forward: (event) => this.#forward(event),
+    };
+    const listed = (): void => {
+      this.#seen.listed = true;
+    };
+    return openEndpoint({
+      mcp: serveTools(stepTools(scene, listed), this.#step.schema.inputSchema),
+      hook: async (payload, gone) => {
+        const hook = parseStepHook(payload);
+        if (!hook) return '{}';
+        this.#seen.prompted ||= hook.name === 'UserPromptSubmit';
+        try {
+          return await answerHook(scene, hook, gone);
+        } catch (error) {
+          // Limits fail closed: with the step ended, a tool call is denied.
+          this.conduct.end(failureOf(error));
+          return answerHook(scene, hook, gone);
+        }
+      },
+    });
+  }
+
+  /** The board is not worth a step: a failure here is left for `belay doctor`. */
+  #forward(event: HookEvent): void {
+    try {
+      recordHook(event, stepCaller(this.#runner?.process.pid, this.#interactive), Date.now());
+      clearFault('step status');
+    } catch (error) {
+      recordFault('step status', error);
+    }
+  }
+}

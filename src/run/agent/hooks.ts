@@ -1,0 +1,104 @@
+// Answers a process's hooks and its calls of belay's tools.
+import type { HookEvent } from '../../claude/hook-payload.ts';
+import { formatHookReply } from '../../claude/hook-reply.ts';
+import { declineForm, denyTool, endTurn, type StepHook } from '../../claude/step-hooks.ts';
+import { requestKind } from '../../claude/tool-request.ts';
+import type { JsonObject } from '../../system/json.ts';
+import type { Conduct } from './conduct.ts';
+import type { Feed } from './feed.ts';
+import type { Runner, RunnerListener } from './runner.ts';
+import { type Step, safeLine, safeText } from './step.ts';
+import type { StepTools } from './tools.ts';
+import { MAIN_AGENT_ONLY, NO_DIALOGS, STEP_OVER, UNREAD_MESSAGE } from './wording.ts';
+
+export interface Scene {
+  step: Step;
+  conduct: Conduct;
+  feed: Feed;
+  runner(): Runner | undefined;
+  permission: RunnerListener['permission'];
+  /** Passes an event on to `belay status`. */
+  forward(event: HookEvent): void;
+}
+
+const json = (reply: JsonObject = {}): string => JSON.stringify(reply);
+
+export async function answerHook(scene: Scene, hook: StepHook, gone: AbortSignal): Promise<string> {
+  const { step, conduct, feed } = scene;
+  switch (hook.name) {
+    case 'UserPromptSubmit':
+      return json();
+    case 'PreToolUse': {
+      await feed.reachCall(hook.callId);
+      await scene.runner()?.quiet?.();
+      const denial = conduct.beforeTool(hook.callId, hook.finishes);
+      if (denial) return json(denyTool(denial.reason, denial.endsTurn));
+      if (hook.finishes && hook.agentId) return json(denyTool(MAIN_AGENT_ONLY, false));
+      if (requestKind(hook.tool) === 'question' && !step.meter.steered) return json(denyTool(NO_DIALOGS, false));
+      return json();
+    }
+    case 'PostToolUse':
+      return json(conduct.ending && endTurn(STEP_OVER));
+    case 'Stop': {
+      if (hook.lastMessage) await feed.reachReply(hook.lastMessage);
+      const reason = conduct.onStop(hook.running);
+      if (reason) return formatHookReply({ kind: 'block', reason });
+      scene.forward(hook);
+      return json();
+    }
+    case 'StopFailure':
+      if (hook.agentId) return json();
+      feed.addFailure({ code: hook.error, message: hook.message });
+      conduct.end({ status: 'api-error' }, true);
+      scene.forward(hook);
+      return json();
+    case 'PermissionRequest': {
+      const message = await scene.permission(hook.tool, hook.input, gone);
+      return formatHookReply(message === undefined ? { kind: 'allow' } : { kind: 'deny', message });
+    }
+    case 'Elicitation':
+      return json(step.meter.steered ? {} : declineForm());
+    default:
+      if (hook.name === 'SubagentStart') conduct.subagents.add(hook.agentId ?? '');
+      if (hook.name === 'SubagentStop') conduct.subagents.delete(hook.agentId ?? '');
+      if ('sessionId' in hook) scene.forward(hook);
+      return json();
+  }
+}
+
+export function stepTools({ step, conduct, runner }: Scene, listed: () => void): StepTools {
+  const { host, schema } = step;
+  let warned = false;
+
+  /** Finishing now would lose a message that `send` has reported as delivered. */
+  function requireAllRead(): void {
+    warned = !warned && runner()?.hasUnread() === true;
+    if (warned) throw new Error(UNREAD_MESSAGE);
+  }
+
+  return {
+    async submit(result) {
+      const verdict = await schema.accept(result);
+      if ('problem' in verdict) {
+        conduct.onRefusal();
+        throw new Error(verdict.problem);
+      }
+      requireAllRead();
+      conduct.end({ status: 'done', value: verdict.value }, true);
+      return 'Submitted. Do nothing more.';
+    },
+    ask(question, choices) {
+      requireAllRead();
+      const asked = { question: safeText(question), choices: choices.map(safeLine) };
+      conduct.park({ kind: 'question', ...asked, message: safeLine(question) }, true);
+      return 'Asked. The answer will come as the next message from the user.';
+    },
+    async learn(note) {
+      await host.learn(note, step.sessionId);
+      return 'Recorded.';
+    },
+    context: async () => (await host.context()) || 'There is nothing to add to your prompt.',
+    search: (query) => host.search(query),
+    listed,
+  };
+}

@@ -1,0 +1,66 @@
+// Starts a program in a pane with this process's environment, which never touches a disk or an argument list.
+import { execFile } from 'node:child_process';
+import { accessSync, constants, openSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { delimiter, join, resolve } from 'node:path';
+import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { BelayError, codeOf } from '../../system/errors.ts';
+import { shellQuote } from '../../system/text.ts';
+import { tmux } from '../../system/tmux.ts';
+import { literal } from './run-window.ts';
+
+const OPEN_WAIT_MS = 20_000;
+// These describe the terminal, so they are the pane's own.
+const OWN = ['TERM', 'TERM_PROGRAM', 'TMUX', 'TMUX_PANE'];
+const DROPPED = [...OWN, 'COLUMNS', 'LINES', 'PWD', 'OLDPWD', 'SHELLOPTS', 'BASHOPTS', 'UID', 'EUID', 'PPID'];
+
+export interface PaneCommand {
+  program: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+  cwd: string;
+  /** A private folder. */
+  folder: string;
+}
+
+/** Returns the program's pid: each shell on the way replaces itself. */
+export async function launchInPane(pane: string, { program, args, env, cwd, folder }: PaneCommand): Promise<number> {
+  const exports = Object.entries(env)
+    .filter(([name]) => /^[A-Za-z_]\w*$/.test(name) && !DROPPED.includes(name))
+    .map(([name, value = '']) => `export ${name}=${shellQuote(value)}\n`);
+  const command = [locate(program, env), ...args].map(shellQuote).join(' ');
+  const pipe = join(folder, 'launch');
+  await promisify(execFile)('mkfifo', ['-m', '600', pipe]);
+  const bare = `exec /usr/bin/env -i ${OWN.map((name) => `${name}="$${name}"`).join(' ')} /bin/sh "$0"`;
+  const respawn = ['respawn-pane', '-k', '-t', pane, '--', '/bin/sh', '-c', bare, literal(pipe)];
+  const pid = Number(await tmux([...respawn, ';', 'display-message', '-p', '-t', pane, '#{pane_pid}']));
+  const writer = new Socket({ fd: await openWhenRead(pipe), readable: false });
+  // In braces, so that the shell runs nothing of a script that was cut short.
+  await finished(writer.end(`{\n${exports.join('')}cd ${shellQuote(resolve(cwd))} && exec ${command}\n}\n`));
+  return pid;
+}
+
+async function openWhenRead(pipe: string): Promise<number> {
+  for (const deadline = performance.now() + OPEN_WAIT_MS; performance.now() < deadline; await sleep(10)) {
+    try {
+      return openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK);
+    } catch (error) {
+      if (codeOf(error) !== 'ENXIO') throw error;
+    }
+  }
+  throw new BelayError("The step's tmux pane did not start.", 'Check that tmux works, or run without --pane.');
+}
+
+function locate(program: string, env: NodeJS.ProcessEnv): string {
+  for (const folder of program.includes('/') ? ['.'] : (env.PATH ?? '').split(delimiter)) {
+    try {
+      accessSync(resolve(folder, program), constants.X_OK);
+      return resolve(folder, program);
+    } catch {
+      // Try the next folder.
+    }
+  }
+  throw new BelayError(`${program} could not be started: it was not found.`, 'Check its name, and that it is on PATH.');
+}

@@ -1,0 +1,138 @@
+// An interactive Claude Code in a tmux pane.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { claudeProgram } from '../../claude/paths.ts';
+import { dialogOn, inputBoxOn } from '../../claude/screen.ts';
+import { readStatusFile } from '../../claude/status-file.ts';
+import { pastedForm } from '../../claude/step-records.ts';
+import { BelayError } from '../../system/errors.ts';
+import { DEFAULT_GRACE_MS, endFamily, familyVariables, withDescendants } from '../../system/family.ts';
+import { identify, isAlive, type ProcessId } from '../../system/process.ts';
+import { plainText } from '../../system/text.ts';
+import { tmux } from '../../system/tmux.ts';
+import { launchInPane } from './pane-launch.ts';
+import type { Activity, Launch, Runner, RunnerListener } from './runner.ts';
+
+// Linux takes no argument over 128 KB. A longer first message is pasted.
+const LONGEST_ARGUMENT_BYTES = 100_000;
+const PASTE_WAIT_MS = 15_000;
+const CENSUS_EVERY_MS = 3000;
+
+export async function startInPane(pane: string, launch: Launch, listener: RunnerListener): Promise<Runner> {
+  const { cwd, folder, mark, message } = launch;
+  let unsent = Buffer.byteLength(message) > LONGEST_ARGUMENT_BYTES ? message : undefined;
+  // A lone word, such as `update`, would be read as a subcommand.
+  const args = unsent ? launch.args : [...launch.args, '--', /\s/.test(message) ? message : `${message} `];
+  const env = { ...launch.env, ...familyVariables(mark) };
+  const pid = await launchInPane(pane, { program: claudeProgram(), args, env, cwd, folder });
+  const claude = identify(pid) ?? { pid, start: '' };
+  const unread = unsent ? [] : [pastedForm(message)];
+  const dialogWatchers = new Set<AbortController>();
+  let known: ProcessId[] = [claude];
+  let censusAt = performance.now();
+  let began = false;
+  let hadDialog = false;
+  let pasting: Promise<unknown> = Promise.resolve();
+
+  const screen = (...flags: string[]): Promise<string> =>
+    tmux(['capture-pane', '-p', ...flags, '-t', pane]).catch(() => '');
+
+  function status(): 'starting' | 'busy' | 'idle' | 'dialog' {
+    const { is } = readStatusFile(pid)?.status ?? { is: 'absent' };
+    if (is === 'absent') return 'starting';
+    if (is === 'idle' || is === 'shell') return 'idle';
+    return is === 'busy' || is === 'other' ? 'busy' : 'dialog';
+  }
+
+  async function paste(text: string): Promise<void> {
+    const box = inputBoxOn(await screen('-e'));
+    if (status() === 'dialog' || box === 'absent') {
+      throw new BelayError("A dialog is open in the step's pane.", 'Answer it first: see `belay queue`.');
+    }
+    if (box === 'draft') throw new BelayError("Someone is typing in the step's pane.", 'Send or clear that text first.');
+    const buffer = `belay-${randomUUID()}`;
+    // An escape character could end the paste, and the rest would be keys.
+    const input = plainText(text.replace(/\r\n?/g, '\n')).replace(/\\$/, '\\ ');
+    unread.push(pastedForm(input));
+    await tmux(['load-buffer', '-b', buffer, '-', ';', 'paste-buffer', '-p', '-r', '-d', '-b', buffer, '-t', pane], {
+      input,
+    });
+    for (const deadline = performance.now() + PASTE_WAIT_MS; performance.now() < deadline; await sleep(30)) {
+      // Enter would approve a dialog, so it is pressed only on seeing the text in the input box.
+      if (inputBoxOn(await screen('-e')) !== 'draft' || status() === 'dialog') continue;
+      await tmux(['send-keys', '-t', pane, 'Enter']);
+      for (let look = 0; look < 30; look++, await sleep(50)) if (inputBoxOn(await screen('-e')) !== 'draft') return;
+    }
+    throw new BelayError("The message was pasted into the step's pane, but not sent.", 'Press Enter there.');
+  }
+
+  function send(text: string): Promise<void> {
+    const sent = pasting.then(() => paste(text));
+    pasting = sent.catch(() => {});
+    return sent;
+  }
+
+  async function howItEnded(): Promise<Activity> {
+    const format = '#{pane_id} #{pane_dead_status}';
+    const shown = await tmux(['display-message', '-p', '-t', pane, format]).catch(() => '');
+    const [id, code] = shown.trim().split(' ');
+    if (began || id !== pane || code === '0') return { is: 'closed' };
+    const said = (await screen('-J', '-S', '-20')).replace(/^Pane is dead.*$/m, '').trim();
+    return { is: 'crashed', detail: `${code ? `exited with code ${code}` : 'exited'} at its start: ${said}` };
+  }
+
+  return {
+    process: claude,
+    via: 'pane',
+    async activity() {
+      if (!isAlive(claude)) return howItEnded();
+      if (performance.now() - censusAt > CENSUS_EVERY_MS) {
+        known = withDescendants(known);
+        censusAt = performance.now();
+      }
+      const is = status();
+      began ||= is !== 'starting';
+      if (hadDialog && is !== 'dialog') {
+        for (const watcher of dialogWatchers) watcher.abort();
+        dialogWatchers.clear();
+      }
+      hadDialog = is === 'dialog';
+      if (unsent && listener.hasCheckedIn() && inputBoxOn(await screen('-e')) === 'empty') {
+        const text = unsent;
+        unsent = undefined;
+        await send(text);
+      }
+      return { is };
+    },
+    startDialog: async () => dialogOn(await screen()),
+    dialogAnswered() {
+      // A dialog that closed before this request says nothing about it.
+      hadDialog &&= status() === 'dialog';
+      const watcher = new AbortController();
+      dialogWatchers.add(watcher);
+      return watcher.signal;
+    },
+    quiet: () => pasting,
+    send,
+    hasUnread: () => unread.length > 0,
+    claim(text) {
+      // Messages that were queued together arrive as one.
+      let rest = pastedForm(text);
+      const before = unread.length;
+      for (const sent of [...unread].filter((form) => rest.includes(form))) {
+        rest = rest.replace(sent, '');
+        unread.splice(unread.indexOf(sent), 1);
+      }
+      return unread.length < before;
+    },
+    async close() {
+      known = withDescendants(known);
+      // A signal, not `/exit`: keys could answer a dialog. Claude Code ends its session in order on either.
+      if (isAlive(claude)) process.kill(pid, 'SIGTERM');
+      const deadline = performance.now() + DEFAULT_GRACE_MS;
+      while (isAlive(claude) && performance.now() < deadline) await sleep(20);
+      await endFamily({ tag: mark, known }, isAlive(claude) ? { graceMs: 0 } : {});
+      return undefined;
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ruleFor, runsCommand } from '../../claude/step-permissions.ts';
+import { requestKind, summariseRequest } from '../../claude/tool-request.ts';
+import type { JsonObject } from '../../system/json.ts';
+import { redact } from '../../system/redact.ts';
+import type { Conduct } from './conduct.ts';
+import { emit, type Step, safeLine } from './step.ts';
+import { NO_DIALOGS, STEP_OVER } from './wording.ts';
+
+export interface Asked {
+  tool: string;
+  input: JsonObject;
+  moot: AbortSignal;
+}
+
+/** Settles what no rule allows. Resolves to the reason for a denial, or to undefined for an approval. */
+export async function decidePermission(step: Step, conduct: Conduct, asked: Asked): Promise<string | undefined> {
+  const { tool, input, moot } = asked;
+  const { spec, host, meter, tuning } = step;
+  if (conduct.ending) return STEP_OVER;
+  if (spec.until && runsCommand(tool, input, spec.until.command)) return undefined;
+  const request = { tool, input, summary: summariseRequest(tool, input), rule: ruleFor(tool, input) };
+  conduct.waiting++;
+  try {
+    // A person who steers is at the pane, and answers there.
+    if (meter.steered) await sleep(tuning.steeringMs, undefined, { signal: moot });
+    if (requestKind(tool) === 'question') return NO_DIALOGS;
+    const answer = await host.askPermission(request, moot);
+    if (moot.aborted) return STEP_OVER;
+    if (answer.allow) return undefined;
+    emit(step, { kind: 'denied', summary: safeLine(request.summary), rule: redact(request.rule) });
+    return answer.reason;
+  } catch (error) {
+    if (moot.aborted) return STEP_OVER;
+    throw error;
+  } finally {
+    conduct.waiting--;
+  }
+}

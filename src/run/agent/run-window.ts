@@ -1,0 +1,84 @@
+// A run's tmux session: a control pane with its progress, and a pane for each step that is shown.
+import { withoutSessionMarkers } from '../../claude/flags.ts';
+import { BelayError, messageOf } from '../../system/errors.ts';
+import { belayHome } from '../../system/paths.ts';
+import { distPath } from '../../system/self.ts';
+import { oneLine } from '../../system/text.ts';
+import { tmux } from '../../system/tmux.ts';
+
+const PRINT_ID = ['-P', '-F', '#{pane_id}'];
+// Claude Code needs room, so further panes get a window of their own.
+const PANES_PER_WINDOW = 4;
+
+export async function requireTmux(): Promise<void> {
+  await tmux(['-V']).catch((error) => {
+    throw new BelayError(`--pane and --mirror need tmux: ${messageOf(error)}`, 'Install tmux, or run without them.');
+  });
+}
+
+export function runSessionName(runId: string): string {
+  return `belay-${runId.replace(/[^\w-]/g, '-')}`;
+}
+
+export function attachHint(runId: string): string {
+  return `tmux ${process.env.TMUX ? 'switch-client' : 'attach'} -t ${runSessionName(runId)}`;
+}
+
+export async function closeRunWindow(runId: string): Promise<void> {
+  await tmux(['kill-session', '-t', `=${runSessionName(runId)}`]).catch(() => {}); // there may be none
+}
+
+/** A command that does nothing for as long as this process lives. */
+export function idleCommand(): string[] {
+  return ['/bin/sh', '-c', `while kill -0 ${process.pid} 2>&-; do sleep 1; done`];
+}
+
+let latest: Promise<unknown> = Promise.resolve();
+
+/** Opens an idle pane, which stays when its command ends, and returns its id. */
+export function addPane(runId: string): Promise<string> {
+  // One at a time: parallel steps would each create the session.
+  const added = latest.then(async () => {
+    const session = `=${runSessionName(runId)}:`;
+    const listed = await tmux(['list-panes', '-t', session, '-F', '#{pane_id}']).catch(() => createSession(runId));
+    const panes = listed.trim().split('\n');
+    const open = (...how: string[]): Promise<string> => tmux([...how, ...PRINT_ID, '--', ...idleCommand()]);
+    const inNewWindow = (): Promise<string> => open('new-window', '-d', '-t', session);
+    const opened =
+      panes.length < PANES_PER_WINDOW ? open('split-window', '-t', `${panes.at(-1)}`).catch(inNewWindow) : inNewWindow();
+    const pane = (await opened).trim();
+    const option = (...words: string[]): string[] => ['set-option', '-t', pane, ...words, ';'];
+    await tmux([
+      ...option('-p', 'remain-on-exit', 'on'),
+      ...option('-w', 'pane-border-status', 'top'),
+      ...option('-w', 'pane-border-format', ' #{pane_title} '),
+      ...option('-w', 'main-pane-height', '12'),
+      ...['select-layout', '-t', pane, 'main-horizontal'],
+    ]);
+    return pane;
+  });
+  latest = added.catch(() => {});
+  return added;
+}
+
+async function createSession(runId: string): Promise<string> {
+  // This may start the user's tmux server, which must not count as a part of this run or of a session.
+  const { BELAY_FAMILY, ...env } = withoutSessionMarkers(process.env);
+  const progress = [process.execPath, distPath('cli.js'), 'runs', runId, '--watch'];
+  const create = ['new-session', '-d', '-s', runSessionName(runId), '-n', 'belay', '-x', '200', '-y', '60'];
+  // The pane stays, with the last report, until the session is closed.
+  const command = ['/bin/sh', '-c', 'BELAY_HOME=$0 "$@"; read -r _', belayHome(), ...progress].map(literal);
+  const pane = (await tmux([...create, ...PRINT_ID, '--', ...command], { env })).trim();
+  await setPaneTitle(pane, `belay run ${runId}`);
+  return pane;
+}
+
+export async function setPaneTitle(pane: string, title: string): Promise<void> {
+  // tmux expands formats in a title, and `#(…)` would run a command.
+  await tmux(['select-pane', '-t', pane, '-T', literal(oneLine(title, 120).replaceAll('#', '##'))]);
+}
+
+/** tmux reads an argument that ends in `;` as the end of a command. */
+export function literal(argument: string): string {
+  return argument.replace(/;$/, '\\;');
+}

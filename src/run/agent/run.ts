@@ -1,0 +1,140 @@
+// An agent step: one Claude Code session, taken up by as many processes as its checks and retries need.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { asPlainMessage, checkExtraArguments } from '../../claude/flags.ts';
+import { fileThatDisablesHooks } from '../../claude/step-permissions.ts';
+import { BelayError } from '../../system/errors.ts';
+import { endFamily } from '../../system/family.ts';
+import { tildePath } from '../../system/paths.ts';
+import { countOf, shortDuration } from '../../system/text.ts';
+import { Attempt } from './attempt.ts';
+import { awakeClock } from './awake-clock.ts';
+import type { AgentHost, AgentOutcome, AgentProcess, AgentSpec, Send } from './contract.ts';
+import { failed, failureOf, hooksOff, outcomeOfFailure } from './endings.ts';
+import { startHeadless } from './headless.ts';
+import { Meter } from './meter.ts';
+import { findBeginning } from './prepare.ts';
+import type { StartRunner } from './runner.ts';
+import { checkSchema } from './schema.ts';
+import { DEFAULT_TUNING, emit, note, type Step, safeText } from './step.ts';
+import { removeStepFolder } from './step-folder.ts';
+import { openStepPane, type StepPane } from './step-pane.ts';
+import { AFTER_ERROR, checkFailed } from './wording.ts';
+
+const SEND_WAIT_MS = 30_000;
+
+/** Never rejects. When it settles, no process of the step is left. */
+export async function runAgent(spec: AgentSpec, host: AgentHost): Promise<AgentOutcome> {
+  const current: Current = { attempt: undefined, over: false };
+  let pane: StepPane | undefined;
+  let outcome: AgentOutcome;
+  try {
+    host.onSend(sender(current));
+    checkExtraArguments(spec.options.args ?? []);
+    const disabledIn = fileThatDisablesHooks(spec.cwd);
+    if (disabledIn) return hooksOff(`disableAllHooks is set in ${tildePath(disabledIn)}`);
+    const schema = await checkSchema(spec.schema);
+    const given = Object.entries(spec.tuning ?? {}).filter(([, value]) => value !== undefined);
+    const tuning = { ...DEFAULT_TUNING, ...Object.fromEntries(given) };
+    pane = spec.pane && (await openStepPane(spec, spec.pane));
+    const step = { spec, host, tuning, schema, meter: new Meter(spec, host), view: pane, sessionId: spec.session.id };
+    outcome = await drive(step, pane?.start ?? startHeadless, current);
+  } catch (error) {
+    const missing = error instanceof BelayError && /could not be started|not installed/.test(error.message);
+    outcome = host.signal.aborted ? { status: 'interrupted' } : failureOf(error, missing);
+  } finally {
+    current.over = true;
+  }
+  await pane?.close(outcome);
+  return outcome;
+}
+
+/** Ends what a step of a killed driver left running. */
+export async function endLeftovers({ pid, start, mark, folder }: AgentProcess): Promise<void> {
+  await endFamily({ tag: mark, known: [{ pid, start }] });
+  removeStepFolder(folder);
+}
+
+interface Current {
+  attempt: Attempt | undefined;
+  over: boolean;
+}
+
+async function drive(step: Step, start: StartRunner, current: Current): Promise<AgentOutcome> {
+  const { spec, host, meter, tuning } = step;
+  let message = spec.message;
+  let [checks, retries] = [0, 0];
+  for (;;) {
+    if (host.signal.aborted) return { status: 'interrupted' };
+    const limit = meter.limit();
+    if (limit) return { status: 'parked', reason: limit };
+    const beginning = findBeginning(step);
+    const untold = beginning.session.is !== 'resume' || (!current.attempt && spec.spent.usd === 0);
+    const text = message === undefined ? spec.prompt : untold ? `${spec.prompt}\n\n${message}` : message;
+    const usdBefore = meter.spend.usd;
+    current.attempt = new Attempt(step);
+    const ending = await current.attempt.run(start, beginning, text);
+
+    if (ending.status === 'api-error') {
+      const failure = current.attempt.conduct.failure ?? { code: '', message: 'no cause was given' };
+      const outcome = outcomeOfFailure(failure, meter.windows, Date.now());
+      if (outcome) return outcome;
+      if (meter.spend.usd > usdBefore) retries = 0;
+      const waitMs = tuning.retryMs[retries];
+      if (waitMs === undefined) {
+        const error = `The API still failed after ${countOf(retries, 'retry', 'retries')}: ${failure.message}`;
+        return failed(error, 'Resume the run when the API is back.');
+      }
+      note(step, `Retry ${++retries} in ${shortDuration(waitMs)}, after: ${failure.message}`);
+      step.view?.setState('retrying');
+      await sleep(waitMs, undefined, { signal: host.signal });
+      message = AFTER_ERROR;
+      continue;
+    }
+
+    if (ending.status !== 'done' || !spec.until) return ending;
+    const { command, attempts } = spec.until;
+    const { passed, output } = await runCheck(step);
+    if (host.signal.aborted) return { status: 'interrupted' };
+    emit(step, { kind: 'check', attempt: ++checks, passed, output: safeText(output) });
+    if (passed) return ending;
+    if (checks >= attempts) {
+      const summary = safeText(`The check \`${command}\` still fails after ${countOf(checks, 'attempt')}.`);
+      return { status: 'parked', reason: { kind: 'check', message: summary, output: safeText(output) } };
+    }
+    message = checkFailed(command, checks, attempts, output);
+  }
+}
+
+async function runCheck({ host, meter, view }: Step): ReturnType<AgentHost['check']> {
+  const elapsed = awakeClock();
+  let awakeMs = 0;
+  const timer = setInterval(() => {
+    awakeMs += elapsed();
+  }, 250);
+  view?.setState('checking');
+  try {
+    return await host.check(host.signal);
+  } finally {
+    clearInterval(timer);
+    meter.addTime(awakeMs + elapsed());
+    meter.report();
+  }
+}
+
+/** Between two processes, a message waits a little for the next one. */
+function sender(current: Current): Send {
+  return async (text) => {
+    const deadline = performance.now() + SEND_WAIT_MS;
+    while (!current.over && performance.now() < deadline) {
+      const runner = current.attempt?.ready;
+      if (runner) {
+        await runner.send(asPlainMessage(text));
+        return runner.via;
+      }
+      await sleep(50);
+    }
+    throw current.over
+      ? new BelayError('The step ended before the message could be delivered.', 'See `belay runs` for its state.')
+      : new BelayError('The step has no live session just now: it is being checked or retried.', 'Try again shortly.');
+  };
+}

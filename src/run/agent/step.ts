@@ -1,0 +1,50 @@
+import { redact } from '../../system/redact.ts';
+import { clip, oneLine, plainText } from '../../system/text.ts';
+import type { AgentEvent, AgentHost, AgentSpec, Tuning } from './contract.ts';
+import type { Meter } from './meter.ts';
+import type { ResultSchema } from './schema.ts';
+
+export const DEFAULT_TUNING: Tuning = {
+  nudges: 3,
+  graceMs: 20_000,
+  startMs: 20_000,
+  steeringMs: 300_000,
+  reminderMs: 60_000,
+  retryMs: [2000, 10_000, 30_000, 120_000, 300_000],
+};
+
+/** A step's place in tmux. */
+export interface StepView {
+  /** Follows the name in the pane's title. */
+  setState(state: string): void;
+  show(event: AgentEvent): void;
+}
+
+/** One call of `runAgent`: what its attempts share. */
+export interface Step {
+  spec: AgentSpec;
+  host: AgentHost;
+  tuning: Tuning;
+  meter: Meter;
+  schema: ResultSchema;
+  view: StepView | undefined;
+  /** Changes when a person clears or switches the session in the pane. */
+  sessionId: string;
+}
+
+export function emit({ host, view }: Step, event: AgentEvent): void {
+  host.onEvent(event);
+  view?.show(event);
+}
+
+export function note(step: Step, text: string): void {
+  emit(step, { kind: 'note', text: safeLine(text) });
+}
+
+export function safeLine(text: string): string {
+  return oneLine(redact(text), 500);
+}
+
+export function safeText(text: string): string {
+  return clip(plainText(redact(text)), 20_000);
+}
