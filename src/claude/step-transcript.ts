@@ -6,7 +6,13 @@ import { readStepRecord, type StepRecord } from './step-records.ts';
 const CHUNK = Buffer.allocUnsafe(64 * 1024);
 // Only a tool's output is longer, and a step needs none of that.
 const LONGEST_LINE = 16 * 1024 * 1024;
-const WANTED = ['"type":"assistant"', '"type":"cost-state"', '"queued_command"', '"role":"user","content":"', '"human"'];
+const WANTED = [
+  '"type":"assistant"',
+  '"type":"cost-state"',
+  '"queued_command"',
+  '"role":"user","content":"',
+  '"human"',
+];
 const ECHO = Buffer.from('{"type":"api-request');
 
 /** Calls `onLine` for each whole line after `offset`, and returns the offset after the last. */

@@ -29,7 +29,9 @@ describe.each(RUNNERS)('a step $title', (runner) => {
       },
     );
     const first = await rig.model.waitForRequest('Do the task.');
-    await expect.poll(() => listSessions()).toMatchObject([{ id: step.spec.session.id, kind: 'step', state: 'working' }]);
+    await expect
+      .poll(() => listSessions())
+      .toMatchObject([{ id: step.spec.session.id, kind: 'step', state: 'working' }]);
     held.open();
 
     expect(await step.outcome).toEqual({ status: 'done', value: { steps: ['one'] } });
@@ -73,7 +75,7 @@ describe.each(RUNNERS)('a step $title', (runner) => {
   });
 
   test('is done when the check passes, and pays only for its own responses across a resume and a fork', async () => {
-    const { rig, start } = await openStep(runner);
+    const { start } = await openStep(runner);
     const outputs = ['FAIL: 1 + 1 is not 3', ''];
     const check = async () => {
       expect(step.processes.filter(isAlive)).toEqual([]);
@@ -87,13 +89,15 @@ describe.each(RUNNERS)('a step $title', (runner) => {
     expect(step.requests()[1].sessionId).toBe(step.spec.session.id);
     expect(step.spend).toMatchObject({ usd: expect.closeTo(0.6, 2), turns: 2, estimated: false });
 
-
     const session = { id: crypto.randomUUID(), forkOf: step.spec.session.id };
     const options = { appendSystemPrompt: 'Be a reviewer.' };
     const given = { session, options, prompt: 'Review it.', until: { ...until, attempts: 1 } };
     const fork = start([submit('third', COSTLY)], given, { check });
     expect(await fork.outcome).toMatchObject({ status: 'parked', reason: { kind: 'check', output: 'FAIL for ever' } });
-    expect(fork.requests()[0]).toMatchObject({ sessionId: session.id, system: expect.stringContaining('Be a reviewer.') });
+    expect(fork.requests()[0]).toMatchObject({
+      sessionId: session.id,
+      system: expect.stringContaining('Be a reviewer.'),
+    });
     expect(fork.requests()[0].text).toContain('Do the task.');
     expect(fork.spend).toMatchObject({ turns: 1, steeredUsd: 0, estimated: false });
     expect(fork.spend.usd).toBeCloseTo(0.3, 2);
@@ -145,4 +149,3 @@ describe.each(RUNNERS)('a step $title', (runner) => {
     await expect(step.send('too late')).rejects.toThrow('The step ended');
   });
 });
-

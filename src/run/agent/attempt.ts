@@ -15,8 +15,8 @@ import { recordHook } from '../../watch/records.ts';
 import { markStep } from '../../watch/steps.ts';
 import { awakeClock } from './awake-clock.ts';
 import { Conduct, type Ending } from './conduct.ts';
-import { type Endpoint, openEndpoint } from './endpoint.ts';
 import { endingOfExit, failureOf, startProblem } from './endings.ts';
+import { type Endpoint, openEndpoint } from './endpoint.ts';
 import { Feed } from './feed.ts';
 import { answerHook, type Scene, stepTools } from './hooks.ts';
 import { decidePermission } from './permissions.ts';
@@ -110,7 +110,11 @@ export class Attempt {
         await this.#sendDue(runner);
       } else {
         const working = this.#feed.responded || (!this.#interactive && activity.is !== 'starting');
-        const problem = await startProblem({ ...this.#seen, working, ageMs, startMs: tuning.startMs }, runner, this.#step);
+        const problem = await startProblem(
+          { ...this.#seen, working, ageMs, startMs: tuning.startMs },
+          runner,
+          this.#step,
+        );
         if (problem) conduct.end(problem);
       }
       if (conduct.ending) {

@@ -87,7 +87,12 @@ export class Meter {
     this.#unreportedMs = 0;
     const { usd, steeredUsd, activeMs } = this.#spend;
     const tidy = (amount: number): number => Math.round(amount * 1e10) / 1e10;
-    this.#host.onSpend({ ...this.#spend, usd: tidy(usd), steeredUsd: tidy(steeredUsd), activeMs: Math.round(activeMs) });
+    this.#host.onSpend({
+      ...this.#spend,
+      usd: tidy(usd),
+      steeredUsd: tidy(steeredUsd),
+      activeMs: Math.round(activeMs),
+    });
   }
 
   limit(): AgentPark | undefined {

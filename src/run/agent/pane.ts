@@ -49,7 +49,8 @@ export async function startInPane(pane: string, launch: Launch, listener: Runner
     if (status() === 'dialog' || box === 'absent') {
       throw new BelayError("A dialog is open in the step's pane.", 'Answer it first: see `belay queue`.');
     }
-    if (box === 'draft') throw new BelayError("Someone is typing in the step's pane.", 'Send or clear that text first.');
+    if (box === 'draft')
+      throw new BelayError("Someone is typing in the step's pane.", 'Send or clear that text first.');
     const buffer = `belay-${randomUUID()}`;
     // An escape character could end the paste, and the rest would be keys.
     const input = plainText(text.replace(/\r\n?/g, '\n')).replace(/\\$/, '\\ ');

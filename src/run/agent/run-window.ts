@@ -45,7 +45,9 @@ export function addPane(runId: string): Promise<string> {
     const open = (...how: string[]): Promise<string> => tmux([...how, ...PRINT_ID, '--', ...idleCommand()]);
     const inNewWindow = (): Promise<string> => open('new-window', '-d', '-t', session);
     const opened =
-      panes.length < PANES_PER_WINDOW ? open('split-window', '-t', `${panes.at(-1)}`).catch(inNewWindow) : inNewWindow();
+      panes.length < PANES_PER_WINDOW
+        ? open('split-window', '-t', `${panes.at(-1)}`).catch(inNewWindow)
+        : inNewWindow();
     const pane = (await opened).trim();
     const option = (...words: string[]): string[] => ['set-option', '-t', pane, ...words, ';'];
     await tmux([

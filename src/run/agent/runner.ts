@@ -25,9 +25,7 @@ export interface RunnerListener {
 }
 
 export type Activity =
-  | { is: 'starting' | 'busy' | 'idle' | 'dialog' }
-  | { is: 'closed' }
-  | { is: 'crashed'; detail: string };
+  { is: 'starting' | 'busy' | 'idle' | 'dialog' } | { is: 'closed' } | { is: 'crashed'; detail: string };
 
 /** One Claude Code process. */
 export interface Runner {

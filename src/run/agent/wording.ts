@@ -21,7 +21,8 @@ export const NUDGE =
   'You stopped without a result. If the work is done, call mcp__belay__submit. If you need a person, call mcp__belay__ask. Otherwise, carry on.';
 
 export const AFTER_ERROR = 'The last request failed with a passing API error. Carry on from where you were.';
-export const UNREAD_MESSAGE = 'A message from the user has just arrived. Read it, then call this again if it still holds.';
+export const UNREAD_MESSAGE =
+  'A message from the user has just arrived. Read it, then call this again if it still holds.';
 export const MAIN_AGENT_ONLY = 'Only the main agent can finish the step. Report back to it instead.';
 export const NO_DIALOGS = 'Nobody is watching this session. Call mcp__belay__ask instead.';
 export const STEP_OVER = 'This step is over.';
