@@ -25,7 +25,7 @@ export interface Carry {
   at: number;
   /** Calls that have no result yet, as `[tool-use id, tool, at, key]`. */
   calls: [string, string, number, number][];
-  /** Old versions ran throwaway subagents to fill the prompt cache. */
+  /** Old versions ran throwaway subagents to fill the prompt cache. Their prompt is "Warmup", or is not recorded. */
   warmup?: boolean;
 }
 
@@ -123,9 +123,11 @@ export class Classifier {
   #conversation(record: JsonObject): void {
     const message = asObject(record.message);
     const attachment = asObject(record.attachment);
+    if (record.agentId && record.parentUuid === null) {
+      this.#warmup = record.type === 'assistant' || textsOf(message?.content)[0] === 'Warmup';
+    }
     if (record.type === 'assistant' && message) this.#response(record, message);
     else if (record.type === 'user' && message) {
-      if (record.isSidechain && record.agentId && textsOf(message.content)[0] === 'Warmup') this.#warmup = true;
       for (const block of asObjects(message.content)) if (block.type === 'tool_result') this.#result(record, block);
       this.#speech(readSpeech(record, message.content, 'typed'), 'said');
     } else if (attachment?.type === 'queued_command') {
