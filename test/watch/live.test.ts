@@ -17,7 +17,7 @@ const question = {
 /** The sessions as one `belay status --watch --json` last printed them. */
 function watch(rig, ...flags) {
   const watcher = rig.belay(['status', '--watch', '--json', ...flags]);
-  return () => JSON.parse(watcher.output().split('\n').at(-2) ?? '{}').sessions;
+  return () => JSON.parse(watcher.output().stdout.split('\n').at(-2) ?? '{}').sessions;
 }
 
 describe.each(versions)('on Claude Code %s', (version) => {
@@ -60,7 +60,7 @@ describe.each(versions)('on Claude Code %s', (version) => {
     rig.model.play([tool('AskUserQuestion', question), say('Postgres it is.')]);
     await session.submit('Ask me');
     await shows({ state: 'blocked', blockedOn: 'question', detail: 'Which database?' });
-    await session.answerDialog('Enter', 'Enter to select');
+    await session.answerDialog('Enter', /enter to select/i);
     await shows({ state: 'idle', detail: 'Postgres it is.' });
 
     // A background subagent keeps it working after its own turn is over, and the subagent's prompt blocks it.
