@@ -58,7 +58,7 @@ function toZellij({ session, pane }: NonNullable<Session['terminal']['zellij']>,
     spawnSync('zellij', args, { stdio: 'ignore', timeout: 5000 }).status === 0;
   const place = `zellij session ${oneLine(session)}`;
   const own = ownTerminal(undefined).zellij?.session;
-  // zellij has had these two actions since 0.44.
+  // zellij 0.43 and earlier lack the two actions below, and can only be attached to.
   const focused = pane !== null && zellij('--session', session, 'action', 'focus-pane-id', `terminal_${pane}`);
   if (own === session)
     return { moved: focused, message: focused ? `Switched to pane ${pane}.` : `It is in this ${place}.` };
