@@ -25,7 +25,7 @@ export interface Carry {
   at: number;
   /** Calls that have no result yet, as `[tool-use id, tool, at, key]`. */
   calls: [string, string, number, number][];
-  /** Old versions ran throwaway subagents to fill the prompt cache. Their prompt is "Warmup", or is not recorded. */
+  /** Old versions ran throwaway subagents to fill the prompt cache. */
   warmup?: boolean;
 }
 
@@ -123,9 +123,7 @@ export class Classifier {
   #conversation(record: JsonObject): void {
     const message = asObject(record.message);
     const attachment = asObject(record.attachment);
-    if (record.agentId && record.parentUuid === null) {
-      this.#warmup = record.type === 'assistant' || textsOf(message?.content)[0] === 'Warmup';
-    }
+    if (record.agentId && record.type === 'user') this.#warmup = textsOf(message?.content)[0] === 'Warmup';
     if (record.type === 'assistant' && message) this.#response(record, message);
     else if (record.type === 'user' && message) {
       for (const block of asObjects(message.content)) if (block.type === 'tool_result') this.#result(record, block);
@@ -145,7 +143,10 @@ export class Classifier {
     else if (usage) this.#found.usage.push(usage);
     if (record.isApiErrorMessage) return;
     const text = textsOf(message.content).join('\n').trim();
-    if (text && text !== '(no content)') this.#keep({ kind: 'reply', text, ...this.#stamp('reply', 'agent') });
+    // In some versions a warm-up's prompt is not recorded, only its greeting.
+    const greeting = record.agentId && record.parentUuid === null;
+    if (text && text !== '(no content)' && !greeting)
+      this.#keep({ kind: 'reply', text, ...this.#stamp('reply', 'agent') });
     for (const block of asObjects(message.content)) if (block.type === 'tool_use') this.#call(block);
   }
 

@@ -1,4 +1,4 @@
-import { MESSAGE_SPAN, sessionOfEntry } from '../store/schema.ts';
+import { idRange, MESSAGE_SPAN, sessionOfEntry } from '../store/schema.ts';
 import type { Hits } from './hits.ts';
 
 export interface Ranked {
@@ -6,28 +6,86 @@ export interface Ranked {
   score: number;
 }
 
-const NEIGHBOUR_CREDIT = [1, 0.5, 0.5];
+/** What a term is worth to its own message, and to the first and second message on each side. */
+const NEARBY_CREDIT = [0.4, 0.6, 1, 0.6, 0.4];
+const SESSION_CREDIT = 0.6;
+/** The number of hits at which a term has earned half of what it can for a whole session. */
+const HALF_AT_HITS = 1.5;
 
-/** Sessions by their best message, which is credited with the terms in the two messages on each side. */
+/**
+ * Best first. A session scores for its best message, which is credited with the terms in those around it, and for
+ * how much of the query it covers anywhere: people remember a session by things that were said far apart.
+ */
 export function rankSessions(hits: readonly Hits[]): Ranked[] {
-  const slots = new Map<number, number>();
-  for (const { weight, ids, strengths } of hits) {
-    const credits = new Map<number, number>();
-    for (const [index, id] of ids.entries()) {
-      const slot = Math.floor(id / MESSAGE_SPAN);
-      for (let step = -2; step <= 2; step++) {
-        const credit = weight * (strengths?.[index] ?? 1) * (NEIGHBOUR_CREDIT[Math.abs(step)] ?? 0);
-        credits.set(slot + step, Math.max(credit, credits.get(slot + step) ?? 0));
+  const ranked: Ranked[] = [];
+  const starts = hits.map(() => 0);
+  const window = new MessageScores();
+  for (;;) {
+    const next = hits.reduce(
+      (least, { ids }, term) => Math.min(least, ids[starts[term] ?? 0] ?? least),
+      Number.POSITIVE_INFINITY,
+    );
+    if (next === Number.POSITIVE_INFINITY) return ranked.sort((a, b) => b.score - a.score || b.session - a.session);
+    const session = sessionOfEntry(next);
+    const [first, last] = idRange(session);
+    let coverage = 0;
+    for (let term = 0; term < hits.length; term++) {
+      const from = starts[term] ?? 0;
+      const found = hits[term] as Hits;
+      const to = window.add(found, from, first, last);
+      coverage += (found.weight * (to - from)) / (to - from + HALF_AT_HITS);
+      starts[term] = to;
+    }
+    ranked.push({ session, score: window.takeBest() + SESSION_CREDIT * coverage });
+  }
+}
+
+/** The scores of one session's messages. A common word has tens of thousands of hits, so these are plain arrays. */
+class MessageScores {
+  #totals = new Float64Array(0);
+  /** What the term being added has given to each message so far: only its best credit counts. */
+  #credits = new Float64Array(0);
+  #used = 0;
+  #best = 0;
+
+  /** Adds a term's hits from index `from` while they are in the session, and returns the index after them. */
+  add({ weight, ids, strengths }: Hits, from: number, first: number, last: number): number {
+    let index = from;
+    for (; index < ids.length && (ids[index] as number) <= last; index++) {
+      const message = Math.floor(((ids[index] as number) - first) / MESSAGE_SPAN);
+      if (message + NEARBY_CREDIT.length > this.#used) this.#reach(message + NEARBY_CREDIT.length);
+      const worth = weight * (strengths?.[index] ?? 1);
+      for (let step = 0; step < NEARBY_CREDIT.length; step++) {
+        const gain = worth * (NEARBY_CREDIT[step] as number) - (this.#credits[message + step] as number);
+        if (gain <= 0) continue;
+        (this.#credits[message + step] as number) += gain;
+        const total = (this.#totals[message + step] as number) + gain;
+        this.#totals[message + step] = total;
+        if (total > this.#best) this.#best = total;
       }
     }
-    for (const [slot, credit] of credits) slots.set(slot, (slots.get(slot) ?? 0) + credit);
+    if (index > from) this.#credits.fill(0, 0, this.#used);
+    return index;
   }
-  const best = new Map<number, number>();
-  for (const [slot, score] of slots) {
-    const session = sessionOfEntry((slot + 2) * MESSAGE_SPAN);
-    best.set(session, Math.max(score, best.get(session) ?? 0));
+
+  /** The best message's score. It starts afresh for the next session. */
+  takeBest(): number {
+    const best = this.#best;
+    this.#totals.fill(0, 0, this.#used);
+    this.#used = 0;
+    this.#best = 0;
+    return best;
   }
-  return [...best]
-    .map(([session, score]) => ({ session, score }))
-    .sort((a, b) => b.score - a.score || b.session - a.session);
+
+  #reach(length: number): void {
+    this.#used = length;
+    if (length <= this.#totals.length) return;
+    const grown = (old: Float64Array): Float64Array<ArrayBuffer> => {
+      const larger = new Float64Array(length * 2);
+      larger.set(old);
+      return larger;
+    };
+    this.#totals = grown(this.#totals);
+    this.#credits = grown(this.#credits);
+  }
 }

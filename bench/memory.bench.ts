@@ -1,0 +1,151 @@
+// Import, search, SessionStart and the cost of one more turn, each beside a baseline, on generated transcripts.
+// BENCH_PARTS=import,large,reads,turn picks parts, and BENCH_SCALE=0.1 shrinks the inputs. `large` needs 5 GB of disk.
+import { spawnSync } from 'node:child_process';
+import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { interleave, report } from './measure.ts';
+import { Generator } from './memory/generate.ts';
+
+const MB = 1e6 * Number(process.env.BENCH_SCALE ?? 1);
+const CLI = resolve('dist/cli.js');
+const HOOK = resolve('dist/hook.js');
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'belay-bench-')));
+const projects = join(scratch, 'claude', 'projects');
+const belayHome = join(scratch, 'belay');
+const env = {
+  PATH: process.env.PATH,
+  HOME: scratch,
+  CLAUDE_CONFIG_DIR: join(scratch, 'claude'),
+  BELAY_HOME: belayHome,
+};
+const generator = new Generator(1);
+const ratio = (cost: number, baseline: number): string => `${(cost / baseline).toFixed(2)}x`;
+
+const BARE_LOOP = `
+  const fs = require('node:fs');
+  for (const name of fs.readdirSync(process.argv[1], { recursive: true })) {
+    if (!name.endsWith('.jsonl')) continue;
+    for (const line of fs.readFileSync(process.argv[1] + '/' + name, 'utf8').split('\\n')) if (line) JSON.parse(line);
+  }`;
+const PEAK = join(scratch, 'peak.cjs');
+writeFileSync(
+  PEAK,
+  "process.on('exit', () => require('node:fs').writeSync(2, String(process.resourceUsage().maxRSS)));",
+);
+
+function node(args: string[], options: { cwd?: string; input?: string } = {}): { stdout: string; stderr: string } {
+  const result = spawnSync(process.execPath, args, { env, encoding: 'utf8', ...options });
+  if (result.status !== 0) throw new Error(`node ${args.join(' ')} failed: ${result.stderr}`);
+  return result;
+}
+
+function projectFolder(number: number): string {
+  const folder = join(scratch, 'src', `project${number}x`);
+  mkdirSync(folder, { recursive: true });
+  return folder;
+}
+
+function expectThat(holds: boolean, what: string): void {
+  if (!holds) throw new Error(`The benchmark did not measure real work: ${what}`);
+}
+
+async function importing(megabytes: number, rounds: number): Promise<void> {
+  let bytes = 0;
+  for (let session = 0; bytes < megabytes * MB; session++) {
+    // Most sessions are short, and a few hold most of the bytes.
+    const size = [1e5, 2e5, 4e5, 1e6, 1e5, 3e5, 2e6, 8e6][session % 8] ?? 0;
+    bytes += generator.session(projects, projectFolder(session % 21), { bytes: size }).bytes;
+  }
+  let [peak, messages] = [0, 0];
+  const times = await interleave(rounds, {
+    bare: () => void node(['-e', BARE_LOOP, projects]),
+    belay: () => {
+      rmSync(belayHome, { recursive: true, force: true });
+      const start = performance.now();
+      const { stdout, stderr } = node(['--require', PEAK, CLI, 'import', '--json']);
+      peak = Math.max(peak, (Number(stderr) * 1024) / 1e6);
+      messages = JSON.parse(stdout).stored.messages;
+      return performance.now() - start;
+    },
+  });
+  expectThat(messages > 0, 'nothing was stored');
+  report(`Importing and indexing ${(bytes / 1e6).toFixed(0)} MB (${messages} messages); goal: 3x, 150 MB`, [
+    ['', 'ms', 'ratio', 'peak MB', 'store MB'],
+    ['read and JSON.parse', times.bare],
+    [
+      'belay import',
+      times.belay,
+      ratio(times.belay, times.bare),
+      peak,
+      statSync(join(belayHome, 'memory.db')).size / 1e6,
+    ],
+  ]);
+}
+
+async function reads(): Promise<void> {
+  const sessions = Array.from({ length: Math.ceil((500 * MB) / 1e6) }, (_, number) =>
+    generator.session(projects, projectFolder(number % 10), { messages: 200 }),
+  );
+  const { messages } = JSON.parse(node([CLI, 'import', '--json']).stdout).stored;
+  const cwd = projectFolder(0);
+  node([CLI, 'rules', 'add', 'Use pnpm.'], { cwd });
+  const start = (source: string, session_id: string, transcript_path: string) => (): void => {
+    const input = JSON.stringify({ hook_event_name: 'SessionStart', source, session_id, transcript_path, cwd });
+    expectThat(
+      node([HOOK, 'SessionStart', 'reply'], { cwd, input }).stdout.includes('pnpm'),
+      `no context at ${source}`,
+    );
+  };
+  const search =
+    (...args: string[]) =>
+    (): void =>
+      expectThat(node([CLI, 'search', ...args], { cwd }).stdout.includes('--resume'), `no results for ${args[0]}`);
+  const question = 'why did we change the retry config when the cache server returned an error';
+  const times = await interleave(21, {
+    'node -e 0': () => void node(['-e', '0']),
+    'SessionStart, startup': start('startup', 'new-session', join(projects, 'new-session.jsonl')),
+    'SessionStart, compact': start('compact', sessions[0]?.id ?? '', sessions[0]?.path ?? ''),
+    'search, two words': search('retry cache'),
+    'search, a question': search(question),
+    'search, two words, all projects': search('retry cache', '--all-projects'),
+    'search, a question, all projects': search(question, '--all-projects'),
+  });
+  report(`Reading with ${messages} messages stored; goal: 3x`, [
+    ['', 'ms', 'ratio'],
+    ...Object.entries(times).map(([name, time]) => [name, time, ratio(time, times['node -e 0'])]),
+  ]);
+}
+
+async function oneTurn(): Promise<void> {
+  const cwd = projectFolder(0);
+  const stopAfterTurn = (bytes: number): (() => number) => {
+    const { id, path } = generator.session(projects, cwd, { bytes });
+    node([CLI, 'import', path]);
+    const input = JSON.stringify({ hook_event_name: 'Stop', session_id: id, transcript_path: path, cwd });
+    return () => {
+      appendFileSync(path, generator.turn(id, cwd).text);
+      const start = performance.now();
+      node([HOOK, 'Stop', 'observe'], { cwd, input });
+      return performance.now() - start;
+    };
+  };
+  const times = await interleave(21, { small: stopAfterTurn(2 * MB), large: stopAfterTurn(200 * MB) });
+  expectThat(JSON.parse(node([CLI, 'import', '--json']).stdout).stored.messages === 0, 'the hook left turns unread');
+  report('Storing one new turn at Stop; goal: 1x', [
+    ['', 'ms', 'ratio'],
+    [`${(2 * MB) / 1e6} MB transcript`, times.small],
+    [`${(200 * MB) / 1e6} MB transcript`, times.large, ratio(times.large, times.small)],
+  ]);
+}
+
+const parts = { import: () => importing(400, 3), reads, turn: oneTurn, large: () => importing(4000, 1) };
+try {
+  for (const [name, run] of Object.entries(parts)) {
+    if (process.env.BENCH_PARTS && !process.env.BENCH_PARTS.split(',').includes(name)) continue;
+    await run();
+    for (const folder of [projects, belayHome]) rmSync(folder, { recursive: true, force: true });
+  }
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}
