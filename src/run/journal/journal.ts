@@ -1,0 +1,129 @@
+// What one item's pipeline remembers. Every value here is plain JSON, and is redacted before it is written.
+import { BelayError } from '../../system/errors.ts';
+import type { ProcessId } from '../../system/process.ts';
+import type { AgentProcess, Limits, Spend } from '../agent/contract.ts';
+import type { ChangeSummary } from '../workspace/changes.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+
+export type StepKind = 'agent' | 'shell' | 'ask' | 'sleep' | 'step' | 'merge';
+
+export type ParkKind =
+  | 'question'
+  | 'once'
+  | 'sleep'
+  | 'limit'
+  | 'usage'
+  | 'stop-at'
+  | 'no-result'
+  | 'check'
+  | 'dialog'
+  | 'pane-closed'
+  | 'conflict'
+  | 'refused';
+
+/** Why a step waits. */
+export interface Park {
+  /** New for each wait, so that an answer to one can never be taken for the next. */
+  id: string;
+  kind: ParkKind;
+  /** The whole question, or the reason. */
+  text: string;
+  choices: string[];
+  since: number;
+  /** When it goes on by itself, in epoch milliseconds. */
+  wakeAt?: number;
+  /** The flag of `belay resume` that lifts a limit, such as `--usd`. */
+  flag?: string;
+}
+
+export type StepState =
+  | { status: 'started' }
+  | { status: 'parked'; park: Park }
+  /** `order` is its place among the item's endings. A replay keeps it, so a race has the same winner. */
+  | { status: 'done'; order: number }
+  | { status: 'failed'; order: number; error: string; mend?: string }
+  /** Set aside to be done again. It stays for what it spent. */
+  | { status: 'discarded' };
+
+export interface Denial {
+  summary: string;
+  rule: string;
+}
+
+export interface Entry {
+  /** The order of starting, and the entry's key: a later write with the same number replaces this one. */
+  seq: number;
+  name: string;
+  kind: StepKind;
+  inputHash: string;
+  startCommit: string | null;
+  startedAt: number;
+  endedAt?: number;
+  state: StepState;
+  result?: unknown;
+  /** Redaction changed the result. */
+  redacted?: boolean;
+  spend?: Spend;
+  sessionId?: string;
+  /** What the agent has yet to be told. */
+  message?: string;
+  /** What it has running, to be ended after a crash: Claude Code, and a command. */
+  process?: AgentProcess;
+  family?: { tag: string; known: ProcessId[] };
+  /** Given by `belay resume`, in place of the step's own limits. */
+  limits?: Partial<Limits>;
+  denied?: Denial[];
+  /** A merge's commit, journaled before the target moves. */
+  candidate?: string;
+  /** The one conflict that a merge hands to the agent. */
+  repair?: { prompt: string; done: boolean };
+  /** The branch that a merge landed on. */
+  into?: string;
+}
+
+export interface ItemState {
+  workspace?: Workspace;
+  /** Its setup command has run. */
+  prepared?: boolean;
+  changes?: ChangeSummary;
+}
+
+export interface Answer {
+  id: number;
+  step: string;
+  /** The wait that it answers; null when it was given before the step asked. */
+  parkId: string | null;
+  /** Null says only "try again", as `belay resume` does. */
+  text: string | null;
+}
+
+export interface LogLine {
+  at: number;
+  step: string | null;
+  /** `state`: a step or an item started, ended or parked. The others are what happens inside a step. */
+  kind: 'state' | 'note' | 'text' | 'tool' | 'output';
+  text: string;
+}
+
+/** One item's record, held by one owner. A write is durable once it resolves, and writes apply in the order made. */
+export interface Journal {
+  /** Entries come in the order of `seq`. */
+  read(): Promise<{ state: ItemState; entries: Entry[] }>;
+  /**
+   * Rejects with `StaleEpochError` once a later owner has claimed the item, as does `writeState`.
+   * A `soft` write only brings `spend` up to date: it is frequent, and need not survive a power cut.
+   */
+  write(entry: Entry, options?: { soft?: boolean }): Promise<void>;
+  writeState(state: ItemState): Promise<void>;
+  /** Every answer given to this item, oldest first. It is polled while a step is parked and another is active. */
+  answers(): Promise<Answer[]>;
+  /** What all the run's items have spent, counting every `write` that has been called. */
+  runUsd(): number;
+  log(line: LogLine): void;
+}
+
+export class StaleEpochError extends BelayError {
+  constructor() {
+    super('Another driver has taken over this run, so this one stopped.', '`belay runs` shows where the run stands.');
+  }
+}

@@ -1,0 +1,190 @@
+// Runs and their items, as they are stored on this machine.
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { BelayError } from '../../system/errors.ts';
+import { type Lock, tryLock } from '../../system/lock.ts';
+import { ensureFolder } from '../../system/paths.ts';
+import { isAlive, ownProcess, type ProcessId, pidNamespace } from '../../system/process.ts';
+import { redact } from '../../system/redact.ts';
+import type { ItemStatus, RunStatus } from '../report.ts';
+import type { ItemSpec, RunSpec } from '../spec.ts';
+import { type ItemState, StaleEpochError } from './journal.ts';
+import { durably, runStore, runStoreIfPresent } from './schema.ts';
+
+export interface RunRow {
+  id: string;
+  spec: RunSpec;
+  /** `running` only while its driver is alive. */
+  status: RunStatus;
+  reason: string | null;
+  epoch: number;
+  pid: number | null;
+  dismissed: boolean;
+  startedAt: number;
+  endedAt: number | null;
+}
+
+export interface ItemRow {
+  spec: ItemSpec;
+  status: ItemStatus;
+  reason: string | null;
+  /** The step whose failure the pipeline did not catch. */
+  failedStep: string | null;
+  state: ItemState;
+}
+
+/** The right to write to a run. It ends when the run is claimed again. */
+export interface Claim {
+  runId: string;
+  epoch: number;
+}
+
+type Driver = ProcessId & { namespace: string };
+type StoredRun = Omit<RunRow, 'spec' | 'pid' | 'dismissed'> & { spec: string; driver: string | null; dismissed: number };
+type StoredItem = Omit<ItemRow, 'spec' | 'state'> & { spec: string; state: string };
+
+const RUN_COLUMNS = 'id, spec, status, reason, epoch, driver, dismissed, started_at AS startedAt, ended_at AS endedAt';
+
+/** Until a driver claims it, the run counts as this process's. */
+export function insertRun(spec: RunSpec, items: readonly Omit<ItemRow, 'failedStep'>[]): string {
+  // A leading letter keeps an id from being read as a number.
+  const id = `r${randomBytes(4).toString('hex').slice(1)}`;
+  durably((store) => {
+    store.run(
+      `INSERT INTO runs (id, project, spec, status, driver, started_at) VALUES (?, ?, ?, 'running', ?, ?)`,
+      ...[id, spec.project, JSON.stringify(spec), ownDriver(), Date.now()],
+    );
+    for (const [position, item] of items.entries()) {
+      store.run(
+        'INSERT INTO items (run, id, position, spec, status, reason, state) VALUES (?, ?, ?, ?, ?, ?, ?)',
+        ...[id, item.spec.id, position, JSON.stringify(item.spec), item.status, item.reason, JSON.stringify(item.state)],
+      );
+    }
+  });
+  return id;
+}
+
+/** Newest first. `open` leaves out those that can want nothing more from a person. */
+export function readRuns(filter: { limit?: number; project?: string; open?: boolean } = {}): RunRow[] {
+  const { limit = -1, project = null, open = false } = filter;
+  const rows = runStoreIfPresent()?.all<StoredRun>(
+    `SELECT ${RUN_COLUMNS} FROM runs WHERE project = coalesce(?, project)
+     ${open ? `AND status NOT IN ('done', 'cancelled') AND NOT (status = 'failed' AND dismissed)` : ''}
+     ORDER BY rowid DESC LIMIT ?`,
+    ...[project, limit],
+  );
+  return rows?.map(parseRun) ?? [];
+}
+
+export function runsWithPrefix(prefix: string): RunRow[] {
+  const query = `SELECT ${RUN_COLUMNS} FROM runs WHERE id >= ? AND id < ? || '~'`;
+  return (prefix && runStoreIfPresent()?.all<StoredRun>(query, prefix, prefix).map(parseRun)) || [];
+}
+
+export function readRun(idOrPrefix: string): RunRow {
+  const found = runsWithPrefix(idOrPrefix);
+  if (found[0] && found.length === 1) return found[0];
+  if (found.length === 0) throw new BelayError(`There is no run "${idOrPrefix}".`, '`belay runs` lists them.');
+  const some = found.slice(0, 5).map((run) => run.id);
+  throw new BelayError(`"${idOrPrefix}" fits several runs: ${some.join(', ')}.`, 'Give more of the id.');
+}
+
+export function readItems(runId: string): ItemRow[] {
+  return runStore()
+    .all<StoredItem>(
+      'SELECT spec, status, reason, failed_step AS failedStep, state FROM items WHERE run = ? ORDER BY position',
+      runId,
+    )
+    .map((row) => ({ ...row, spec: JSON.parse(row.spec), state: JSON.parse(row.state) }));
+}
+
+/** The OS lock that a run's driver holds for its whole life. */
+export function lockRun(runId: string, waitMs = 0): Lock | undefined {
+  return tryLock(join(ensureFolder('locks'), `run-${runId}.lock`), waitMs);
+}
+
+/** Call it with the run's lock held. */
+export function claimRun(runId: string): Claim {
+  return durably((store) => {
+    store.run(
+      `UPDATE runs SET epoch = epoch + 1, driver = ?, status = 'running', reason = NULL, dismissed = 0, ended_at = NULL
+       WHERE id = ?`,
+      ...[ownDriver(), runId],
+    );
+    store.run('DELETE FROM requests WHERE run = ?', runId);
+    return { runId, epoch: readRun(runId).epoch };
+  });
+}
+
+/** Call it inside the transaction that it guards. */
+export function checkClaim({ runId, epoch }: Claim): void {
+  if (runStore().get<{ epoch: number }>('SELECT epoch FROM runs WHERE id = ?', runId)?.epoch !== epoch) {
+    throw new StaleEpochError();
+  }
+}
+
+export function releaseRun(claim: Claim, status: RunStatus, reason: string | null): void {
+  guarded(claim, () => {
+    runStore().run(
+      'UPDATE runs SET status = ?, reason = ?, driver = NULL, cancelling = 0, ended_at = ? WHERE id = ?',
+      ...[status, reason && redact(reason), Date.now(), claim.runId],
+    );
+    runStore().run('DELETE FROM requests WHERE run = ?', claim.runId);
+  });
+}
+
+export function writeSpec(claim: Claim, spec: RunSpec): void {
+  guarded(claim, () => runStore().run('UPDATE runs SET spec = ? WHERE id = ?', JSON.stringify(spec), claim.runId));
+}
+
+export function writeItemStatus(
+  claim: Claim,
+  itemId: string,
+  { status, reason, failedStep }: Pick<ItemRow, 'status' | 'reason' | 'failedStep'>,
+): void {
+  guarded(claim, () =>
+    runStore().run(
+      'UPDATE items SET status = ?, reason = ?, failed_step = ? WHERE run = ? AND id = ?',
+      ...[status, reason && redact(reason), failedStep, claim.runId, itemId],
+    ),
+  );
+}
+
+export function setFlag(runId: string, flag: 'cancelling' | 'dismissed'): void {
+  runStore().run(`UPDATE runs SET ${flag} = 1 WHERE id = ?`, runId);
+}
+
+export function isCancelling(runId: string): boolean {
+  return runStore().get('SELECT 1 FROM runs WHERE id = ? AND cancelling', runId) !== undefined;
+}
+
+function guarded(claim: Claim, write: () => void): void {
+  runStore().transaction(() => {
+    checkClaim(claim);
+    write();
+  });
+}
+
+function ownDriver(): string {
+  return JSON.stringify({ ...ownProcess(), namespace: pidNamespace() } satisfies Driver);
+}
+
+function parseRun({ driver, ...row }: StoredRun): RunRow {
+  const owner = driver ? (JSON.parse(driver) as Driver) : undefined;
+  const alive = owner !== undefined && isDriving(row.id, owner);
+  const died = row.status === 'running' && !alive;
+  return {
+    ...row,
+    spec: JSON.parse(row.spec),
+    status: died ? 'interrupted' : row.status,
+    reason: died ? 'Its driver died.' : row.reason,
+    pid: alive ? owner.pid : null,
+    dismissed: row.dismissed === 1,
+  };
+}
+
+function isDriving(runId: string, driver: Driver): boolean {
+  if (driver.namespace === pidNamespace()) return isAlive(driver);
+  using lock = lockRun(runId);
+  return lock === undefined;
+}

@@ -1,0 +1,48 @@
+import { openStore, openStoreIfPresent, type Store, type StoreSchema } from '../../system/database.ts';
+
+const schema: StoreSchema = {
+  name: 'runs',
+  migrations: [
+    `CREATE TABLE runs (
+       id TEXT PRIMARY KEY, project TEXT NOT NULL, spec TEXT NOT NULL, status TEXT NOT NULL, reason TEXT,
+       epoch INTEGER NOT NULL DEFAULT 0, driver TEXT, cancelling INTEGER NOT NULL DEFAULT 0,
+       dismissed INTEGER NOT NULL DEFAULT 0, started_at INTEGER NOT NULL, ended_at INTEGER);
+     CREATE TABLE items (
+       run TEXT NOT NULL, id TEXT NOT NULL, position INTEGER NOT NULL, spec TEXT NOT NULL, status TEXT NOT NULL,
+       reason TEXT, failed_step TEXT, state TEXT NOT NULL DEFAULT '{}', PRIMARY KEY (run, id));
+     CREATE TABLE entries (
+       run TEXT NOT NULL, item TEXT NOT NULL, seq INTEGER NOT NULL, status TEXT NOT NULL, usd REAL NOT NULL,
+       entry TEXT NOT NULL, result TEXT, PRIMARY KEY (run, item, seq));
+     CREATE INDEX open_entries ON entries (run) WHERE status IN ('started', 'parked');
+     CREATE TABLE answers (
+       id INTEGER PRIMARY KEY AUTOINCREMENT, run TEXT NOT NULL, item TEXT NOT NULL, step TEXT NOT NULL,
+       park TEXT UNIQUE, text TEXT);
+     CREATE INDEX answers_of_item ON answers (run, item);
+     CREATE TABLE requests (
+       id TEXT PRIMARY KEY, run TEXT NOT NULL, item TEXT NOT NULL, step TEXT NOT NULL, session TEXT NOT NULL,
+       summary TEXT NOT NULL, since INTEGER NOT NULL);
+     CREATE TABLE log (
+       id INTEGER PRIMARY KEY AUTOINCREMENT, run TEXT NOT NULL, at INTEGER NOT NULL, item TEXT, step TEXT,
+       kind TEXT NOT NULL, text TEXT NOT NULL);
+     CREATE INDEX log_of_run ON log (run);`,
+  ],
+};
+
+export function runStore(): Store {
+  return openStore(schema);
+}
+
+export function runStoreIfPresent(): Store | undefined {
+  return openStoreIfPresent(schema);
+}
+
+/** A transaction that is on the disk when it returns, so that a power cut cannot make a finished step run again. */
+export function durably<T>(write: (store: Store) => T): T {
+  const store = runStore();
+  store.exec('PRAGMA synchronous = FULL');
+  try {
+    return store.transaction(() => write(store));
+  } finally {
+    store.exec('PRAGMA synchronous = NORMAL');
+  }
+}

@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { areReadOnly } from '../../claude/read-only-tools.ts';
+import { oneLine } from '../../system/text.ts';
+import type { AgentOptions, AgentSpec } from '../agent/contract.ts';
+import { runCheck } from '../workspace/check.ts';
+import { commitWork } from '../workspace/workspace.ts';
+import type { AgentStepOptions } from './api.ts';
+import { converse } from './converse.ts';
+import { agentOptions, checkOptions } from './options.ts';
+import { commandOptions, preflight } from './prepare.ts';
+import { parseResult, type ResultSchema } from './result-schema.ts';
+import type { LiveStep, Scope, StepDefinition } from './scope.ts';
+
+const ROLLED_BACK = 'An earlier attempt at the task below was set aside. Look at the files as they are now.';
+
+export function agentStep(
+  scope: Scope,
+  name: string,
+  given: AgentStepOptions & { result?: ResultSchema },
+): StepDefinition<unknown> {
+  checkOptions(`agent('${name}')`, agentOptions, given);
+  const { prompt, result, until: ownUntil, attempts, resume, fork, limits, pane, ...own } = given;
+  if (resume && fork) throw new TypeError(`agent('${name}') takes "resume" or "fork", not both.`);
+  const parent = resume ?? fork;
+  if (parent && (!scope.names.has(parent) || parent === name)) {
+    throw new TypeError(`agent('${name}') continues "${parent}", but no earlier step has that name.`);
+  }
+  const { spec, workspace } = scope;
+  const options = withDefaults(spec.agent, own);
+  const writes = !areReadOnly(options.tools);
+  const until = (ownUntil ?? (writes ? spec.until : undefined)) || undefined;
+  if (writes) scope.writer = { name, options, until };
+
+  return {
+    kind: 'agent',
+    name,
+    // Models, permissions and limits are left out, so that they can be changed before a resume.
+    input: [prompt.replaceAll(workspace.root, '\0'), resume, fork, ownUntil],
+    alone: writes || resume !== undefined,
+    accept: (stored) => parseResult(result, stored),
+    async perform(step) {
+      if (until && scope.ledger.used.usd === 0) {
+        const halt = await preflight(scope, workspace, until);
+        if (halt) return { status: 'halted', halt };
+      }
+      const session = sessionOf(scope, step, given);
+      const redone = resume && scope.ledger.all().some((one) => one.name === name && one.seq !== step.entry.seq);
+      const outcome = await converse(scope, step, {
+        prompt: redone ? `${ROLLED_BACK}\n\n${prompt}` : prompt,
+        session,
+        options,
+        schema: result,
+        until: until ? { command: until, attempts: attempts ?? spec.attempts } : undefined,
+        limits,
+        pane,
+        async check(signal) {
+          if (!writes && !until) return { passed: true, output: '' };
+          const checked = await runCheck(workspace, until, { ...commandOptions(scope), signal });
+          return { passed: checked.passed, output: checked.passed ? '' : checked.feedback };
+        },
+      });
+      if (writes && outcome.status !== 'halted') {
+        const subject = oneLine(scope.item.title, 72);
+        const state = outcome.status === 'parked' ? ', unfinished' : '';
+        await commitWork(workspace, `${subject}\n\nStep "${name}" of belay run ${scope.runId}${state}.`);
+      }
+      return outcome;
+    },
+  };
+}
+
+function sessionOf(scope: Scope, step: LiveStep, { resume, fork }: AgentStepOptions): AgentSpec['session'] {
+  const parent = resume ?? fork;
+  const { sessionId } = step.entry;
+  if (!parent) return { ...scope.spec.session, id: sessionId ?? scope.spec.session?.id ?? randomUUID() };
+  const earlier = scope.ledger.get(parent);
+  if (!earlier?.sessionId || !('order' in earlier.state)) {
+    throw new Error(`It continues "${parent}", which is not an agent step that has ended. Await that step first.`);
+  }
+  return resume ? { id: sessionId ?? earlier.sessionId } : { id: sessionId ?? randomUUID(), forkOf: earlier.sessionId };
+}
+
+/** Rules, folders and arguments add up. For the rest, the step's own wins. */
+export function withDefaults(defaults: AgentOptions, own: AgentOptions): AgentOptions {
+  const both = (key: 'allow' | 'disallow' | 'addDirs'): string[] => [
+    ...new Set([...(defaults[key] ?? []), ...(own[key] ?? [])]),
+  ];
+  return {
+    model: own.model ?? defaults.model,
+    permissionMode: own.permissionMode ?? defaults.permissionMode,
+    tools: own.tools ?? defaults.tools,
+    allow: both('allow'),
+    disallow: both('disallow'),
+    addDirs: both('addDirs'),
+    args: [...(defaults.args ?? []), ...(own.args ?? [])],
+    mcpServers: { ...defaults.mcpServers, ...own.mcpServers },
+    appendSystemPrompt: [defaults.appendSystemPrompt, own.appendSystemPrompt].filter(Boolean).join('\n\n') || undefined,
+  };
+}

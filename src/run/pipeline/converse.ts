@@ -1,0 +1,146 @@
+// Runs Claude Code for a step, and journals what it spends, starts and is refused.
+import { readMcpConfig } from '../../claude/mcp-config.ts';
+import { BelayError } from '../../system/errors.ts';
+import {
+  type AgentEvent,
+  type AgentHost,
+  type AgentPark,
+  type AgentSpec,
+  NO_SPEND,
+  type PaneOptions,
+} from '../agent/contract.ts';
+import type { Entry } from '../journal/journal.ts';
+import { knowledgeOf } from './knowledge.ts';
+import { type Attempt, INTERRUPTED, type LiveStep, type Scope } from './scope.ts';
+
+export interface Conversation extends Pick<AgentSpec, 'prompt' | 'session' | 'options' | 'schema' | 'until'> {
+  limits?: AgentSpec['limits'];
+  pane?: boolean;
+  check: AgentHost['check'];
+}
+
+const DENIALS_KEPT = 50;
+const GO_ON = 'You were stopped part-way, and can now go on. Check what is already done, then finish the task.';
+
+export async function converse(scope: Scope, step: LiveStep, conversation: Conversation): Promise<Attempt> {
+  const { spec, services, workspace } = scope;
+  const { check, pane, limits, options, ...task } = conversation;
+  if (services.pausedUntil > Date.now()) {
+    return parked({ kind: 'usage', message: 'The usage limit is reached.', wakeAt: services.pausedUntil });
+  }
+  await step.save({ sessionId: task.session.id });
+  const spent = step.entry.spend ?? NO_SPEND;
+  const mcpServers = Object.assign({}, ...spec.mcpConfigs.map(readMcpConfig), options.mcpServers);
+  const { host, hangUp } = hostFor(scope, step, check);
+  const outcome = await services.runAgent(
+    {
+      ...task,
+      runId: scope.runId,
+      name: spec.backlog ? `${scope.item.id}/${step.entry.name}` : step.entry.name,
+      cwd: workspace.cwd,
+      root: workspace.root,
+      checkout: spec.origin.repo ?? undefined,
+      message: step.entry.message ?? (spent.turns > 0 ? GO_ON : undefined),
+      options: { ...options, mcpServers },
+      limits: { ...limits, ...step.entry.limits },
+      spent,
+      maxUsagePercent: spec.maxUsagePercent,
+      stopAt: spec.stopAt ?? undefined,
+      pane: paneOf(spec.pane, pane),
+      tuning: { nudges: spec.nudges },
+    },
+    host,
+  );
+  hangUp();
+  await step.save({ process: undefined }, { soft: true });
+  if (outcome.status === 'done') return outcome;
+  if (outcome.status === 'interrupted') return INTERRUPTED;
+  if (outcome.status === 'failed') {
+    if (!outcome.fatal) throw new BelayError(outcome.error, outcome.mend);
+    const reason = [outcome.error, outcome.mend].join(' ').trim();
+    return { status: 'halted', halt: { kind: 'mistake', reason, fatal: true } };
+  }
+  if (outcome.reason.kind === 'usage') services.pausedUntil = Math.max(services.pausedUntil, outcome.reason.wakeAt);
+  return parked(outcome.reason);
+}
+
+function paneOf(ofRun: PaneOptions | null, wanted: boolean | undefined): PaneOptions | undefined {
+  if (wanted) return { mode: 'live', keep: ofRun?.keep ?? false };
+  return wanted === false && ofRun?.mode === 'live' ? undefined : (ofRun ?? undefined);
+}
+
+function parked(reason: AgentPark): Attempt {
+  const park = { kind: reason.kind, text: reason.message };
+  switch (reason.kind) {
+    case 'question':
+      return { status: 'parked', park: { ...park, text: reason.question, choices: reason.choices } };
+    case 'limit':
+      return { status: 'parked', park: { ...park, flag: reason.scope === 'run' ? '--total-usd' : `--${reason.limit}` } };
+    case 'usage':
+      return { status: 'parked', park: { ...park, wakeAt: reason.wakeAt } };
+    default:
+      return { status: 'parked', park };
+  }
+}
+
+function hostFor(scope: Scope, step: LiveStep, check: AgentHost['check']): { host: AgentHost; hangUp(): void } {
+  const { spec, services, ledger } = scope;
+  const session = (): string => step.entry.sessionId ?? '';
+  // A write that fails halts the item, which aborts the agent.
+  const note = (change: Partial<Entry>): void => void step.save(change, { soft: true }).catch(() => {});
+  const turnsBefore = step.entry.spend?.turns ?? 0;
+
+  const onEvent = (event: AgentEvent): void => {
+    if (event.kind === 'session') {
+      const send = services.senders.get(session());
+      services.senders.delete(session());
+      if (send) services.senders.set(event.sessionId, send);
+      note({ sessionId: event.sessionId });
+    }
+    if (event.kind === 'denied') {
+      const others = (step.entry.denied ?? []).filter(({ summary }) => summary !== event.summary);
+      note({ denied: [...others, { summary: event.summary, rule: event.rule }].slice(0, DENIALS_KEPT) });
+    }
+    if (event.kind === 'text') step.log('text', event.text);
+    else if (event.kind === 'tool') step.log('tool', event.summary);
+    else step.log('note', describe(event));
+    if (event.kind === 'check' && !event.passed) step.log('output', event.output);
+  };
+
+  const host: AgentHost = {
+    ...knowledgeOf(scope, step),
+    signal: scope.signal,
+    check,
+    onEvent,
+    // A person's answer is kept until the model has responded to it.
+    onSpend: (spend) => note(spend.turns > turnsBefore ? { spend, message: undefined } : { spend }),
+    onProcess: (started) => step.save({ process: started }, { soft: true }),
+    onSend: (send) => void services.senders.set(session(), send),
+    remaining: () => ({
+      item: {
+        usd: spec.limits.usd - ledger.used.usd,
+        turns: spec.limits.turns - ledger.used.turns,
+        minutes: spec.limits.minutes - ledger.used.minutes,
+      },
+      runUsd: (spec.totalUsd ?? Number.POSITIVE_INFINITY) - scope.journal.runUsd(),
+    }),
+    askPermission: (request, signal) =>
+      services.askPermission({ item: scope.item.id, step: step.entry.name, sessionId: session() }, request, signal),
+  };
+  return { host, hangUp: () => void services.senders.delete(session()) };
+}
+
+function describe(event: Exclude<AgentEvent, { kind: 'text' | 'tool' }>): string {
+  switch (event.kind) {
+    case 'note':
+      return event.text;
+    case 'check':
+      return `The check ${event.passed ? 'passed' : 'failed'} (attempt ${event.attempt}).`;
+    case 'denied':
+      return `Denied: ${event.summary}`;
+    case 'steering':
+      return event.steered ? 'A person is steering: its own limits are suspended.' : 'It is unattended again.';
+    case 'session':
+      return `Its session is now ${event.sessionId}.`;
+  }
+}

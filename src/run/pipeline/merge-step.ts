@@ -1,0 +1,57 @@
+import { redact } from '../../system/redact.ts';
+import { oneLine } from '../../system/text.ts';
+import { runCheck } from '../workspace/check.ts';
+import { mergeWork } from '../workspace/merge.ts';
+import type { MergeOptions, MergeResult } from './api.ts';
+import { converse } from './converse.ts';
+import { checkOptions, mergeOptions } from './options.ts';
+import { commandOptions } from './prepare.ts';
+import type { Attempt, LiveStep, Scope, StepDefinition } from './scope.ts';
+
+export function mergeStep(scope: Scope, name: string, options: MergeOptions): StepDefinition<MergeResult> {
+  checkOptions(`merge('${name}')`, mergeOptions, options);
+  return { kind: 'merge', name, input: options.into, alone: true, perform: (step) => merge(scope, step, options) };
+}
+
+async function merge(scope: Scope, step: LiveStep, options: MergeOptions): Promise<Attempt> {
+  const { spec, workspace, writer } = scope;
+  const until = (options.until ?? writer?.until ?? spec.until) || undefined;
+  const sessionId = step.entry.sessionId ?? (writer && scope.ledger.get(writer.name)?.sessionId);
+  for (;;) {
+    const { repair, message } = step.entry;
+    if (repair && writer && sessionId && (!repair.done || message !== undefined)) {
+      const outcome = await converse(scope, step, {
+        prompt: repair.prompt,
+        session: { id: sessionId },
+        options: { ...writer.options, allow: [...(writer.options.allow ?? []), ...(until ? [`Bash(${until})`] : [])] },
+        check: async () => ({ passed: true, output: '' }), // the merge runs it next
+      });
+      if (outcome.status !== 'done') return outcome;
+      await step.save({ repair: { ...repair, done: true }, message: undefined });
+    }
+
+    const result = await mergeWork(workspace, {
+      into: options.into ?? spec.into ?? undefined,
+      message: options.message ?? oneLine(scope.item.title, 72),
+      check: () => runCheck(workspace, until, commandOptions(scope)),
+      candidate: step.entry.candidate,
+      onCandidate: (candidate) => step.save({ candidate }),
+      signal: scope.signal,
+    });
+    if (result.status === 'merged') {
+      await step.save({ into: result.into }, { soft: true });
+      return { status: 'done', value: { commit: result.commit, into: result.into } };
+    }
+    if (result.status === 'refused') return { status: 'parked', park: { kind: 'refused', text: result.reason } };
+
+    const trouble =
+      result.status === 'conflict'
+        ? `The merge has a conflict in ${result.files.join(', ')}.`
+        : 'The check fails on the merged work.';
+    if (repair || !sessionId) {
+      return { status: 'parked', park: { kind: 'conflict', text: `${trouble} Mend it in ${workspace.root}.` } };
+    }
+    step.log('note', `${trouble} It goes back to the agent.`);
+    await step.save({ repair: { prompt: redact(result.prompt), done: false } });
+  }
+}

@@ -1,0 +1,92 @@
+// A pipeline is run without a type check, so what it passes is checked here. A misspelt limit must not be ignored.
+import * as z from 'zod/mini';
+import type { Duration } from './api.ts';
+
+const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const LONGEST_MS = 3650 * 86_400_000;
+
+export function millisecondsOf(duration: Duration): number {
+  const [, amount, unit = ''] = /^(\d*\.?\d+)(ms|s|m|h|d)$/.exec(String(duration)) ?? [];
+  const ms = typeof duration === 'number' ? duration : Number(amount) * (UNITS[unit] ?? Number.NaN);
+  return ms >= 0 && ms <= LONGEST_MS ? ms : Number.NaN;
+}
+
+function some<Shape extends z.core.$ZodShape>(shape: Shape): z.ZodMiniType {
+  return z.partial(z.strictObject(shape));
+}
+
+const text = z.string('text').check(z.minLength(1, 'text that is not empty'));
+const texts = z.array(z.string('text'), 'an array of strings');
+const flag = z.boolean('true or false');
+const amount = z.number('a number').check(z.positive('above zero'));
+const until = z.union([text, z.literal(false)], 'a command, or false');
+const object = z.custom((value) => typeof value === 'object' && value !== null, 'an object');
+const duration = z.custom(
+  (value) => !Number.isNaN(millisecondsOf(value as Duration)),
+  "milliseconds, or a length of time such as '15m'",
+);
+const limits = { usd: amount, turns: amount, minutes: amount };
+
+export const pipelineOptions = some({ limits: some({ ...limits, steps: amount }), setup: text, protect: texts });
+
+export const agentOptions = z.extend(
+  z.partial(
+    z.strictObject({
+      result: object,
+      until,
+      attempts: amount,
+      resume: text,
+      fork: text,
+      limits: some(limits),
+      pane: flag,
+      model: text,
+      permissionMode: text,
+      allow: texts,
+      disallow: texts,
+      tools: texts,
+      addDirs: texts,
+      mcpServers: object,
+      appendSystemPrompt: z.string('text'),
+      args: texts,
+    }),
+  ),
+  { prompt: text },
+);
+
+export const shellOptions = some({
+  command: texts.check(z.minLength(1, 'an array that starts with a program')),
+  cwd: text,
+  env: z.record(z.string(), z.string('text'), 'an object of strings'),
+  input: z.string('text'),
+  timeout: duration,
+  once: flag,
+});
+
+export const askOptions = z.strictObject({
+  question: text,
+  choices: texts,
+  timeout: z.optional(duration),
+  default: z.optional(z.string('text')),
+});
+
+export const sleepOptions = z.strictObject({ duration });
+
+export const stepOptions = z.strictObject({
+  effect: z.custom((value) => typeof value === 'function', 'a function'),
+  input: z.optional(z.unknown()),
+  result: z.optional(object),
+  once: z.optional(flag),
+});
+
+export const mergeOptions = some({ into: text, until, message: text });
+
+export function checkOptions(call: string, schema: z.ZodMiniType, given: unknown): void {
+  const issues = schema.safeParse(given).error?.issues ?? [];
+  // A misspelt key is the cause when the right one is missing too.
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+  if (!issue) return;
+  const path = (...more: string[]): string => `"${[...issue.path, ...more].join('.')}"`;
+  if (issue.code === 'unrecognized_keys') throw new TypeError(`${call} has no option ${path(issue.keys[0] ?? '')}.`);
+  const wanted = issue.code === 'invalid_type' && issue.expected === 'object' ? 'an object' : issue.message;
+  throw new TypeError(`In ${call}, ${issue.path.length > 0 ? path() : 'the options'} must be ${wanted}.`);
+}

@@ -1,0 +1,147 @@
+// The life of any step: replay it, or record its start, do it, and record how it went.
+import { createHash } from 'node:crypto';
+import { BelayError, messageOf } from '../../system/errors.ts';
+import { redact, redactValue } from '../../system/redact.ts';
+import { oneLine, shellQuote } from '../../system/text.ts';
+import type { Answer, Entry, Park, StepState } from '../journal/journal.ts';
+import { newWaitId } from '../journal/waits.ts';
+import { checkpoint } from '../workspace/workspace.ts';
+import { discarded } from './ledger.ts';
+import { type Attempt, INTERRUPTED, type LiveStep, type Scope, type StepDefinition } from './scope.ts';
+import { StepError } from './step-error.ts';
+
+const NEVER = (): Promise<never> => new Promise(() => {});
+const STOP_AT: Attempt = { status: 'parked', park: { kind: 'stop-at', text: 'The time given to --stop-at has come.' } };
+
+export async function runStep<Result>(scope: Scope, step: StepDefinition<Result>): Promise<Result> {
+  const { activity, ledger } = scope;
+  const inputHash = createHash('sha256')
+    .update(JSON.stringify([step.kind, step.input]))
+    .digest('hex')
+    .slice(0, 32);
+  const earlier = ledger.get(step.name);
+  if (earlier && earlier.inputHash !== inputHash) {
+    if ('order' in earlier.state && earlier.kind !== 'ask') return outdated(scope, step, 'its input has changed');
+    const mayHaveHappened = step.once && earlier.kind === step.kind;
+    await activity.work(() => ledger.write(mayHaveHappened ? { ...earlier, inputHash } : discarded(earlier)));
+  }
+
+  const recorded = ledger.get(step.name)?.state;
+  if (recorded && 'order' in recorded) await activity.work(() => activity.replay(recorded.order));
+  for (;;) {
+    if (scope.stopped) return NEVER();
+    const { state, result } = ledger.get(step.name) ?? {};
+    if (state?.status === 'failed') throw new StepError(step.name, [state.error, state.mend].join(' ').trim());
+    if (state?.status === 'done') {
+      try {
+        return await accept(step, result);
+      } catch (error) {
+        return outdated(scope, step, `its result no longer fits its schema (${messageOf(error)})`);
+      }
+    }
+    const waking = state?.status === 'parked' ? await activity.wait(state.park) : undefined;
+    const advance = (): Promise<void> => attempt(scope, step, inputHash, waking?.answer);
+    await activity.work(() => (step.alone ? activity.alone(advance) : advance()));
+  }
+}
+
+async function attempt(scope: Scope, step: StepDefinition<unknown>, inputHash: string, answer?: Answer): Promise<void> {
+  if (scope.signal.aborted) return;
+  const { ledger, journal } = scope;
+  const earlier = ledger.get(step.name);
+  const park = earlier?.state.status === 'parked' ? earlier.state.park : undefined;
+  let entry: Entry = earlier ?? {
+    seq: ledger.nextSeq(),
+    name: step.name,
+    kind: step.kind,
+    inputHash,
+    startCommit: await checkpoint(scope.workspace),
+    startedAt: Date.now(),
+    state: { status: 'started' },
+  };
+  const live: LiveStep = {
+    get entry() {
+      return entry;
+    },
+    park,
+    answer: answer?.text ?? undefined,
+    interrupted: earlier?.state.status === 'started',
+    async save(change, options) {
+      entry = { ...entry, ...change };
+      await ledger.write(entry, options).catch((error) => {
+        void scope.halt({ kind: 'broken', error });
+        throw error;
+      });
+    },
+    log: (kind, text) => journal.log({ at: Date.now(), step: step.name, kind, text }),
+  };
+  const end = (state: StepState, change: Partial<Entry> = {}): Promise<void> =>
+    live.save({ ...change, state, process: undefined, family: undefined });
+
+  try {
+    const outcome = await decide(scope, step, live);
+    if (outcome.status === 'halted') return void scope.halt(outcome.halt);
+    if (outcome.status === 'parked') {
+      const next: Park = redactValue({ choices: [], ...outcome.park, id: newWaitId(), since: Date.now() });
+      await end({ status: 'parked', park: next });
+      return live.log('state', `${next.kind === 'question' ? 'asks' : 'parked'}: ${next.text}`);
+    }
+    const stored = await storable(step, outcome.value);
+    await end({ status: 'done', order: ledger.nextOrder() }, { ...stored, endedAt: Date.now() });
+    live.log('state', 'done');
+  } catch (error) {
+    // Ctrl-C reaches git and the pipeline's own children too. What it breaks has not failed.
+    if (scope.signal.aborted) return;
+    const mend = error instanceof BelayError ? error.mend : undefined;
+    const failure = redactValue({ error: messageOf(error), mend });
+    await end({ status: 'failed', order: ledger.nextOrder(), ...failure }, { endedAt: Date.now() });
+    live.log('state', `failed: ${failure.error}`);
+  }
+}
+
+/** Does the step, unless something stands in its way. */
+async function decide(scope: Scope, step: StepDefinition<unknown>, live: LiveStep): Promise<Attempt> {
+  const waits = step.kind === 'ask' || step.kind === 'sleep';
+  if (step.once && live.interrupted) {
+    const text = `"${step.name}" was interrupted, and may have had its effect. Run it again?`;
+    return { status: 'parked', park: { kind: 'once', text, choices: ['retry', 'skip', 'fail'] } };
+  }
+  if (live.park?.kind === 'once' && live.answer !== 'retry') {
+    if (live.answer === 'skip') return { status: 'done', value: step.once?.skipped };
+    throw new Error('It was interrupted, and a person chose not to run it again.');
+  }
+  // A wait stays parked in the journal until it has its result, so that a crash cannot lose its answer.
+  if (waits) return step.perform(live);
+  const message = step.kind === 'agent' || step.kind === 'merge' ? (live.answer ?? live.entry.message) : undefined;
+  await live.save({ state: { status: 'started' }, message });
+  if (scope.signal.aborted) return INTERRUPTED;
+  if (Date.now() >= (scope.spec.stopAt ?? Number.POSITIVE_INFINITY)) return STOP_AT;
+  live.log('state', live.park || live.interrupted ? 'resumed' : 'started');
+  return step.perform(live);
+}
+
+/** The pipeline gets the recorded value the first time too, so that a resume sees no difference. */
+async function storable(step: StepDefinition<unknown>, value: unknown): Promise<Pick<Entry, 'result' | 'redacted'>> {
+  const json = JSON.stringify(value);
+  const result: unknown = json === undefined ? undefined : redactValue(JSON.parse(json));
+  const redacted = JSON.stringify(result) !== json;
+  try {
+    await accept(step, result);
+  } catch (error) {
+    const when = redacted ? ' once its secrets are masked' : '';
+    throw new Error(`Its result does not fit its schema${when}: ${messageOf(error)}`);
+  }
+  return redacted ? { result, redacted } : { result };
+}
+
+async function accept<Result>(step: StepDefinition<Result>, stored: unknown): Promise<Result> {
+  const copy = typeof stored === 'object' ? structuredClone(stored) : stored;
+  return step.accept ? step.accept(copy) : (copy as Result);
+}
+
+function outdated(scope: Scope, { name }: StepDefinition<unknown>, why: string): Promise<never> {
+  const item = scope.spec.backlog ? ` --item ${shellQuote(scope.item.id)}` : '';
+  const redo = `belay resume ${scope.runId}${item} --from ${shellQuote(name)}`;
+  const reason = `Step "${name}" has finished, but ${oneLine(redact(why), 400)}. Undo that change, or redo the step: ${redo}`;
+  return scope.halt({ kind: 'mistake', reason });
+}

@@ -1,0 +1,97 @@
+// What the steps of one item share while its pipeline function runs.
+import type { AgentHost, AgentOptions, AgentOutcome, AgentSpec, Send } from '../agent/contract.ts';
+import type { Entry, Journal, LogLine, Park, StepKind } from '../journal/journal.ts';
+import type { ItemSpec, RunSpec } from '../spec.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Activity } from './activity.ts';
+import type { Pipeline } from './api.ts';
+import type { Ledger } from './ledger.ts';
+
+export interface StepAddress {
+  item: string;
+  step: string;
+  sessionId: string;
+}
+
+/** What the items of a run share, on the machine that runs them. */
+export interface RunServices {
+  runAgent(spec: AgentSpec, host: AgentHost): Promise<AgentOutcome>;
+  askPermission(from: StepAddress, ...request: Parameters<AgentHost['askPermission']>): ReturnType<AgentHost['askPermission']>;
+  /** How to reach each live agent, by session id. */
+  senders: Map<string, Send>;
+  /** The first run of each check command. */
+  preflights: Map<string, Promise<void>>;
+  /** A usage limit that one agent met holds for all, until this time. */
+  pausedUntil: number;
+}
+
+export interface ItemContext {
+  runId: string;
+  spec: RunSpec;
+  item: ItemSpec;
+  pipeline: Pipeline;
+  journal: Journal;
+  /** The workspaces of the items that it depends on. */
+  after: Workspace[];
+  services: RunServices;
+  /** Aborting ends all that the item has running. */
+  signal: AbortSignal;
+}
+
+/** Why an item stopped before its function did. The pipeline cannot catch it. */
+export type Halt =
+  | { kind: 'parked' }
+  | { kind: 'interrupted' }
+  /** `fatal`: the other items would fail the same way. */
+  | { kind: 'mistake'; reason: string; fatal?: boolean }
+  /** The journal cannot be written. */
+  | { kind: 'broken'; error: unknown };
+
+export interface Scope extends ItemContext {
+  workspace: Workspace;
+  ledger: Ledger;
+  activity: Activity;
+  /** The names used since the function was called. */
+  names: Set<string>;
+  /** The last agent that could write. A merge takes its check, and hands it a conflict. */
+  writer?: { name: string; options: AgentOptions; until: string | undefined };
+  /** The item has stopped: no step starts, and none settles. */
+  stopped: boolean;
+  /** The promise never settles. */
+  halt(halt: Halt): Promise<never>;
+}
+
+/** A step at work. */
+export interface LiveStep {
+  readonly entry: Entry;
+  /** What it was parked on, if it has just woken. */
+  park: Park | undefined;
+  /** A person's words. Undefined after a plain resume, or when the wake time came. */
+  answer: string | undefined;
+  /** An earlier driver stopped in the middle of it. */
+  interrupted: boolean;
+  save(change: Partial<Entry>, options?: { soft?: boolean }): Promise<void>;
+  log(kind: LogLine['kind'], text: string): void;
+}
+
+export type Attempt =
+  | { status: 'done'; value: unknown }
+  | { status: 'parked'; park: Pick<Park, 'kind' | 'text' | 'wakeAt' | 'flag'> & { choices?: string[] } }
+  | { status: 'halted'; halt: Halt };
+
+export interface StepDefinition<Result> {
+  kind: StepKind;
+  name: string;
+  /** If this changes, a recorded result no longer holds. */
+  input: unknown;
+  /** It writes to the workspace, so no other such step runs meanwhile. */
+  alone?: boolean;
+  /** Its value if a person says to skip it, after an interruption. Without this it simply runs again. */
+  once?: { skipped: unknown };
+  /** Turns the recorded JSON into what the pipeline gets, or throws why it does not fit. */
+  accept?(stored: unknown): Result | Promise<Result>;
+  /** What it throws fails the step. */
+  perform(step: LiveStep): Promise<Attempt>;
+}
+
+export const INTERRUPTED: Attempt = { status: 'halted', halt: { kind: 'interrupted' } };

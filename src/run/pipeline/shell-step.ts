@@ -1,0 +1,107 @@
+import { constants } from 'node:os';
+import { resolve } from 'node:path';
+import type { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { setTimeout as delay } from 'node:timers/promises';
+import { BelayError } from '../../system/errors.ts';
+import { newFamilyTag } from '../../system/family.ts';
+import { redact } from '../../system/redact.ts';
+import { supervise } from '../../system/supervise.ts';
+import { shortDuration } from '../../system/text.ts';
+import { NO_SPEND } from '../agent/contract.ts';
+import type { ShellOptions, ShellResult } from './api.ts';
+import { checkOptions, millisecondsOf, shellOptions } from './options.ts';
+import { type Attempt, INTERRUPTED, type LiveStep, type Scope, type StepDefinition } from './scope.ts';
+
+const OUTPUT_LIMIT = 400_000;
+const LOGGED_OUTPUT = 2000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function shellStep(
+  scope: Scope,
+  name: string,
+  command: readonly string[],
+  options: ShellOptions,
+): StepDefinition<ShellResult> {
+  checkOptions(`shell('${name}')`, shellOptions, { ...options, command });
+  // The workspace lies elsewhere on another machine, which is no change of input.
+  const portable = (text = ''): string => text.replaceAll(scope.workspace.root, '\0');
+  return {
+    kind: 'shell',
+    name,
+    input: [command.map(portable), portable(options.cwd), options.input],
+    once: options.once ? { skipped: { exitCode: 0, stdout: '', stderr: '' } } : undefined,
+    perform: (step) => runCommand(scope, step, command, options),
+  };
+}
+
+async function runCommand(
+  scope: Scope,
+  step: LiveStep,
+  [program = '', ...args]: readonly string[],
+  options: ShellOptions,
+): Promise<Attempt> {
+  const { minutes } = scope.spec.limits;
+  const outOfTime: Attempt = {
+    status: 'parked',
+    park: { kind: 'limit', flag: '--minutes', text: `The item's limit of ${minutes} minutes is used up.` },
+  };
+  const leftMs = (minutes - scope.ledger.used.minutes) * 60_000;
+  if (leftMs <= 0) return outOfTime;
+  const timeoutMs = options.timeout === undefined ? LONGEST_TIMER_MS : millisecondsOf(options.timeout);
+
+  const tag = newFamilyTag();
+  await step.save({ family: { tag, known: [] } }, { soft: true });
+  const began = performance.now();
+  const running = await supervise(program, args, {
+    cwd: resolve(scope.workspace.cwd, options.cwd ?? '.'),
+    env: { ...process.env, ...options.env },
+    detached: true,
+    tag,
+    signal: scope.signal,
+  });
+  const output = Promise.all([running.child.stdout, running.child.stderr].map((pipe) => collect(pipe, running.ended)));
+  running.child.stdin?.end(options.input);
+  let late = false;
+  const stop = (): void => {
+    late = true;
+    void running.stop();
+  };
+  // What must not run twice is not cut short for the item's limit.
+  const timer = setTimeout(stop, Math.min(timeoutMs, options.once ? LONGEST_TIMER_MS : leftMs, LONGEST_TIMER_MS));
+  void running.exited.then(() => clearTimeout(timer));
+  const noted = step.save({ family: { tag, known: [running.process] } }, { soft: true });
+  const [[stdout = '', stderr = '']] = await Promise.all([output, noted.catch(() => {})]);
+  const { code, signal } = await running.ended;
+  const activeMs = (step.entry.spend?.activeMs ?? 0) + Math.ceil(performance.now() - began);
+  await step.save({ spend: { ...NO_SPEND, activeMs } }, { soft: true });
+
+  const shown = redact(`${stdout}${stderr}`).trimEnd().slice(-LOGGED_OUTPUT);
+  if (shown) step.log('output', shown);
+  if (scope.signal.aborted) return INTERRUPTED;
+  if (late && !options.once && leftMs < timeoutMs) return outOfTime;
+  if (late) throw new BelayError(`${program} was stopped after ${shortDuration(timeoutMs)}.`, 'Raise its `timeout`.');
+  const exitCode = code ?? 128 + (constants.signals[signal as NodeJS.Signals] ?? 0);
+  if (exitCode !== 0) step.log('note', `${program} exited with code ${exitCode}.`);
+  return { status: 'done', value: { exitCode, stdout, stderr } };
+}
+
+/** The end of a stream's text. */
+async function collect(pipe: Readable | null, ended: Promise<unknown>): Promise<string> {
+  if (!pipe) return '';
+  let text = '';
+  let total = 0;
+  pipe.setEncoding('utf8').on('data', (chunk: string) => {
+    total += chunk.length;
+    text += chunk;
+    if (text.length > 4 * OUTPUT_LIMIT) text = text.slice(-2 * OUTPUT_LIMIT);
+  });
+  // A daemon that got away can hold the pipe open for ever.
+  await Promise.race([finished(pipe).catch(() => {}), ended.then(() => delay(2000, undefined, { ref: false }))]);
+  pipe.destroy();
+  if (total <= OUTPUT_LIMIT) return text;
+  const kept = redact(text)
+    .slice(-OUTPUT_LIMIT)
+    .replace(/^[\udc00-\udfff]/, '');
+  return `[belay kept the last ${kept.length} of ${total} characters]\n${kept}`;
+}

@@ -1,0 +1,71 @@
+// A run as `belay runs ID --json` prints it. Its text is redacted, but may hold terminal escapes.
+import type { Denial, StepKind } from './journal/journal.ts';
+
+export type RunStatus = 'running' | 'done' | 'failed' | 'parked' | 'cancelled' | 'interrupted';
+export type ItemStatus = RunStatus | 'pending' | 'skipped';
+export type StepStatus = RunStatus | 'discarded';
+
+export interface StepReport {
+  name: string;
+  kind: StepKind;
+  status: StepStatus;
+  reason: string | null;
+  usd: number;
+  /** The part of `usd` that was spent while a person steered. */
+  steeredUsd: number;
+  estimated: boolean;
+  turns: number;
+  sessionId: string | null;
+  startedAt: string;
+  endedAt: string | null;
+  /** When a parked step goes on by itself. */
+  wakeAt: string | null;
+  /** Redaction changed its result. */
+  redacted: boolean;
+  denied: Denial[];
+}
+
+export interface ItemReport {
+  id: string;
+  title: string;
+  status: ItemStatus;
+  reason: string | null;
+  dependsOn: string[];
+  branch: string | null;
+  /** Where its steps run. */
+  cwd: string | null;
+  usd: number;
+  changes: { files: number; insertions: number; deletions: number; tests: string[]; manifests: string[] } | null;
+  mergedInto: string | null;
+  steps: StepReport[];
+}
+
+export interface RunReport {
+  id: string;
+  title: string;
+  status: RunStatus;
+  reason: string | null;
+  project: string;
+  pipeline: string | null;
+  usd: number;
+  /** A step was killed before Claude Code gave its own figure. */
+  estimated: boolean;
+  /** The account is a subscription, so dollars are API-equivalent. */
+  subscription: boolean;
+  limits: { usd: number; turns: number; minutes: number; steps: number; totalUsd: number | null };
+  /** The driver's, while it has one. */
+  pid: number | null;
+  startedAt: string;
+  endedAt: string | null;
+  items: ItemReport[];
+}
+
+export interface RunLogLine {
+  /** Rises with each line: pass the last one seen to `readRunLog` to get the rest. */
+  id: number;
+  at: string;
+  item: string | null;
+  step: string | null;
+  kind: 'state' | 'note' | 'text' | 'tool' | 'output';
+  text: string;
+}

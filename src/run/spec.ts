@@ -1,0 +1,46 @@
+import type { JsonObject } from '../system/json.ts';
+import type { AgentOptions, Limits, PaneOptions } from './agent/contract.ts';
+import type { Origin } from './workspace/origin.ts';
+
+/** All that was asked of a run. It is plain JSON, stored once, and changed only by `belay resume`. */
+export interface RunSpec {
+  title: string;
+  project: string;
+  origin: Origin;
+  /** The pipeline's absolute path; null for the built-in one. */
+  pipeline: string | null;
+  /** The built-in pipeline's task. With a task list, it is said before each item. */
+  task: string | null;
+  /** The items came from `--tasks`. */
+  backlog: boolean;
+  /** For each item. */
+  limits: Limits & { steps: number };
+  totalUsd: number | null;
+  parallel: number;
+  until: string | null;
+  attempts: number;
+  checkMinutes: number;
+  protect: string[];
+  setup: string | null;
+  merge: boolean;
+  into: string | null;
+  /** Defaults for every agent. */
+  agent: AgentOptions;
+  /** Read when an agent starts, since such files hold credentials. */
+  mcpConfigs: string[];
+  /** The session that the built-in pipeline continues. */
+  session: { id: string; forkOf?: string } | null;
+  pane: PaneOptions | null;
+  nudges: number;
+  permissionSeconds: number;
+  maxUsagePercent: number;
+  stopAt: number | null;
+}
+
+export interface ItemSpec {
+  id: string;
+  title: string;
+  body: string;
+  dependsOn: string[];
+  data: JsonObject;
+}
