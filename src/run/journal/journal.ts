@@ -2,7 +2,7 @@
 import { BelayError } from '../../system/errors.ts';
 import type { ProcessId } from '../../system/process.ts';
 import type { AgentProcess, Limits, Spend } from '../agent/contract.ts';
-import type { ChangeSummary } from '../workspace/changes.ts';
+import type { Changes } from '../workspace/changes.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 export type StepKind = 'agent' | 'shell' | 'ask' | 'sleep' | 'step' | 'merge';
@@ -69,7 +69,7 @@ export interface Entry {
   message?: string;
   /** What it has running, to be ended after a crash: Claude Code, and a command. */
   process?: AgentProcess;
-  family?: { tag: string; known: ProcessId[] };
+  command?: ProcessId;
   /** Given by `belay resume`, in place of the step's own limits. */
   limits?: Partial<Limits>;
   denied?: Denial[];
@@ -85,7 +85,7 @@ export interface ItemState {
   workspace?: Workspace;
   /** Its setup command has run. */
   prepared?: boolean;
-  changes?: ChangeSummary;
+  changes?: Changes;
 }
 
 export interface Answer {

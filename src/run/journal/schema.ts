@@ -20,7 +20,7 @@ const schema: StoreSchema = {
      CREATE INDEX answers_of_item ON answers (run, item);
      CREATE TABLE requests (
        id TEXT PRIMARY KEY, run TEXT NOT NULL, item TEXT NOT NULL, step TEXT NOT NULL, session TEXT NOT NULL,
-       summary TEXT NOT NULL, since INTEGER NOT NULL);
+       summary TEXT NOT NULL, since INTEGER NOT NULL, open INTEGER NOT NULL DEFAULT 1);
      CREATE TABLE log (
        id INTEGER PRIMARY KEY AUTOINCREMENT, run TEXT NOT NULL, at INTEGER NOT NULL, item TEXT, step TEXT,
        kind TEXT NOT NULL, text TEXT NOT NULL);

@@ -70,12 +70,26 @@ export class Activity {
     });
   }
 
+  /** Resolves when no step is at work, so that one which the pipeline did not await still ends. */
+  async rest(): Promise<void> {
+    while (this.#working.size > 0) {
+      await Promise.allSettled(this.#working);
+      await new Promise(setImmediate);
+    }
+  }
+
+  /** The function has returned: what is parked now lost a race, and is not waited for. */
+  abandonParked(): void {
+    this.#parked.clear();
+    clearTimeout(this.#quietTimer);
+  }
+
   /** Wakes nothing more, and resolves when no step is at work. */
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#quietTimer);
     clearInterval(this.#pollTimer);
-    while (this.#working.size > 0) await Promise.allSettled(this.#working);
+    await this.rest();
   }
 
   #deliverNext(): void {

@@ -55,7 +55,7 @@ export function agentStep(
         pane,
         async check(signal) {
           if (!writes && !until) return { passed: true, output: '' };
-          const checked = await runCheck(workspace, until, { ...commandOptions(scope), signal });
+          const checked = await runCheck(workspace, until, { ...commandOptions(scope, name), signal });
           return { passed: checked.passed, output: checked.passed ? '' : checked.feedback };
         },
       });

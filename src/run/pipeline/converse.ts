@@ -97,6 +97,7 @@ function hostFor(scope: Scope, step: LiveStep, check: AgentHost['check']): { hos
       if (send) services.senders.set(event.sessionId, send);
       note({ sessionId: event.sessionId });
     }
+    if (event.kind === 'steering' && event.steered) services.personResponded();
     if (event.kind === 'denied') {
       const others = (step.entry.denied ?? []).filter(({ summary }) => summary !== event.summary);
       note({ denied: [...others, { summary: event.summary, rule: event.rule }].slice(0, DENIALS_KEPT) });

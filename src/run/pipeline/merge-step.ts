@@ -33,7 +33,7 @@ async function merge(scope: Scope, step: LiveStep, options: MergeOptions): Promi
     const result = await mergeWork(workspace, {
       into: options.into ?? spec.into ?? undefined,
       message: options.message ?? oneLine(scope.item.title, 72),
-      check: () => runCheck(workspace, until, commandOptions(scope)),
+      check: () => runCheck(workspace, until, commandOptions(scope, step.entry.name)),
       candidate: step.entry.candidate,
       onCandidate: (candidate) => step.save({ candidate }),
       signal: scope.signal,

@@ -1,11 +1,11 @@
 // The life of any step: replay it, or record its start, do it, and record how it went.
-import { createHash } from 'node:crypto';
 import { BelayError, messageOf } from '../../system/errors.ts';
 import { redact, redactValue } from '../../system/redact.ts';
 import { oneLine, shellQuote } from '../../system/text.ts';
 import type { Answer, Entry, Park, StepState } from '../journal/journal.ts';
 import { newWaitId } from '../journal/waits.ts';
 import { checkpoint } from '../workspace/workspace.ts';
+import { digest } from './digest.ts';
 import { discarded } from './ledger.ts';
 import { type Attempt, INTERRUPTED, type LiveStep, type Scope, type StepDefinition } from './scope.ts';
 import { StepError } from './step-error.ts';
@@ -15,10 +15,7 @@ const STOP_AT: Attempt = { status: 'parked', park: { kind: 'stop-at', text: 'The
 
 export async function runStep<Result>(scope: Scope, step: StepDefinition<Result>): Promise<Result> {
   const { activity, ledger } = scope;
-  const inputHash = createHash('sha256')
-    .update(JSON.stringify([step.kind, step.input]))
-    .digest('hex')
-    .slice(0, 32);
+  const inputHash = digest(step.kind, step.input);
   const earlier = ledger.get(step.name);
   if (earlier && earlier.inputHash !== inputHash) {
     if ('order' in earlier.state && earlier.kind !== 'ask') return outdated(scope, step, 'its input has changed');
@@ -76,7 +73,7 @@ async function attempt(scope: Scope, step: StepDefinition<unknown>, inputHash: s
     log: (kind, text) => journal.log({ at: Date.now(), step: step.name, kind, text }),
   };
   const end = (state: StepState, change: Partial<Entry> = {}): Promise<void> =>
-    live.save({ ...change, state, process: undefined, family: undefined });
+    live.save({ ...change, state, process: undefined, command: undefined });
 
   try {
     const outcome = await decide(scope, step, live);

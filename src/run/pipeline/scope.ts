@@ -17,6 +17,8 @@ export interface StepAddress {
 export interface RunServices {
   runAgent(spec: AgentSpec, host: AgentHost): Promise<AgentOutcome>;
   askPermission(from: StepAddress, ...request: Parameters<AgentHost['askPermission']>): ReturnType<AgentHost['askPermission']>;
+  /** A person is about, so permission requests are worth waiting for again. */
+  personResponded(): void;
   /** How to reach each live agent, by session id. */
   senders: Map<string, Send>;
   /** The first run of each check command. */

@@ -4,12 +4,12 @@ import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { BelayError } from '../../system/errors.ts';
-import { newFamilyTag } from '../../system/family.ts';
 import { redact } from '../../system/redact.ts';
 import { supervise } from '../../system/supervise.ts';
 import { shortDuration } from '../../system/text.ts';
 import { NO_SPEND } from '../agent/contract.ts';
 import type { ShellOptions, ShellResult } from './api.ts';
+import { familyTag } from './digest.ts';
 import { checkOptions, millisecondsOf, shellOptions } from './options.ts';
 import { type Attempt, INTERRUPTED, type LiveStep, type Scope, type StepDefinition } from './scope.ts';
 
@@ -50,14 +50,12 @@ async function runCommand(
   if (leftMs <= 0) return outOfTime;
   const timeoutMs = options.timeout === undefined ? LONGEST_TIMER_MS : millisecondsOf(options.timeout);
 
-  const tag = newFamilyTag();
-  await step.save({ family: { tag, known: [] } }, { soft: true });
   const began = performance.now();
   const running = await supervise(program, args, {
     cwd: resolve(scope.workspace.cwd, options.cwd ?? '.'),
     env: { ...process.env, ...options.env },
     detached: true,
-    tag,
+    tag: familyTag(scope.runId, scope.item.id, step.entry.name),
     signal: scope.signal,
   });
   const output = Promise.all([running.child.stdout, running.child.stderr].map((pipe) => collect(pipe, running.ended)));
@@ -70,7 +68,7 @@ async function runCommand(
   // What must not run twice is not cut short for the item's limit.
   const timer = setTimeout(stop, Math.min(timeoutMs, options.once ? LONGEST_TIMER_MS : leftMs, LONGEST_TIMER_MS));
   void running.exited.then(() => clearTimeout(timer));
-  const noted = step.save({ family: { tag, known: [running.process] } }, { soft: true });
+  const noted = step.save({ command: running.process }, { soft: true });
   const [[stdout = '', stderr = '']] = await Promise.all([output, noted.catch(() => {})]);
   const { code, signal } = await running.ended;
   const activeMs = (step.entry.spend?.activeMs ?? 0) + Math.ceil(performance.now() - began);

@@ -1,0 +1,16 @@
+// The module hooks that load a user's pipeline. Node runs them apart from the command, so they are a bundle of their own.
+import { build } from 'esbuild';
+
+export function buildAssets() {
+  return build({
+    entryPoints: ['src/run/pipeline/module-hooks.ts'],
+    outfile: 'dist/pipeline-hooks.js',
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20',
+    mainFields: ['module', 'main'],
+    define: { BELAY_VERSION: '""' },
+    logLevel: 'warning',
+  });
+}

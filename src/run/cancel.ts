@@ -1,0 +1,25 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { BelayError } from '../system/errors.ts';
+import { readRun, setFlag } from './journal/run-rows.ts';
+import type { RunReport } from './report.ts';
+import { findRun } from './runs.ts';
+
+const STOP_MS = 60_000;
+
+/** Stops a run for good, and resolves when nothing of it is running. Its work stays on its branches. */
+export async function cancelRun(idOrPrefix: string): Promise<RunReport> {
+  const { id, status, pid } = readRun(idOrPrefix);
+  if (status === 'done') throw new BelayError(`Run ${id} is done, so there is nothing to cancel.`);
+  if (status === 'running') setFlag(id, 'cancelling');
+  for (const deadline = performance.now() + STOP_MS; readRun(id).status === 'running'; await delay(50)) {
+    if (performance.now() < deadline) continue;
+    throw new BelayError(`The driver of run ${id} does not stop.`, `Run \`kill -9 ${pid}\`, then cancel again.`);
+  }
+  if (!['done', 'cancelled'].includes(readRun(id).status)) {
+    const [{ takeRun }, { leaveCancelled }] = await Promise.all([import('./driver/take.ts'), import('./driver/drive.ts')]);
+    const held = await takeRun(id);
+    using _lock = held.lock;
+    leaveCancelled(held);
+  }
+  return findRun(id);
+}

@@ -1,0 +1,25 @@
+import { spawn } from 'node:child_process';
+import { setTimeout as delay } from 'node:timers/promises';
+import { BelayError } from '../../system/errors.ts';
+import { belayHome } from '../../system/paths.ts';
+import { distPath } from '../../system/self.ts';
+import { readRun } from '../journal/run-rows.ts';
+
+/** Starts a driver that outlives this process and its terminal. Resolves once the run has been taken. */
+export async function startDriver(runId: string): Promise<void> {
+  const { epoch } = readRun(runId);
+  const child = spawn(process.execPath, [distPath('cli.js'), 'drive', runId], {
+    cwd: '/',
+    env: { ...process.env, BELAY_HOME: belayHome() },
+    detached: true,
+    stdio: 'ignore',
+  });
+  child.on('error', () => {}).unref(); // its exit code shows a failed start
+  for (;;) {
+    const gone = child.exitCode !== null || child.signalCode !== null;
+    const run = readRun(runId);
+    if (run.epoch > epoch || (run.pid !== null && run.pid !== process.pid) || (gone && run.status === 'done')) return;
+    if (gone) throw new BelayError(`No driver could be started for run ${runId}.`, `\`belay resume ${runId}\` shows why.`);
+    await delay(20);
+  }
+}

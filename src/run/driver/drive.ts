@@ -1,0 +1,111 @@
+// The driver: the one process that runs a run.
+import { markDriver } from '../../watch/steps.ts';
+import { isCancelling, type Claim, readItems, readRun, releaseRun, writeItemStatus } from '../journal/run-rows.ts';
+import { runStore } from '../journal/schema.ts';
+import { appendLog } from '../journal/sqlite-journal.ts';
+import { explainError } from '../pipeline/explain.ts';
+import { pipelineOf } from '../pipeline/load.ts';
+import type { RunServices } from '../pipeline/scope.ts';
+import { serveControls } from './control.ts';
+import { PermissionDesk } from './permissions.ts';
+import { Scheduler } from './scheduler.ts';
+import type { HeldRun } from './take.ts';
+import type { Verdict } from './verdict.ts';
+
+// Wake times are compared with the wall clock at each tick, since a timer stands still while a laptop sleeps.
+const TICK_MS = 200;
+
+export interface DriveOptions {
+  /** Aborting stops the run cleanly and resumably. Its reason, if a string, becomes the run's. */
+  signal: AbortSignal;
+  /** A step has begun to wait for a person. */
+  onWaiting(): void;
+}
+
+/** Drives a run until it has ended, or nothing in it can go on by itself. Then lets go of it. */
+export async function drive(held: HeldRun, options: DriveOptions): Promise<void> {
+  const unmark = markDriver(held.runId);
+  try {
+    await schedule(held, options);
+  } catch (error) {
+    try {
+      leave(held, { status: 'interrupted', reason: explainError(error) });
+    } catch {
+      // The run reads as interrupted anyway once this process is gone.
+    }
+    throw error;
+  } finally {
+    unmark();
+    held.lock.release();
+  }
+}
+
+async function schedule(claim: Claim, { signal, onWaiting }: DriveOptions): Promise<void> {
+  const { runId } = claim;
+  const { spec } = readRun(runId);
+  const desk = new PermissionDesk(runId, spec.permissionSeconds * 1000, onWaiting);
+  const services = servicesWith(desk);
+  const errors: unknown[] = [];
+  let wake = (): void => {};
+  const scheduler = new Scheduler({
+    claim,
+    spec,
+    services,
+    onWaiting,
+    pipeline: await pipelineOf(spec),
+    onStopped: () => wake(),
+    onError: (error) => errors.push(error),
+  });
+  signal.addEventListener('abort', () => wake());
+  await using _controls = await serveControls(runId, {
+    desk,
+    senders: services.senders,
+    stopItem: (id) => scheduler.stopItem(id),
+  });
+  try {
+    while (!signal.aborted && errors.length === 0 && !isCancelling(runId)) {
+      scheduler.advance();
+      // An answer is stored either before this, and is seen here, or after it, and its sender finds no driver.
+      const left = scheduler.isIdle() && runStore().transaction(() => scheduler.isIdle() && leave(claim, scheduler.verdict()));
+      if (left) return;
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+        setTimeout(resolve, TICK_MS);
+      });
+    }
+  } finally {
+    await scheduler.stopAll();
+  }
+  if (errors.length > 0) throw errors[0];
+  if (isCancelling(runId)) return leaveCancelled(claim);
+  leave(claim, { status: 'interrupted', reason: typeof signal.reason === 'string' ? signal.reason : null });
+}
+
+export function servicesWith(desk: Pick<PermissionDesk, 'ask' | 'personResponded'>): RunServices {
+  return {
+    runAgent: async (spec, host) => (await import('../agent/run.ts')).runAgent(spec, host),
+    askPermission: (from, request, signal) => desk.ask(from, request, signal),
+    personResponded: () => desk.personResponded(),
+    senders: new Map(),
+    preflights: new Map(),
+    pausedUntil: 0,
+  };
+}
+
+export function leaveCancelled(claim: Claim): void {
+  runStore().transaction(() => {
+    for (const item of readItems(claim.runId)) {
+      if (['done', 'failed', 'skipped'].includes(item.status)) continue;
+      writeItemStatus(claim, item.spec.id, { status: 'cancelled', reason: null, failedStep: null });
+    }
+    leave(claim, { status: 'cancelled', reason: null });
+  });
+}
+
+function leave(claim: Claim, { status, reason }: Verdict): true {
+  runStore().transaction(() => {
+    releaseRun(claim, status, reason);
+    appendLog(claim.runId, null, { at: Date.now(), step: null, kind: 'state', text: `run ${status}` });
+  });
+  return true;
+}

@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { BelayError } from '../../system/errors.ts';
+import { endFamily } from '../../system/family.ts';
+import { type Lock, tryLock } from '../../system/lock.ts';
+import { ensureFolder } from '../../system/paths.ts';
+import type { Entry } from '../journal/journal.ts';
+import { type Claim, claimRun, lockRun, type RunRow, readItems, readRun } from '../journal/run-rows.ts';
+import { openJournals, readEntries } from '../journal/sqlite-journal.ts';
+import { digest, familyTag } from '../pipeline/digest.ts';
+
+// A driver that has given up its run holds the lock a moment longer.
+const HANDOVER_MS = 3000;
+
+export interface HeldRun extends Claim {
+  lock: Lock;
+}
+
+export function alreadyDriven({ id, pid }: RunRow): BelayError {
+  return new BelayError(
+    `Run ${id} already has a driver${pid ? ` (pid ${pid})` : ''}.`,
+    `Follow it with \`belay logs -f ${id}\`, or stop it with \`belay cancel ${id}\`.`,
+  );
+}
+
+/** Makes this process the run's one driver, and ends whatever an earlier one left running. */
+export async function takeRun(runId: string, stillWanted: (run: RunRow) => boolean = () => true): Promise<HeldRun> {
+  const lock = lockRun(runId, HANDOVER_MS);
+  if (!lock || !stillWanted(readRun(runId))) {
+    lock?.release();
+    throw alreadyDriven(readRun(runId));
+  }
+  try {
+    const claim = claimRun(runId);
+    await endWhatWasLeft(claim);
+    return { ...claim, lock };
+  } catch (error) {
+    lock.release();
+    throw error;
+  }
+}
+
+async function endWhatWasLeft(claim: Claim): Promise<void> {
+  const { runId } = claim;
+  const journalOf = openJournals(claim);
+  const endStep = async (item: string, entry: Entry): Promise<void> => {
+    await endFamily({ tag: familyTag(runId, item, entry.name), known: entry.command ? [entry.command] : [] });
+    if (!entry.process) return;
+    await (await import('../agent/run.ts')).endLeftovers(entry.process);
+    // Claude Code gives its own figure only at the end of a turn.
+    const spend = entry.spend && { ...entry.spend, estimated: true };
+    await journalOf(item).write({ ...entry, spend, process: undefined });
+  };
+  const steps = readEntries(runId, { open: true }).filter(({ entry }) => entry.state.status === 'started');
+  const items = readItems(runId).filter(({ status }) => status === 'running');
+  await Promise.all([
+    ...steps.map(({ item, entry }) => endStep(item, entry)),
+    ...items.map(({ spec }) => endFamily({ tag: familyTag(runId, spec.id, null) })),
+  ]);
+}
+
+/** Held while a person has an item's session open by hand. */
+export function lockItem(runId: string, itemId: string, waitMs = 0): Lock | undefined {
+  return tryLock(itemLockPath(runId, itemId), waitMs);
+}
+
+export function isAttached(runId: string, itemId: string): boolean {
+  if (!existsSync(itemLockPath(runId, itemId))) return false;
+  using lock = lockItem(runId, itemId);
+  return lock === undefined;
+}
+
+function itemLockPath(runId: string, itemId: string): string {
+  return join(ensureFolder('locks'), `item-${digest(runId, itemId)}.lock`);
+}

@@ -1,0 +1,55 @@
+import { BelayError } from '../system/errors.ts';
+import { type RunRow, readRuns } from './journal/run-rows.ts';
+import { runStore } from './journal/schema.ts';
+import { readEntries } from './journal/sqlite-journal.ts';
+
+const TABLES = ['items', 'entries', 'answers', 'requests', 'log'];
+
+/** Removes a project's runs, or all that the steps of some sessions said and were told. Worktrees are never touched. */
+export function forgetRuns(target: { sessionIds: readonly string[] } | { project: string }): void {
+  const runs = readRuns('project' in target ? target : {});
+  if (runs.length === 0) return;
+  const store = runStore();
+  store.transaction(() => {
+    for (const run of runs) {
+      if ('project' in target) removeRun(run);
+      else forgetSteps(run, target.sessionIds);
+    }
+  });
+  store.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+}
+
+function removeRun(run: RunRow): void {
+  refuseIfDriven(run);
+  for (const table of TABLES) runStore().run(`DELETE FROM ${table} WHERE run = ?`, run.id);
+  runStore().run('DELETE FROM runs WHERE id = ?', run.id);
+}
+
+function forgetSteps(run: RunRow, sessionIds: readonly string[]): void {
+  const store = runStore();
+  const entries = readEntries(run.id);
+  const steps = entries.filter(({ entry }) => sessionIds.includes(entry.sessionId ?? ''));
+  if (steps.length === 0) return;
+  refuseIfDriven(run);
+  // A one-line run holds its prompt as its task and its title, and is nothing without it.
+  if (!run.spec.pipeline && !run.spec.backlog) return removeRun(run);
+  for (const { item, entry } of steps) {
+    for (const table of ['log', 'answers']) {
+      store.run(`DELETE FROM ${table} WHERE run = ? AND item = ? AND step = ?`, run.id, item, entry.name);
+    }
+    const { message, denied, repair, state, ...kept } = entry;
+    const finished = state.status === 'done';
+    store.run(
+      'UPDATE entries SET status = ?, entry = ?, result = ? WHERE run = ? AND item = ? AND seq = ?',
+      finished ? 'done' : 'discarded',
+      JSON.stringify({ ...kept, state: finished ? state : { status: 'discarded' } }),
+      ...[finished ? '"[forgotten]"' : null, run.id, item, entry.seq],
+    );
+    store.run('UPDATE items SET reason = NULL WHERE run = ? AND id = ?', run.id, item);
+  }
+  store.run('UPDATE runs SET reason = NULL WHERE id = ?', run.id);
+}
+
+function refuseIfDriven({ id, status }: RunRow): void {
+  if (status === 'running') throw new BelayError(`Run ${id} is running.`, `Wait for it, or run \`belay cancel ${id}\`.`);
+}

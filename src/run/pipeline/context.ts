@@ -1,0 +1,83 @@
+// The functions that a pipeline calls.
+import { redact } from '../../system/redact.ts';
+import { clip, oneLine } from '../../system/text.ts';
+import { agentStep } from './agent-step.ts';
+import type { AskOptions, PipelineContext, ShellOptions, ShellValue } from './api.ts';
+import { effectStep } from './effect-step.ts';
+import { explainError } from './explain.ts';
+import { mergeStep } from './merge-step.ts';
+import { runStep } from './run-step.ts';
+import type { Scope, StepDefinition } from './scope.ts';
+import { scriptCommand } from './shell-script.ts';
+import { shellStep } from './shell-step.ts';
+import { StepError } from './step-error.ts';
+import { askStep, sleepStep } from './wait-steps.ts';
+
+const NAME_LIMIT = 200;
+
+export function contextFor(scope: Scope): PipelineContext {
+  const { cwd, branch, base } = scope.workspace;
+
+  function start<Result>(name: string, define: () => StepDefinition<Result>): Promise<Result> {
+    if (scope.stopped) return new Promise(() => {});
+    let step: StepDefinition<Result>;
+    try {
+      claimName(scope, name);
+      step = define();
+    } catch (error) {
+      // Not thrown, because a retry loop around the call would spin for ever.
+      return scope.halt({ kind: 'mistake', reason: explainError(error) });
+    }
+    const result = runStep(scope, step).catch((error) => {
+      if (error instanceof StepError) throw error;
+      return scope.halt(scope.signal.aborted ? { kind: 'interrupted' } : { kind: 'mistake', reason: explainError(error) });
+    });
+    result.catch(() => {}); // it may fail before the pipeline comes to await it
+    return result;
+  }
+
+  function shell(name: string, second?: readonly string[] | ShellOptions, third: ShellOptions = {}): unknown {
+    if (Array.isArray(second)) return start(name, () => shellStep(scope, name, second, third));
+    if (typeof second === 'string' || typeof name !== 'string') {
+      const forms = "shell('test', ['npm', 'test']) or shell('test')`npm test`";
+      const error = new TypeError(`A shell step takes a name, then an array or a template: ${forms}.`);
+      return scope.halt({ kind: 'mistake', reason: explainError(error) });
+    }
+    return (script: TemplateStringsArray, ...values: ShellValue[]): Promise<unknown> =>
+      start(name, () => shellStep(scope, name, scriptCommand(script.raw, values), (second ?? {}) as ShellOptions));
+  }
+
+  function ask(name: string, question: string, third?: readonly string[] | AskOptions, fourth?: AskOptions): unknown {
+    const [choices, options] = Array.isArray(third) ? [third, fourth] : [[], (third ?? fourth) as AskOptions];
+    return start(name, () => askStep(scope, name, question, choices, options ?? {}));
+  }
+
+  // The public types are overloads, which tie each result to its schema or its choices.
+  return {
+    item: { ...structuredClone(scope.item), cwd, branch: branch ?? '', base: base ?? '' },
+    agent: ((name, options) => start(name, () => agentStep(scope, name, options))) as PipelineContext['agent'],
+    shell: shell as PipelineContext['shell'],
+    ask: ask as PipelineContext['ask'],
+    sleep: (name, duration) => start(name, () => sleepStep(scope, name, duration)),
+    step: ((name: string, effect: () => unknown, options = {}) =>
+      start(name, () => effectStep(scope, name, effect, options))) as PipelineContext['step'],
+    merge: (name, options = {}) => start(name, () => mergeStep(scope, name, options)),
+  };
+}
+
+function claimName({ names, spec, runId }: Scope, name: unknown): void {
+  if (typeof name !== 'string' || !name || name !== oneLine(name, NAME_LIMIT)) {
+    throw new TypeError(`A step takes its name first: one trimmed line of at most ${NAME_LIMIT} characters.`);
+  }
+  if (redact(name) !== name) throw new TypeError(`The step name "${redact(name)}" holds a secret. Choose another.`);
+  if (names.has(name)) {
+    const numbered = `\`${clip(name, 40)}-\${i}\``;
+    throw new TypeError(`The step name "${name}" is used twice. Give each its own; in a loop, add the count: ${numbered}.`);
+  }
+  if (names.size >= spec.limits.steps) {
+    throw new RangeError(
+      `The item has reached its limit of ${spec.limits.steps} steps. If this is no endless loop: belay resume ${runId} --max-steps ${spec.limits.steps * 2}`,
+    );
+  }
+  names.add(name);
+}

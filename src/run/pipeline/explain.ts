@@ -1,0 +1,21 @@
+import { fileURLToPath } from 'node:url';
+import { BelayError, messageOf } from '../../system/errors.ts';
+import { tildePath } from '../../system/paths.ts';
+import { distPath } from '../../system/self.ts';
+
+/** An error in words: with its mend if it is ours, and with its file and line if it is the pipeline's. */
+export function explainError(error: unknown): string {
+  if (error instanceof BelayError) return [error.message, error.mend].filter(Boolean).join('\n');
+  const place = placeOf(error);
+  return place ? `${place}: ${messageOf(error)}` : messageOf(error);
+}
+
+/** The innermost frame that is in the user's own code, such as `~/app/flow.ts:12`. */
+export function placeOf(error: unknown): string | undefined {
+  const stack = error instanceof Error ? (error.stack ?? '') : '';
+  for (const [, url = '', line] of stack.matchAll(/(file:\/\/\S+?):(\d+)(?::\d+)?\)?$/gm)) {
+    const path = fileURLToPath(url);
+    if (!path.startsWith(`${distPath()}/`) && !path.includes('/node_modules/')) return `${tildePath(path)}:${line}`;
+  }
+  return undefined;
+}

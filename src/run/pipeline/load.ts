@@ -1,0 +1,68 @@
+import { spawnSync } from 'node:child_process';
+import { statSync } from 'node:fs';
+import module from 'node:module';
+import { pathToFileURL } from 'node:url';
+import { BelayError, messageOf } from '../../system/errors.ts';
+import { readText } from '../../system/files.ts';
+import { tildePath } from '../../system/paths.ts';
+import { distPath } from '../../system/self.ts';
+import type { RunSpec } from '../spec.ts';
+import type { Pipeline } from './api.ts';
+import { builtInPipeline } from './built-in.ts';
+import { placeOf } from './explain.ts';
+
+type Hooks = typeof import('./module-hooks.ts');
+
+const hooksUrl = (): string => pathToFileURL(distPath('pipeline-hooks.js')).href;
+let registered: Promise<void> | undefined;
+
+export async function pipelineOf(spec: Pick<RunSpec, 'pipeline' | 'task' | 'backlog'>): Promise<Pipeline> {
+  return spec.pipeline ? loadPipeline(spec.pipeline) : builtInPipeline(spec.task, spec.backlog);
+}
+
+/** Imports a pipeline file, once per process. A mistake in it is reported with its file and line. */
+export async function loadPipeline(path: string): Promise<Pipeline> {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
+    throw new BelayError(`The pipeline ${tildePath(path)} does not exist.`, 'Check the path. `belay init` writes a starter.');
+  }
+  registered ??= registerHooks();
+  await registered;
+  let exported: Partial<Pipeline> | undefined;
+  try {
+    exported = (await import(`${pathToFileURL(path).href}?pipeline`)).default;
+  } catch (error) {
+    const place = placeOf(error) ?? (await findPlace(path, error));
+    throw new BelayError(`${place}: ${messageOf(error)}`, 'Mend that, then try again. Nothing was run.', { cause: error });
+  }
+  if (typeof exported?.run === 'function' && exported.options) return exported as Pipeline;
+  throw new BelayError(
+    `${lineWith(path, 'export default')}: its default export is not a pipeline.`,
+    'Write: export default pipeline(async ({ agent }) => { … });',
+  );
+}
+
+async function registerHooks(): Promise<void> {
+  // Newer versions of Node run hooks in this thread, and warn against `register`.
+  const { registerHooks: inThread } = module as { registerHooks?: (hooks: Hooks) => unknown };
+  if (inThread) inThread(await import(hooksUrl()));
+  else module.register(hooksUrl());
+}
+
+/** Node gives no line for an import that fails, nor for a syntax error that only V8 sees. */
+async function findPlace(path: string, error: unknown): Promise<string> {
+  const message = messageOf(error);
+  const missing = /^Cannot find (?:module|package) '(.+?)' imported from (.+)/.exec(message);
+  if (missing) return lineWith(missing[2] ?? path, missing[1]?.split('/').at(-1) ?? '');
+  const name = /export named '(.+?)'|Named export '(.+?)'/.exec(message);
+  if (name) return lineWith(path, name[1] ?? name[2] ?? '');
+  if (!(error instanceof SyntaxError)) return tildePath(path);
+  const input = ((await import(hooksUrl())) as Hooks).stripTypes(path);
+  const { stderr } = spawnSync(process.execPath, ['--check', '--input-type=module'], { input, encoding: 'utf8' });
+  return `${tildePath(path)}${/^\[stdin\](:\d+)/m.exec(stderr)?.[1] ?? ''}`;
+}
+
+function lineWith(path: string, text: string): string {
+  const lines = readText(path).split('\n');
+  const index = lines.findIndex((line) => !/^\s*(\/\/|\/?\*)/.test(line) && line.includes(text));
+  return `${tildePath(path)}:${Math.max(index, 0) + 1}`;
+}

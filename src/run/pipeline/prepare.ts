@@ -1,0 +1,55 @@
+// Makes an item's workspace ready, before anything is spent.
+import { existsSync } from 'node:fs';
+import { BelayError } from '../../system/errors.ts';
+import type { ItemState } from '../journal/journal.ts';
+import { preflightCheck, type RunOptions, runSetup } from '../workspace/check.ts';
+import { openWorkspace, repairWorkspace, type Workspace } from '../workspace/workspace.ts';
+import { familyTag } from './digest.ts';
+import { explainError } from './explain.ts';
+import type { Halt, ItemContext } from './scope.ts';
+
+const SETUP_MS = 30 * 60_000;
+
+export function commandOptions({ runId, item, spec, signal }: ItemContext, step: string | null): RunOptions {
+  return { timeoutMs: spec.checkMinutes * 60_000, signal, tag: familyTag(runId, item.id, step) };
+}
+
+export async function prepareWorkspace(context: ItemContext, state: ItemState): Promise<Workspace> {
+  const { runId, spec, item, journal, after } = context;
+  let { workspace } = state;
+  const wasThere = workspace !== undefined && existsSync(workspace.root);
+  if (workspace) await repairWorkspace(workspace);
+  else {
+    const protect = spec.pipeline ? [...spec.protect, spec.pipeline] : spec.protect;
+    workspace = await openWorkspace(spec.origin, { runId, itemId: item.id, protect, after });
+  }
+  if (state.prepared && wasThere) return workspace;
+  await journal.writeState({ workspace, prepared: !spec.setup });
+  if (!spec.setup) return workspace;
+  note(context, `Setting up: ${spec.setup}`);
+  await runSetup(workspace, spec.setup, { ...commandOptions(context, null), timeoutMs: SETUP_MS });
+  await journal.writeState({ workspace, prepared: true });
+  return workspace;
+}
+
+/** Tries a check once for the whole run. One that cannot run stops every item. */
+export async function preflight(context: ItemContext, workspace: Workspace, until: string): Promise<Halt | undefined> {
+  const { preflights } = context.services;
+  const tryOnce = async (): Promise<void> => {
+    note(context, `Trying the check: ${until}`);
+    const { passed } = await preflightCheck(workspace, until, commandOptions(context, null));
+    note(context, passed ? 'The check passes already.' : 'The check runs, and fails for now.');
+  };
+  if (!preflights.has(until)) preflights.set(until, tryOnce());
+  try {
+    return void (await preflights.get(until));
+  } catch (error) {
+    if (error instanceof BelayError) return { kind: 'mistake', reason: explainError(error), fatal: true };
+    preflights.delete(until);
+    return { kind: 'interrupted' };
+  }
+}
+
+function note({ journal }: ItemContext, text: string): void {
+  journal.log({ at: Date.now(), step: null, kind: 'note', text });
+}

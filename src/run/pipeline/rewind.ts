@@ -1,0 +1,33 @@
+// How `belay resume` changes one item's journal.
+import { BelayError } from '../../system/errors.ts';
+import type { Limits } from '../agent/contract.ts';
+import type { Journal } from '../journal/journal.ts';
+import { restoreCheckpoint } from '../workspace/workspace.ts';
+import { discarded } from './ledger.ts';
+
+/** Sets aside a step and all that started after it, and restores its starting commit. Returns the backup ref. */
+export async function rewindTo(journal: Journal, name: string): Promise<string | undefined> {
+  const { state, entries } = await journal.read();
+  const live = entries.filter((entry) => entry.state.status !== 'discarded');
+  const from = live.find((entry) => entry.name === name);
+  if (!from) throw new BelayError(`There is no step "${name}".`);
+  const backup = state.workspace && from.startCommit && (await restoreCheckpoint(state.workspace, from.startCommit));
+  // Last first: after a crash half-way, the step is still there for the same command to find.
+  for (const entry of live.reverse()) if (entry.seq >= from.seq) await journal.write(discarded(entry));
+  return backup || undefined;
+}
+
+/** Sets aside a failed step, so that it is tried again on the files as they are. */
+export async function retryStep(journal: Journal, name: string): Promise<void> {
+  for (const entry of (await journal.read()).entries) {
+    if (entry.name === name && entry.state.status === 'failed') await journal.write(discarded(entry));
+  }
+}
+
+/** New limits also replace those of a step that is parked on one of its own. */
+export async function raiseStepLimits(journal: Journal, limits: Partial<Limits>): Promise<void> {
+  for (const entry of (await journal.read()).entries) {
+    if (entry.state.status !== 'parked' || entry.state.park.kind !== 'limit') continue;
+    await journal.write({ ...entry, limits: { ...entry.limits, ...limits } });
+  }
+}

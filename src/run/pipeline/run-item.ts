@@ -1,0 +1,134 @@
+import { oneLine } from '../../system/text.ts';
+import { type Journal, type Park, StaleEpochError } from '../journal/journal.ts';
+import { summariseChanges } from '../workspace/changes.ts';
+import { commitWork, type Workspace } from '../workspace/workspace.ts';
+import { Activity } from './activity.ts';
+import { contextFor } from './context.ts';
+import { explainError } from './explain.ts';
+import { discarded, Ledger } from './ledger.ts';
+import { preflight, prepareWorkspace } from './prepare.ts';
+import type { Halt, ItemContext, Scope } from './scope.ts';
+import { StepError } from './step-error.ts';
+
+export type ItemOutcome =
+  | { status: 'done' }
+  /** Run it again when one of these is answered, or its wake time has come. */
+  | { status: 'parked'; parks: Park[] }
+  /** `step` is the one whose failure was not caught. `fatal`: the other items would fail the same way. */
+  | { status: 'failed'; reason: string; step?: string; fatal?: boolean }
+  | { status: 'interrupted' };
+
+type Ending = Halt | { kind: 'returned' } | { kind: 'threw'; error: unknown };
+
+/**
+ * Runs one item's pipeline against its journal, from the top, until it ends or all that is left of it is parked.
+ * Nothing of it is running when this settles. It rejects only when the journal cannot be written.
+ */
+export async function runItem(context: ItemContext): Promise<ItemOutcome> {
+  const { journal, spec } = context;
+  const { state, entries } = await journal.read();
+  let workspace: Workspace;
+  try {
+    workspace = await prepareWorkspace(context, state);
+  } catch (error) {
+    return failure(context, error);
+  }
+  const stop = new AbortController();
+  const signal = AbortSignal.any([context.signal, stop.signal]);
+  const { promise: ended, resolve: end } = deferred<Ending>();
+  let broken: { error: unknown } | undefined;
+  const scope: Scope = {
+    ...context,
+    signal,
+    workspace,
+    ledger: new Ledger(journal, entries),
+    activity: new Activity(
+      journal,
+      () => scope.halt({ kind: 'parked' }),
+      (error) => scope.halt({ kind: 'broken', error }),
+    ),
+    names: new Set(),
+    stopped: false,
+    halt(halt) {
+      if (halt.kind === 'broken') broken ??= halt;
+      scope.stopped = true;
+      end(halt);
+      stop.abort();
+      return new Promise(() => {});
+    },
+  };
+  const interrupt = (): void => void scope.halt({ kind: 'interrupted' });
+  context.signal.addEventListener('abort', interrupt);
+  if (context.signal.aborted) interrupt();
+
+  const unfit = spec.until && entries.length === 0 && (await preflight(scope, workspace, spec.until));
+  if (unfit) void scope.halt(unfit);
+  if (!scope.stopped) {
+    runFunction(scope).then(
+      () => end({ kind: 'returned' }),
+      (error) => end({ kind: 'threw', error }),
+    );
+  }
+  const ending = await ended;
+  scope.stopped = true;
+  stop.abort();
+  await scope.activity.close();
+  context.signal.removeEventListener('abort', interrupt);
+  if (broken) throw broken.error;
+
+  const outcome = await conclude(context, scope, ending).catch((error) => failure(context, error));
+  // The figures only decorate the report.
+  const changes = await summariseChanges(workspace).catch(() => undefined);
+  await journal.writeState({ workspace, prepared: true, changes });
+  return outcome;
+}
+
+async function runFunction(scope: Scope): Promise<void> {
+  const context = contextFor(scope);
+  await scope.pipeline.run(context);
+  await scope.activity.rest();
+  scope.activity.abandonParked();
+  const merged = [...scope.names].some((name) => scope.ledger.get(name)?.kind === 'merge');
+  if (scope.spec.merge && !merged) await context.merge(scope.names.has('merge') ? 'final merge' : 'merge');
+}
+
+async function conclude(context: ItemContext, scope: Scope, ending: Ending): Promise<ItemOutcome> {
+  switch (ending.kind) {
+    case 'returned':
+      await commitWork(scope.workspace, `${oneLine(scope.item.title, 72)}\n\nFrom belay run ${scope.runId}.`);
+      return { status: 'done' };
+    case 'threw':
+      return failure(context, ending.error);
+    case 'mistake':
+      return { status: 'failed', reason: ending.reason, fatal: ending.fatal };
+    case 'parked':
+      await withdrawQuestions(scope, context.journal);
+      return { status: 'parked', parks: scope.activity.parks };
+    default:
+      return { status: 'interrupted' };
+  }
+}
+
+/** A question that the pipeline no longer asks must not stay in the queue. */
+async function withdrawQuestions({ ledger, names }: Scope, journal: Journal): Promise<void> {
+  const answered = new Set((await journal.answers()).map(({ parkId }) => parkId));
+  for (const entry of ledger.all()) {
+    const waits = entry.kind === 'ask' && entry.state.status === 'parked' && !answered.has(entry.state.park.id);
+    if (waits && !names.has(entry.name)) await ledger.write(discarded(entry));
+  }
+}
+
+function failure({ signal }: ItemContext, error: unknown): ItemOutcome {
+  if (error instanceof StaleEpochError) throw error;
+  if (signal.aborted) return { status: 'interrupted' };
+  if (!(error instanceof StepError)) return { status: 'failed', reason: explainError(error) };
+  return { status: 'failed', reason: `Step "${error.step}" failed: ${error.message}`, step: error.step };
+}
+
+function deferred<T>(): { promise: Promise<T>; resolve(value: T): void } {
+  let resolve!: (value: T) => void;
+  const promise = new Promise<T>((settle) => {
+    resolve = settle;
+  });
+  return { promise, resolve };
+}

@@ -1,0 +1,137 @@
+// Reads runs, for every view of them.
+import { BelayError } from '../system/errors.ts';
+import type { Entry } from './journal/journal.ts';
+import { type ItemRow, type RunRow, readItems, readRun, readRuns } from './journal/run-rows.ts';
+import { runStore } from './journal/schema.ts';
+import { readEntries } from './journal/sqlite-journal.ts';
+import type { ItemReport, ItemStatus, RunLogLine, RunReport, StepReport, StepStatus } from './report.ts';
+import { readDiff } from './workspace/changes.ts';
+
+/** Newest first. */
+export function listRuns(filter: { limit?: number; project?: string } = {}): RunReport[] {
+  return readRuns(filter).map(reportOf);
+}
+
+export function findRun(idOrPrefix: string): RunReport {
+  return reportOf(readRun(idOrPrefix));
+}
+
+/** The lines after the one with the id `after`; or, with only a `limit`, the last ones. */
+export function readRunLog(runId: string, { after, limit = -1 }: { after?: number; limit?: number } = {}): RunLogLine[] {
+  const rows = runStore().all<Omit<RunLogLine, 'at'> & { at: number }>(
+    `SELECT id, at, item, step, kind, text FROM log WHERE run = ? AND id > ?
+     ORDER BY id ${after === undefined ? 'DESC' : 'ASC'} LIMIT ?`,
+    ...[readRun(runId).id, after ?? 0, limit],
+  );
+  return (after === undefined ? rows.reverse() : rows).map((row) => ({ ...row, at: iso(row.at) }));
+}
+
+/** The work of one item or of all, with what is not committed yet. It is not redacted. */
+export async function readRunDiff(runId: string, options: { item?: string; stat?: boolean } = {}): Promise<string> {
+  const all = readItems(readRun(runId).id);
+  const items = options.item === undefined ? all : [findItem(all, options.item)];
+  let patch = '';
+  for (const { spec, state } of items) {
+    const diff = state.workspace ? await readDiff(state.workspace, options) : '';
+    if (diff) patch += `${items.length > 1 ? `# ${spec.id}\n` : ''}${diff}${diff.endsWith('\n') ? '' : '\n'}`;
+  }
+  return patch;
+}
+
+export function findItem(items: readonly ItemRow[], idOrPrefix: string): ItemRow {
+  const exact = items.find(({ spec }) => spec.id === idOrPrefix);
+  const fitting = exact ? [exact] : items.filter(({ spec }) => spec.id.startsWith(idOrPrefix));
+  if (fitting[0] && fitting.length === 1) return fitting[0];
+  const ids = (fitting.length > 0 ? fitting : items).slice(0, 10).map(({ spec }) => spec.id);
+  throw new BelayError(`"${idOrPrefix}" is not one item of that run.`, `Give one of: ${ids.join(', ')}.`);
+}
+
+function reportOf(run: RunRow): RunReport {
+  const entries = readEntries(run.id);
+  const byItem = new Map<string, Entry[]>();
+  for (const { item, entry } of entries) {
+    if (byItem.has(item)) byItem.get(item)?.push(entry);
+    else byItem.set(item, [entry]);
+  }
+  const items = readItems(run.id).map((item) => itemReport(run, item, byItem.get(item.spec.id) ?? []));
+  return {
+    id: run.id,
+    title: run.spec.title,
+    status: run.status,
+    reason: run.reason,
+    project: run.spec.project,
+    pipeline: run.spec.pipeline,
+    usd: sumUsd(items),
+    estimated: items.some(({ steps }) => steps.some((step) => step.estimated)),
+    subscription: entries.some(({ entry }) => entry.spend?.subscription),
+    limits: { ...run.spec.limits, totalUsd: run.spec.totalUsd },
+    pid: run.pid,
+    startedAt: iso(run.startedAt),
+    endedAt: run.endedAt === null ? null : iso(run.endedAt),
+    items,
+  };
+}
+
+function itemReport(run: RunRow, item: ItemRow, entries: readonly Entry[]): ItemReport {
+  const { workspace, changes } = item.state;
+  const status = item.status === 'running' && run.status !== 'running' ? 'interrupted' : item.status;
+  const steps = entries.map((entry) => stepReport(entry, status));
+  return {
+    id: item.spec.id,
+    title: item.spec.title,
+    status,
+    reason: item.reason,
+    dependsOn: item.spec.dependsOn,
+    branch: workspace?.branch ?? null,
+    cwd: workspace?.cwd ?? null,
+    usd: sumUsd(steps),
+    changes: changes
+      ? {
+          files: changes.files,
+          insertions: changes.insertions,
+          deletions: changes.deletions,
+          tests: changes.tests,
+          manifests: changes.manifests,
+        }
+      : null,
+    mergedInto: entries.findLast((entry) => entry.into && entry.state.status === 'done')?.into ?? null,
+    steps,
+  };
+}
+
+function stepReport({ state, spend, ...entry }: Entry, item: ItemStatus): StepReport {
+  const status = stepStatus(state.status, item);
+  const park = state.status === 'parked' && status === 'parked' ? state.park : undefined;
+  return {
+    name: entry.name,
+    kind: entry.kind,
+    status,
+    reason: state.status === 'failed' ? state.error : (park?.text ?? null),
+    usd: spend?.usd ?? 0,
+    steeredUsd: spend?.steeredUsd ?? 0,
+    estimated: (spend?.estimated ?? false) || (status === 'interrupted' && entry.process !== undefined),
+    turns: spend?.turns ?? 0,
+    sessionId: entry.sessionId ?? null,
+    startedAt: iso(entry.startedAt),
+    endedAt: entry.endedAt === undefined ? null : iso(entry.endedAt),
+    wakeAt: park?.wakeAt === undefined ? null : iso(park.wakeAt),
+    redacted: entry.redacted ?? false,
+    denied: entry.denied ?? [],
+  };
+}
+
+function stepStatus(own: Entry['state']['status'], item: ItemStatus): StepStatus {
+  if (own !== 'started' && own !== 'parked') return own;
+  if (item === 'done' || item === 'cancelled') return 'cancelled';
+  if (item === 'failed') return own === 'started' ? 'failed' : 'cancelled';
+  if (own === 'parked') return own;
+  return item === 'running' ? 'running' : 'interrupted';
+}
+
+function sumUsd(parts: readonly { usd: number }[]): number {
+  return Math.round(parts.reduce((sum, { usd }) => sum + usd, 0) * 1e10) / 1e10;
+}
+
+function iso(time: number): string {
+  return new Date(time).toISOString();
+}

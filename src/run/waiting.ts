@@ -1,0 +1,110 @@
+// How a person's words reach a run.
+import { BelayError, UsageError } from '../system/errors.ts';
+import { redactCounted } from '../system/redact.ts';
+import { findStep } from '../watch/steps.ts';
+import type { PermissionAnswer } from './agent/contract.ts';
+import { startDriver } from './driver/background.ts';
+import { tellDriver } from './driver/control.ts';
+import { readItems, readRun, runsWithPrefix } from './journal/run-rows.ts';
+import { runStoreIfPresent } from './journal/schema.ts';
+import { insertAnswer, readEntries } from './journal/sqlite-journal.ts';
+import { matchChoice } from './journal/waits.ts';
+import { findItem } from './runs.ts';
+import { listWaiting, type Waiting, waitingIn } from './wait-list.ts';
+
+export { dismissWaiting, listWaiting, readWaitingRequest, type Waiting } from './wait-list.ts';
+
+const ANSWER_LIMIT = 1024 * 1024;
+
+export interface Answered {
+  runId: string;
+  /** How many secrets were masked, because the answer had to be stored. */
+  masked: number;
+  driver: 'running' | 'started';
+}
+
+/**
+ * Answers a wait, and starts a driver in the background if the run has none.
+ * `id` is the wait's, that of a run with one wait, or `RUN/STEP` or `RUN/ITEM/STEP`, which may answer ahead.
+ */
+export async function answerWaiting(id: string, text: string): Promise<Answered> {
+  const { runId, masked } = await recordAnswer(id, text);
+  return { runId, masked, driver: await ensureDriver(runId) };
+}
+
+export async function recordAnswer(id: string, text: string): Promise<Omit<Answered, 'driver'>> {
+  if (!text.trim()) throw new UsageError('The answer is empty.', 'Give it after the id, in quotes.');
+  if (text.length > ANSWER_LIMIT) throw new UsageError('The answer is over 1 MB.', 'Put it in a file, and name that.');
+  const request = runStoreIfPresent()?.get<{ run: string }>('SELECT run FROM requests WHERE id = ?', id);
+  if (request) return permit(request.run, id, text);
+  const target = id.includes('/') ? findByStep(id) : findWaiting(id);
+  if (!('id' in target)) return store(target, null, text);
+  if (target.kind === 'permission') return permit(target.runId, target.id, text);
+  if (!target.answerable) throw new BelayError(`No answer helps with this: ${target.text}`, `Run \`${target.next}\`.`);
+  const choice = matchChoice(target.choices, text);
+  // An agent's choices are suggestions. A pipeline's are all that its code can handle.
+  if (choice === undefined && target.choices.length > 0 && target.sessionId === null) {
+    throw new UsageError(`"${text}" is not one of the choices.`, `Answer with one of: ${target.choices.join(', ')}.`);
+  }
+  return store(target, target.id, choice ?? text);
+}
+
+/** Reaches a step as the user. A parked step takes the text as its answer. */
+export async function sendToStep(sessionId: string, text: string): Promise<'stdin' | 'pane' | 'resume'> {
+  const runId = findStep(sessionId)?.runId;
+  if (!runId) throw new BelayError('That session is not a step of a run.');
+  const parked = waitingIn(readRun(runId)).find((one) => one.sessionId === sessionId && one.kind !== 'permission');
+  if (parked) return answerWaiting(parked.id, text).then(() => 'resume');
+  const reply = await tellDriver(runId, { do: 'send', sessionId, text });
+  if (reply) return reply.delivered as 'stdin' | 'pane';
+  throw new BelayError(`Run ${runId} has no driver, so nothing was sent.`, `\`belay runs ${runId}\` shows where it stands.`);
+}
+
+async function ensureDriver(runId: string): Promise<Answered['driver']> {
+  if (readRun(runId).status === 'running') {
+    await tellDriver(runId, { do: 'greet' });
+    return 'running';
+  }
+  await startDriver(runId);
+  return 'started';
+}
+
+type Target = Pick<Waiting, 'runId' | 'item' | 'step'>;
+
+function store({ runId, item, step }: Target, parkId: string | null, given: string): Omit<Answered, 'driver'> {
+  const { text, count } = redactCounted(given.replaceAll('\0', ''));
+  if (insertAnswer(runId, item ?? '', { step: step ?? '', parkId, text })) return { runId, masked: count };
+  throw new BelayError('That has been answered already.');
+}
+
+async function permit(runId: string, id: string, text: string): Promise<Omit<Answered, 'driver'>> {
+  const [, word, why] = /^\s*(allow\s*$|deny\b)[\s:,]*(.*)/is.exec(text) ?? [];
+  if (!word) throw new UsageError('A permission takes "allow" or "deny".', 'A reason may follow "deny".');
+  const reason = `The user denied this${why ? `: ${why}` : '.'}`;
+  const answer: PermissionAnswer = word.toLowerCase() === 'deny' ? { allow: false, reason } : { allow: true };
+  if (await tellDriver(runId, { do: 'permit', id, answer })) return { runId, masked: 0 };
+  throw new BelayError(`The request ${id} ended with its driver.`, `Run \`belay resume ${runId}\`.`);
+}
+
+function findWaiting(id: string): Waiting {
+  const runs = runsWithPrefix(id);
+  const found = runs.length > 0 ? runs.flatMap(waitingIn) : listWaiting().filter((one) => id && one.id.startsWith(id));
+  const steps = found.filter(({ step }) => step !== null);
+  const fitting = steps.length > 0 ? steps : found;
+  if (fitting[0] && fitting.length === 1) return fitting[0];
+  if (fitting.length === 0) throw new BelayError(`Nothing waits under the id "${id}".`, '`belay queue` shows what does.');
+  throw new BelayError(`"${id}" fits several waits.`, `Give one of: ${fitting.map((one) => one.id).join(', ')}.`);
+}
+
+function findByStep(address: string): Waiting | Target {
+  const [runPart = '', ...rest] = address.split('/');
+  const run = readRun(runPart);
+  const items = readItems(run.id);
+  const item = findItem(items, run.spec.backlog ? (rest.shift() ?? '') : '').spec.id;
+  const step = rest.join('/');
+  const waiting = waitingIn(run).find((one) => one.item === item && one.step === step);
+  if (waiting) return waiting;
+  const begun = readEntries(run.id).some((one) => one.item === item && one.entry.name === step);
+  if (step && !begun && run.status !== 'done' && run.status !== 'cancelled') return { runId: run.id, item, step };
+  throw new BelayError(`No question of step "${step}" is open or still to come.`, '`belay queue` shows what waits.');
+}
