@@ -2,7 +2,7 @@
 import { BelayError } from '../../system/errors.ts';
 import type { ProcessId } from '../../system/process.ts';
 import type { AgentProcess, Limits, Spend } from '../agent/contract.ts';
-import type { Changes } from '../workspace/changes.ts';
+import type { ChangeSummary } from '../workspace/changes.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 export type StepKind = 'agent' | 'shell' | 'ask' | 'sleep' | 'step' | 'merge';
@@ -85,7 +85,7 @@ export interface ItemState {
   workspace?: Workspace;
   /** Its setup command has run. */
   prepared?: boolean;
-  changes?: Changes;
+  changes?: ChangeSummary;
 }
 
 export interface Answer {

@@ -1,5 +1,6 @@
 // Runs Claude Code for a step, and journals what it spends, starts and is refused.
 import { readMcpConfig } from '../../claude/mcp-config.ts';
+import { formatRelay } from '../../claude/relay.ts';
 import { BelayError } from '../../system/errors.ts';
 import {
   type AgentEvent,
@@ -40,7 +41,7 @@ export async function converse(scope: Scope, step: LiveStep, conversation: Conve
       cwd: workspace.cwd,
       root: workspace.root,
       checkout: spec.origin.repo ?? undefined,
-      message: step.entry.message ?? (spent.turns > 0 ? GO_ON : undefined),
+      message: messageFor(step.entry),
       options: { ...options, mcpServers },
       limits: { ...limits, ...step.entry.limits },
       spent,
@@ -62,6 +63,12 @@ export async function converse(scope: Scope, step: LiveStep, conversation: Conve
   }
   if (outcome.reason.kind === 'usage') services.pausedUntil = Math.max(services.pausedUntil, outcome.reason.wakeAt);
   return parked(outcome.reason);
+}
+
+/** The fence is how memory later knows a person's words from a program's. */
+function messageFor({ message, spend }: Entry): string | undefined {
+  if (message !== undefined) return formatRelay([message]);
+  return spend?.turns ? GO_ON : undefined;
 }
 
 function paneOf(ofRun: PaneOptions | null, wanted: boolean | undefined): PaneOptions | undefined {
@@ -116,7 +123,7 @@ function hostFor(scope: Scope, step: LiveStep, check: AgentHost['check']): { hos
     // A person's answer is kept until the model has responded to it.
     onSpend: (spend) => note(spend.turns > turnsBefore ? { spend, message: undefined } : { spend }),
     onProcess: (started) => step.save({ process: started }, { soft: true }),
-    onSend: (send) => void services.senders.set(session(), send),
+    onSend: (send) => void services.senders.set(session(), (text) => send(formatRelay([text]))),
     remaining: () => ({
       item: {
         usd: spec.limits.usd - ledger.used.usd,

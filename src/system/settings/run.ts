@@ -1,6 +1,55 @@
 import * as z from 'zod/mini';
 import { section } from './section.ts';
 
+const amount = z.optional(z.number().check(z.positive()));
+const count = z.optional(z.int().check(z.positive()));
+const text = z.optional(z.string().check(z.minLength(1)));
+const texts = z.optional(z.array(z.string()));
+
+/** Defaults for `belay run`. Its flags, and a pipeline's own options, come first. */
+const defaults = {
+  /** Dollars for each item. */
+  usd: amount,
+  /** Responses of the model for each item. */
+  turns: count,
+  /** Minutes of work for each item. */
+  minutes: amount,
+  /** Steps for each item. */
+  maxSteps: count,
+  /** Dollars for all of a run's items together. */
+  totalUsd: amount,
+  /** Items at work at once. */
+  parallel: count,
+  /** The command that decides when work is done. */
+  until: text,
+  /** Submits before a failing check parks the step. */
+  attempts: count,
+  /** How long the check may take. */
+  checkMinutes: amount,
+  /** The command that prepares a worktree. */
+  setup: text,
+  /** Globs of files that must not change. Those of flags are added. */
+  protect: texts,
+  /** The model, as `claude --model` takes it. */
+  model: text,
+  /** Claude Code's permission mode. */
+  permissionMode: text,
+  /** Permission rules to allow. Those of flags are added. */
+  allow: texts,
+  /** Permission rules to deny. Those of flags are added. */
+  disallow: texts,
+  /** How long a permission request waits for a person. */
+  permissionSeconds: z.optional(z.number().check(z.nonnegative(), z.maximum(86_400))),
+  /** How often a stop without a result is turned back. */
+  nudges: z.optional(z.int().check(z.nonnegative())),
+  /** On a subscription, the percentage of a usage window after which a run waits for the next. */
+  maxUsage: z.optional(z.number().check(z.positive(), z.maximum(100))),
+};
+
 export const runSettings = {
-  run: section({ usd: z.optional(z.number()) }),
+  run: section({
+    ...defaults,
+    /** The same keys for single projects, by the project's folder. */
+    projects: z._default(z.record(z.string(), z.strictObject(defaults)), {}),
+  }),
 };

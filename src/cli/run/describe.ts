@@ -1,0 +1,138 @@
+// A run in words.
+import type { ItemReport, RunReport, StepReport } from '../../run/report.ts';
+import type { RunSpec } from '../../run/spec.ts';
+import type { Waiting } from '../../run/wait-list.ts';
+import { tildePath } from '../../system/paths.ts';
+import { clip, countOf, oneLine, plainText, shellQuote, shortDuration } from '../../system/text.ts';
+import { paint, type Style } from '../output.ts';
+import { table } from '../table.ts';
+
+const STEPS_SHOWN = 20;
+const COLOURS: Record<string, Style> = { done: 'green', failed: 'red', parked: 'yellow', interrupted: 'yellow' };
+
+export function dollars(usd: number): string {
+  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
+}
+
+export function describeLimits({ limits, totalUsd, parallel, backlog, stopAt }: RunSpec): string {
+  const each = `limits: $${limits.usd}, ${countOf(limits.turns, 'turn')}, ${countOf(limits.minutes, 'minute')}`;
+  return [
+    backlog ? `${each} for each item` : each,
+    totalUsd !== null && `$${totalUsd} in all`,
+    backlog && `${parallel} at a time`,
+    stopAt !== null && `until ${new Date(stopAt).toTimeString().slice(0, 5)}`,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}
+
+/** Such as `3 done, 1 parked`. */
+export function summariseItems({ items }: RunReport): string {
+  const counts = new Map<string, number>();
+  for (const { status } of items) counts.set(status, (counts.get(status) ?? 0) + 1);
+  return [...counts].map(([status, count]) => `${count} ${status}`).join(', ') || 'no items';
+}
+
+export function describeRun(run: RunReport, waiting: readonly Waiting[]): string[] {
+  const [only] = run.items.length === 1 ? run.items : [];
+  const asked = waiting.filter(({ step }) => step !== null);
+  const reason = run.reason && !asked.some(({ text }) => text === run.reason) ? plainText(run.reason).split('\n') : [];
+  const heading = `Run ${run.id} ${paint(COLOURS[run.status] ?? 'reset', run.status)}: ${oneLine(run.title, 80)}`;
+  const body = [
+    ...reason,
+    ...(only ? stepRows(only.steps) : itemRows(run.items)),
+    ...table(facts(run, only)),
+    ...warnings(run),
+  ];
+  return [heading, ...body.map((line) => `  ${line}`), ...asked.flatMap((one) => question(one, !only)), ...next(run, asked)];
+}
+
+function stepRows(steps: readonly StepReport[]): string[] {
+  const rows = steps.slice(-STEPS_SHOWN).map((step) => {
+    const wake = step.wakeAt && `goes on in ${shortDuration(Date.parse(step.wakeAt) - Date.now())}`;
+    const spend = step.turns > 0 || step.usd > 0 ? [dollars(step.usd), countOf(step.turns, 'turn')] : ['', ''];
+    return [oneLine(step.name, 40), step.status, ...spend, wake ?? ''];
+  });
+  const hidden = steps.length - rows.length;
+  return [...(hidden > 0 ? [`(${countOf(hidden, 'earlier step')})`] : []), ...table(rows, [2, 3])];
+}
+
+function itemRows(items: readonly ItemReport[]): string[] {
+  const rows = items.map((item) => [
+    oneLine(item.id, 40),
+    item.mergedInto ? 'merged' : item.status,
+    item.usd > 0 ? dollars(item.usd) : '',
+    item.changes?.files ? `+${item.changes.insertions} -${item.changes.deletions}` : '',
+    oneLine(item.reason ?? item.branch ?? item.title, 300),
+  ]);
+  return table(rows, [2]);
+}
+
+function facts(run: RunReport, only: ItemReport | undefined): string[][] {
+  const steered = run.items.flatMap(({ steps }) => steps).reduce((sum, step) => sum + step.steeredUsd, 0);
+  const cost = [
+    dollars(run.usd),
+    run.subscription && 'API-equivalent',
+    run.estimated && '(an estimate)',
+    steered > 0 && `(${dollars(steered)} of it while steered)`,
+  ];
+  const changes = only?.changes;
+  const rows = {
+    Items: only ? '' : summariseItems(run),
+    Branch: only?.branch,
+    Folder: only?.cwd && tildePath(only.cwd),
+    Changes: changes && (changes.files ? `${countOf(changes.files, 'file')}, +${changes.insertions} -${changes.deletions}` : 'none'),
+    Merged: targetsOf(run).join(', '),
+    Cost: cost.filter(Boolean).join(' '),
+  };
+  return Object.entries(rows).flatMap(([name, value]) => (value ? [[`${name}:`, oneLine(value)]] : []));
+}
+
+function warnings({ items }: RunReport): string[] {
+  const lines = items.flatMap(({ id, changes, steps }) => {
+    const of = items.length > 1 ? ` (${id})` : '';
+    const listed = (what: string, names: readonly string[] = []): string[] =>
+      names.length > 0 ? [`${what}${of}: ${clip(names.join(', '), 300)}`] : [];
+    return [
+      ...listed('Tests were changed', changes?.tests),
+      ...listed('Manifests were changed', changes?.manifests),
+      ...listed('Secrets were masked in the result of', steps.filter((step) => step.redacted).map((step) => step.name)),
+      ...steps.flatMap(({ denied }) => denied.map((one) => `Denied: ${one.summary}  (--allow ${shellQuote(one.rule)})`)),
+    ];
+  });
+  return [...new Set(lines)].map((line) => paint('yellow', oneLine(line)));
+}
+
+function question(waiting: Waiting, named: boolean): string[] {
+  const source = oneLine(named ? `${waiting.item}/${waiting.step}` : (waiting.step ?? ''));
+  const verb = { question: 'asks', permission: 'needs permission', parked: 'is parked', failure: 'failed' }[waiting.kind];
+  const choices = waiting.choices.length > 0 ? [`Choices: ${oneLine(waiting.choices.join(', '))}`] : [];
+  const lines = [...plainText(clip(waiting.text, 4000)).trimEnd().split('\n'), ...choices];
+  return [`${source} ${verb} (${waiting.id}):`, ...lines.map((line) => `  ${line}`)];
+}
+
+function next(run: RunReport, asked: readonly Waiting[]): string[] {
+  const { id, items } = run;
+  const [landing] = targetsOf(run).length > 0 ? targetsOf(run) : items.length === 1 ? [items[0]?.branch] : [];
+  const changed = items.some((item) => item.changes?.files);
+  const merge = changed && landing?.startsWith('belay/') ? [`git merge ${shellQuote(landing)}`] : [];
+  const commands = {
+    running: [`belay logs -f ${id}`],
+    done: changed ? [`belay diff ${id}`, ...merge] : [`belay logs ${id}`],
+    failed: [`belay logs ${id}`, `belay resume ${id} --failed`],
+    parked: asked.length > 0 ? [] : [resumeParked(run)],
+    interrupted: [`belay resume ${id}`],
+    cancelled: [`belay diff ${id}`, `belay clean --discard ${id}`],
+  }[run.status];
+  const all = new Set([...asked.map((one) => one.next), ...commands]);
+  return [...all].map((command, index) => `${index === 0 ? 'Next:' : '     '} ${command}`);
+}
+
+function resumeParked({ id, usd, limits, items }: RunReport): string {
+  if (limits.totalUsd !== null && usd >= limits.totalUsd) return `belay resume ${id} --total-usd ${limits.totalUsd * 2}`;
+  return `belay resume ${id}${items.some(({ status }) => status === 'failed') ? ' --failed' : ''}`;
+}
+
+function targetsOf({ items }: RunReport): string[] {
+  return [...new Set(items.flatMap((item) => item.mergedInto ?? []))];
+}

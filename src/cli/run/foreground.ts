@@ -1,0 +1,80 @@
+// This process as a run's driver: its signals, its progress, its report and its exit.
+import { constants } from 'node:os';
+import { drive } from '../../run/driver/drive.ts';
+import { type HeldRun, takeRun } from '../../run/driver/take.ts';
+import { readRun } from '../../run/journal/run-rows.ts';
+import { explainError } from '../../run/pipeline/explain.ts';
+import type { RunReport, RunStatus } from '../../run/report.ts';
+import { findRun } from '../../run/runs.ts';
+import { waitingIn } from '../../run/wait-list.ts';
+import { print, printJson } from '../output.ts';
+import { describeRun } from './describe.ts';
+import { say, showProgress } from './progress.ts';
+
+const EXIT_CODES: Partial<Record<RunStatus, number>> = { done: 0, parked: 3 };
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export function printOutcome(run: RunReport, flags: { json?: boolean }): void {
+  if (flags.json) printJson(run);
+  else print(describeRun(run, waitingIn(readRun(run.id))).join('\n'));
+  process.exitCode = EXIT_CODES[run.status] ?? 1;
+}
+
+export async function driveInForeground(held: HeldRun, flags: { json?: boolean }): Promise<void> {
+  // What a pipeline prints must not get into the one JSON document.
+  const { write } = process.stdout;
+  if (flags.json) process.stdout.write = process.stderr.write.bind(process.stderr);
+  const progress = showProgress(held.runId, flags);
+  const signal = await driveHere(held, (line) => say(line, flags)).finally(() => {
+    progress.stop();
+    process.stdout.write = write;
+    exitSoon();
+  });
+  const run = findRun(held.runId);
+  if (!flags.json) print();
+  printOutcome(run, flags);
+  if (signal && run.status === 'interrupted') process.exitCode = 128 + constants.signals[signal];
+}
+
+/** The hidden command behind `--detach`. Two answers can start two of these, and the later finds nothing to do. */
+export async function driveInBackground(runId: string): Promise<void> {
+  const held = await takeRun(runId, ({ status }) => status !== 'done' && status !== 'cancelled');
+  await driveHere(held, () => {}).finally(exitSoon);
+}
+
+/** Returns the signal that stopped it, if one did. */
+async function driveHere(held: HeldRun, tell: (line: string) => void): Promise<NodeJS.Signals | undefined> {
+  const stop = new AbortController();
+  let received: NodeJS.Signals | undefined;
+  for (const signal of SIGNALS) {
+    process.on(signal, () => {
+      if (received === 'SIGINT' && signal === 'SIGINT') process.exit(128 + constants.signals.SIGINT);
+      if (signal === 'SIGINT') tell('Stopping. Ctrl-C again leaves at once.');
+      received ??= signal;
+      stop.abort(`It was stopped by ${signal === 'SIGINT' ? 'Ctrl-C' : signal}.`);
+    });
+  }
+  process.on('uncaughtException', (error) => stop.abort(`The pipeline threw outside a step. ${explainError(error)}`));
+  // A closed pipe or terminal ends the output, and must not leave agents running without their driver.
+  for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners('error').on('error', () => {});
+
+  const { runId } = held;
+  const notifier = (): Promise<typeof import('../../attend/notify/run.ts')> => import('../../attend/notify/run.ts');
+  try {
+    await drive(held, { signal: stop.signal, onWaiting: () => void notifier().then((it) => it.notifyWaiting()) });
+  } finally {
+    const { status, reason, spec } = readRun(runId);
+    if (!received && status !== 'cancelled') {
+      await (await notifier()).notifyRun({ runId, status, text: reason ? `${spec.title}: ${reason}` : spec.title });
+    }
+    if (!spec.pane?.keep && (spec.pane || spec.pipeline)) {
+      await (await import('../../run/agent/run-window.ts')).closeRunWindow(runId);
+    }
+  }
+  return received;
+}
+
+/** A pipeline may have left timers or connections of its own open. */
+function exitSoon(): void {
+  setTimeout(() => process.stdout.write('', () => process.exit()), 50).unref();
+}

@@ -1,0 +1,49 @@
+// `belay runs`, `diff` and `cancel`.
+import { cancelRun } from '../../run/cancel.ts';
+import { readRun } from '../../run/journal/run-rows.ts';
+import type { RunReport } from '../../run/report.ts';
+import { findRun, listRuns, readRunDiff } from '../../run/runs.ts';
+import { waitingIn } from '../../run/wait-list.ts';
+import { oneLine, shortDuration, visibleText } from '../../system/text.ts';
+import { paint, print, printJson, type Style } from '../output.ts';
+import { table } from '../table.ts';
+import { describeRun, dollars } from './describe.ts';
+
+const DIFF_COLOURS: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan', d: 'bold', '#': 'bold' };
+
+export function showRuns(id: string | undefined, flags: { json?: boolean }): void {
+  if (id !== undefined) showRun(findRun(id), flags);
+  else if (flags.json) printJson({ runs: listRuns() });
+  else print(runTable(listRuns()).join('\n'));
+}
+
+export async function cancel(id: string, flags: { json?: boolean }): Promise<void> {
+  showRun(await cancelRun(id), flags);
+}
+
+export async function showDiff(id: string, flags: { item?: string; stat?: boolean; json?: boolean }): Promise<void> {
+  const diff = await readRunDiff(id, flags);
+  if (flags.json) printJson({ id: readRun(id).id, diff });
+  else if (!process.stdout.isTTY) process.stdout.write(diff); // exact, so that `git apply` takes it
+  else if (!diff) print('No changes.');
+  else for (const line of visibleText(diff).trimEnd().split('\n')) print(paint(DIFF_COLOURS[line[0] ?? ''] ?? 'reset', line));
+}
+
+function showRun(run: RunReport, flags: { json?: boolean }): void {
+  if (flags.json) printJson(run);
+  else print(describeRun(run, waitingIn(readRun(run.id))).join('\n'));
+}
+
+function runTable(runs: readonly RunReport[]): string[] {
+  if (runs.length === 0) return ['No runs yet. Start one: belay run "fix the failing tests" --until "npm test"'];
+  const rows = runs.map((run) => [
+    run.id,
+    run.status,
+    `${run.items.filter(({ status }) => status === 'done').length}/${run.items.length}`,
+    dollars(run.usd),
+    `${shortDuration(Date.now() - Date.parse(run.startedAt))} ago`,
+    oneLine(run.project.split('/').at(-1) ?? '', 20),
+    oneLine(run.title, 60),
+  ]);
+  return table([['RUN', 'STATUS', 'ITEMS', 'COST', 'STARTED', 'PROJECT', 'TASK'], ...rows], [2, 3]);
+}

@@ -1,0 +1,108 @@
+// `belay run` and `belay resume`.
+import { existsSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { callerSession, requirePerson } from '../../attend/authority.ts';
+import { startDriver } from '../../run/driver/background.ts';
+import { takeRun } from '../../run/driver/take.ts';
+import { insertRun, readRun } from '../../run/journal/run-rows.ts';
+import { type Plan, planRun, type RunRequest } from '../../run/plan.ts';
+import { type Amendments, reopenRun } from '../../run/reopen.ts';
+import { findRun } from '../../run/runs.ts';
+import { parseStopTime } from '../../run/stop-time.ts';
+import { BelayError, UsageError } from '../../system/errors.ts';
+import { decodeText, readText } from '../../system/files.ts';
+import { oneLine } from '../../system/text.ts';
+import { print, printJson } from '../output.ts';
+import { table } from '../table.ts';
+import { describeLimits } from './describe.ts';
+import { driveInForeground, printOutcome } from './foreground.ts';
+import { say } from './progress.ts';
+
+interface CommonFlags {
+  stopAt?: string;
+  detach?: boolean;
+  json?: boolean;
+}
+
+type RunFlags = Omit<RunRequest, 'cwd' | 'stopAt'> &
+  CommonFlags & { taskFile?: string; resume?: string; fork?: string; dryRun?: boolean };
+
+export async function run(argument: string | undefined, flags: RunFlags): Promise<void> {
+  const inside = callerSession()?.runId;
+  if (inside) {
+    throw new BelayError(`A step cannot start a run, and this was called from inside run ${inside}.`, 'Do the work in the step.');
+  }
+  const { taskFile, resume, fork, dryRun, detach, json, ...request } = flags;
+  const earlier = resume ?? fork;
+  if (resume) requirePerson('run --resume');
+  const plan = await planRun({
+    ...request,
+    ...(await workOf(argument, flags)),
+    cwd: process.cwd(),
+    stopAt: stopTime(flags.stopAt),
+    session: earlier ? (await import('./earlier-session.ts')).continueSession(earlier, fork !== undefined) : null,
+  });
+  if (dryRun) return showPlan(plan, json);
+  const runId = insertRun(plan.spec, plan.items);
+  introduce(runId, plan.notes, flags);
+  if (detach) return detachFrom(runId, flags);
+  await driveInForeground(await takeRun(runId), flags);
+}
+
+export async function resume(id: string, flags: Omit<Amendments, 'stopAt'> & CommonFlags): Promise<void> {
+  requirePerson('resume');
+  if (readRun(id).status === 'done' && flags.from === undefined) return printOutcome(findRun(id), flags);
+  const { held, notes } = await reopenRun(id, { ...flags, stopAt: stopTime(flags.stopAt) });
+  introduce(held.runId, notes, flags);
+  if (!flags.detach) return driveInForeground(held, flags);
+  held.lock.release();
+  await detachFrom(held.runId, flags);
+}
+
+async function workOf(argument: string | undefined, flags: RunFlags): Promise<Pick<RunRequest, 'task' | 'pipeline'>> {
+  const { taskFile, tasks } = flags;
+  if (taskFile !== undefined && argument !== undefined) throw new UsageError('Give a task or --task-file, not both.');
+  // "fix src/app.ts" is a task, and "flow.ts" is a pipeline even when it is misspelt.
+  if (argument && /\.m?[jt]s$/.test(argument) && (!/\s/.test(argument) || existsSync(argument))) {
+    return { pipeline: argument };
+  }
+  const file = argument === '-' ? '-' : taskFile;
+  if (file === '-' && tasks === '-') throw new UsageError('Only one of the task and --tasks can come from stdin.');
+  if (file && file !== '-' && !existsSync(file)) throw new UsageError(`${file} does not exist.`, 'Check --task-file.');
+  const task = file === '-' ? decodeText(await buffer(process.stdin)) : file ? readText(file) : argument;
+  if (task?.trim() || (task === undefined && tasks !== undefined)) return { task };
+  throw new UsageError('There is nothing to do.', 'Give a task in quotes, a pipeline file, or --tasks FILE.');
+}
+
+function stopTime(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const time = parseStopTime(text, new Date());
+  if (time !== undefined && time > Date.now()) return time;
+  throw new UsageError(`--stop-at ${text} is not a time to come.`, 'Write it as 07:30, 6am, 90m or an ISO time.');
+}
+
+function introduce(runId: string, notes: readonly string[], flags: CommonFlags): void {
+  const { spec } = readRun(runId);
+  for (const line of [`Run ${runId}: ${oneLine(spec.title, 60)} (${describeLimits(spec)})`, ...notes]) say(line, flags);
+}
+
+async function detachFrom(runId: string, flags: CommonFlags): Promise<void> {
+  await startDriver(runId);
+  if (flags.json) printJson(findRun(runId));
+  else print(`It goes on in the background.\nNext: belay logs -f ${runId}`);
+}
+
+function showPlan({ spec, items, notes }: Plan, json: boolean | undefined): void {
+  if (json) {
+    const listed = items.map(({ spec: { id, title, dependsOn }, status, reason }) => ({ id, title, dependsOn, status, reason }));
+    const { title, pipeline, parallel, until } = spec;
+    return printJson({ title, pipeline, limits: { ...spec.limits, totalUsd: spec.totalUsd }, parallel, until, items: listed, notes });
+  }
+  const rows = items.map(({ spec: item, reason }, index) => {
+    const after = item.dependsOn.length > 0 ? `after ${item.dependsOn.join(', ')}` : '';
+    return [`${index + 1}.`, oneLine(item.id), oneLine(item.title, 70), oneLine(reason ?? after)];
+  });
+  const check = spec.until ? [`Check: ${spec.until}`] : [];
+  const heading = `Would run: ${oneLine(spec.title, 60)} (${describeLimits(spec)})`;
+  for (const line of [heading, ...check, ...notes, ...table(rows, [0])]) say(line, {});
+}

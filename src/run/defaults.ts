@@ -1,0 +1,33 @@
+import { homedir } from 'node:os';
+import { type Config, readConfig } from '../system/config.ts';
+import { realPath } from '../system/project.ts';
+
+export type RunSettings = Omit<Config['run'], 'projects'>;
+
+const BUILT_IN = {
+  usd: 5,
+  turns: 200,
+  minutes: 60,
+  maxSteps: 1000,
+  parallel: 1,
+  attempts: 3,
+  checkMinutes: 10,
+  permissionSeconds: 120,
+  nudges: 3,
+  maxUsage: 80,
+  protect: [] as string[],
+  allow: [] as string[],
+  disallow: [] as string[],
+};
+
+/** Later ones win, but lists add up: belay's own, the config's, the project's in the config, then `overrides`. */
+export function settingsFor(project: string, ...overrides: RunSettings[]): RunSettings & typeof BUILT_IN {
+  const { projects, ...general } = readConfig().run;
+  const own = Object.entries(projects).find(([folder]) => realPath(folder.replace(/^~(?=\/|$)/, homedir)) === project);
+  const settings: Record<string, unknown> = { ...BUILT_IN };
+  for (const [key, value] of [general, own?.[1] ?? {}, ...overrides].flatMap((layer) => Object.entries(layer))) {
+    if (Array.isArray(value)) settings[key] = [...new Set([...((settings[key] as string[]) ?? []), ...value])];
+    else if (value !== undefined) settings[key] = value;
+  }
+  return settings as RunSettings & typeof BUILT_IN;
+}

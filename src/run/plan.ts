@@ -1,0 +1,180 @@
+// Turns what was asked into a run's spec and items. Nothing is stored or spent here.
+import { basename, resolve } from 'node:path';
+import { readMcpConfig } from '../claude/mcp-config.ts';
+import { checkExtraArguments } from '../claude/step-flags.ts';
+import { UsageError } from '../system/errors.ts';
+import { projectOf, realPath } from '../system/project.ts';
+import { redact, redactCounted, redactValue } from '../system/redact.ts';
+import { countOf, oneLine } from '../system/text.ts';
+import { readTasks, taskOf } from './backlog/tasks.ts';
+import { type RunSettings, settingsFor } from './defaults.ts';
+import { type ItemRow, readItems, readRuns } from './journal/run-rows.ts';
+import { loadPipeline } from './pipeline/load.ts';
+import type { ItemSpec, RunSpec } from './spec.ts';
+import { suggestSetup } from './workspace/check.ts';
+import { validateTarget } from './workspace/merge.ts';
+import { inspectOrigin } from './workspace/origin.ts';
+
+export interface RunRequest extends RunSettings {
+  cwd: string;
+  task?: string;
+  pipeline?: string;
+  tasks?: string;
+  redo?: boolean;
+  here?: boolean;
+  dirty?: boolean;
+  merge?: boolean;
+  into?: string;
+  pane?: boolean;
+  mirror?: boolean;
+  keepPanes?: boolean;
+  stopAt?: number;
+  tools?: string[];
+  addDir?: string[];
+  mcpConfig?: string[];
+  appendSystemPrompt?: string;
+  claudeArg?: string[];
+  session?: RunSpec['session'];
+}
+
+export interface Plan {
+  spec: RunSpec;
+  items: Omit<ItemRow, 'failedStep'>[];
+  /** What the person should know before it starts. */
+  notes: string[];
+}
+
+export async function planRun(request: RunRequest): Promise<Plan> {
+  const spec = await specOf(request);
+  await refuseUnfit(spec, request);
+  const notes: string[] = [];
+  const list = request.tasks === undefined ? undefined : await readTasks(request.tasks);
+  const tasks: ItemSpec[] = list?.tasks ?? [taskOf(spec.task ?? spec.title)];
+  const stored = redactValue(tasks);
+  if (redactCounted(request.task ?? '').count > 0 || JSON.stringify(stored) !== JSON.stringify(tasks)) {
+    notes.push('Secrets in the task were masked, for the agent too. Pass them in the environment instead.');
+  }
+  if (list?.ticked.length) notes.push(`Skipping ${countOf(list.ticked.length, 'ticked item')}.`);
+
+  const earlier = list && !request.redo ? earlierItems(spec) : new Map<string, never>();
+  const unfinished = new Set<string>();
+  const items = stored.map((item): Plan['items'][number] => {
+    const found = earlier.get(keyOf(item));
+    if (found?.row.status === 'done') {
+      return { spec: item, status: 'done', reason: `Done in run ${found.runId}.`, state: found.row.state };
+    }
+    if (found) unfinished.add(found.runId);
+    return { spec: item, status: 'pending', reason: null, state: {} };
+  });
+  const done = items.filter(({ status }) => status === 'done').length;
+  if (done > 0) notes.push(`Skipping ${countOf(done, 'item')} that an earlier run did. --redo does them again.`);
+  for (const id of unfinished) notes.push(`Run ${id} has begun some of these items. This run starts them afresh.`);
+  return { spec, items, notes: [...notes, ...workspaceNotes(spec)] };
+}
+
+async function specOf(request: RunRequest): Promise<RunSpec> {
+  const { cwd } = request;
+  const pipeline = request.pipeline === undefined ? null : realPath(resolve(cwd, request.pipeline));
+  const { limits = {}, setup, protect = [] } = pipeline ? (await loadPipeline(pipeline)).options : {};
+  const { steps, ...ownLimits } = limits;
+  const project = projectOf(cwd);
+  const settings = settingsFor(project, { ...ownLimits, maxSteps: steps, setup, protect: [...protect] }, request);
+  const task = request.task === undefined ? null : redact(request.task);
+  const source = pipeline ?? (request.tasks === '-' ? 'A piped task list' : (request.tasks ?? ''));
+  const origin = await inspectOrigin(cwd, request);
+  const mode = request.pane ? 'live' : 'mirror';
+  return {
+    title: oneLine(task?.trim().split('\n', 1)[0] ?? redact(basename(source)), 200),
+    project,
+    origin,
+    pipeline,
+    task,
+    backlog: request.tasks !== undefined,
+    limits: { usd: settings.usd, turns: settings.turns, minutes: settings.minutes, steps: settings.maxSteps },
+    totalUsd: settings.totalUsd ?? null,
+    parallel: origin.inPlace ? 1 : settings.parallel,
+    until: settings.until ?? null,
+    attempts: settings.attempts,
+    checkMinutes: settings.checkMinutes,
+    protect: settings.protect,
+    // A default is for new worktrees: `npm ci` in the user's own folder has to be asked for.
+    setup: (origin.inPlace ? request.setup : settings.setup) ?? null,
+    merge: (request.merge ?? false) || (!pipeline && request.into !== undefined),
+    into: request.into ?? null,
+    agent: {
+      model: settings.model,
+      permissionMode: settings.permissionMode,
+      allow: settings.allow,
+      disallow: settings.disallow,
+      tools: request.tools,
+      addDirs: request.addDir?.map((folder) => resolve(cwd, folder)),
+      appendSystemPrompt: request.appendSystemPrompt,
+      args: request.claudeArg,
+    },
+    mcpConfigs: (request.mcpConfig ?? []).map((file) => (file.startsWith('{') ? file : resolve(cwd, file))),
+    session: request.session ?? null,
+    pane: request.pane || request.mirror ? { mode, keep: request.keepPanes ?? false } : null,
+    nudges: settings.nudges,
+    permissionSeconds: settings.permissionSeconds,
+    maxUsagePercent: settings.maxUsage,
+    stopAt: request.stopAt ?? null,
+  };
+}
+
+async function refuseUnfit(spec: RunSpec, request: RunRequest): Promise<void> {
+  const { origin } = spec;
+  if (origin.inPlace && (request.parallel ?? 1) > 1) {
+    throw new UsageError('--parallel needs a worktree for each item.', 'Run it in a git repository, without --here.');
+  }
+  if (spec.session && (spec.backlog || spec.pipeline)) {
+    throw new UsageError('--resume and --fork go with a single task.', 'In a pipeline, use the options of agent().');
+  }
+  refuseSecrets([spec.until, spec.setup, spec.agent, spec.mcpConfigs]);
+  checkExtraArguments(spec.agent.args ?? []);
+  for (const config of spec.mcpConfigs) readMcpConfig(config);
+  if (spec.merge || spec.into) await validateTarget(origin, spec.into ?? undefined);
+  if (spec.pane) await (await import('./agent/run-window.ts')).requireTmux();
+}
+
+/** These must be stored for a resume, and would not work once masked. */
+export function refuseSecrets(values: unknown[]): void {
+  JSON.stringify(values, (_, value: unknown) => {
+    if (typeof value !== 'string' || redact(value) === value) return value;
+    throw new UsageError(
+      `An option holds a secret, and belay stores none: ${oneLine(redact(value), 200)}`,
+      'Export it as an environment variable, which commands and agents inherit, or keep it in a file.',
+    );
+  });
+}
+
+function keyOf({ id, title }: ItemSpec): string {
+  return JSON.stringify([id, title]);
+}
+
+/** The items of earlier runs of the same work that are done, or begun and still open. */
+function earlierItems(spec: RunSpec): Map<string, { runId: string; row: ItemRow }> {
+  const found = new Map<string, { runId: string; row: ItemRow }>();
+  for (const run of readRuns({ project: spec.project }).reverse()) {
+    if (!run.spec.backlog || run.spec.pipeline !== spec.pipeline || run.spec.task !== spec.task) continue;
+    for (const row of readItems(run.id)) {
+      const doneHere = row.status === 'done' && row.reason === null;
+      const open = ['running', 'parked', 'interrupted'].includes(row.status);
+      const key = keyOf(row.spec);
+      if (doneHere || (open && found.get(key)?.row.status !== 'done')) found.set(key, { runId: run.id, row });
+    }
+  }
+  return found;
+}
+
+function workspaceNotes({ origin, setup }: RunSpec): string[] {
+  if (!origin.repo) return ['This is not a git repository, so the work happens in place.'];
+  const notes: string[] = [];
+  const { leftOut } = origin;
+  if (leftOut.length > 0) {
+    const more = leftOut.length > 10 ? ` and ${leftOut.length - 10} more` : '';
+    notes.push(`Uncommitted changes are left out: ${leftOut.slice(0, 10).join(', ')}${more}. --dirty copies them.`);
+  }
+  const suggested = !setup && !origin.inPlace && suggestSetup(origin.cwd);
+  if (suggested) notes.push(`A new worktree has no dependencies. To install them, add --setup "${suggested}".`);
+  return notes;
+}

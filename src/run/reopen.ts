@@ -1,0 +1,109 @@
+// What `belay resume` checks and changes before the run is driven again.
+import { BelayError, UsageError } from '../system/errors.ts';
+import { shellQuote } from '../system/text.ts';
+import type { Limits } from './agent/contract.ts';
+import { alreadyDriven, type HeldRun, takeRun } from './driver/take.ts';
+import { type ItemRow, type RunRow, readItems, readRun, writeItemStatus, writeSpec } from './journal/run-rows.ts';
+import { insertAnswer, openJournals, readEntries } from './journal/sqlite-journal.ts';
+import { endsOnResume } from './journal/waits.ts';
+import { pipelineOf } from './pipeline/load.ts';
+import { raiseStepLimits, retryStep, rewindTo } from './pipeline/rewind.ts';
+import { refuseSecrets } from './plan.ts';
+import { findItem } from './runs.ts';
+import type { RunSpec } from './spec.ts';
+
+export interface Amendments extends Partial<Limits> {
+  maxSteps?: number;
+  totalUsd?: number;
+  parallel?: number;
+  maxUsage?: number;
+  stopAt?: number;
+  until?: string;
+  setup?: string;
+  allow?: string[];
+  from?: string;
+  item?: string;
+  failed?: boolean;
+}
+
+export async function reopenRun(id: string, changes: Amendments): Promise<{ held: HeldRun; notes: string[] }> {
+  const run = readRun(id);
+  if (run.status === 'running') throw alreadyDriven(run);
+  if (run.status === 'cancelled' && !changes.failed && !changes.from) {
+    throw new BelayError(`Run ${run.id} was cancelled.`, `To take it up again: belay resume ${run.id} --failed`);
+  }
+  if (changes.item !== undefined && !changes.from && !changes.failed) {
+    throw new UsageError('--item goes with --from or --failed.');
+  }
+  const spec = amendSpec(run.spec, changes);
+  const chosen = changes.item === undefined ? undefined : findItem(readItems(run.id), changes.item).spec.id;
+  const rewound = changes.from === undefined ? undefined : itemWithStep(run, changes.from, chosen);
+  await pipelineOf(spec);
+
+  const held = await takeRun(run.id);
+  writeSpec(held, spec);
+  const journalOf = openJournals(held);
+  const notes: string[] = [];
+  const { usd, turns, minutes } = changes;
+  const raised: Partial<Limits> = JSON.parse(JSON.stringify({ usd, turns, minutes }));
+  for (const item of readItems(run.id)) {
+    const { id: itemId } = item.spec;
+    const retried = (changes.failed ?? false) && (chosen ?? itemId) === itemId;
+    if (itemId !== rewound && !goesOn(item, retried)) continue;
+    const status = item.state.workspace ? 'interrupted' : 'pending';
+    if (retried && item.failedStep) await retryStep(journalOf(itemId), item.failedStep);
+    writeItemStatus(held, itemId, { status, reason: null, failedStep: null });
+    if (Object.keys(raised).length > 0) await raiseStepLimits(journalOf(itemId), raised);
+    const backup = itemId === rewound && (await rewindTo(journalOf(itemId), changes.from ?? ''));
+    if (backup) notes.push(`The work that is set aside is kept at ${backup}.`);
+  }
+  for (const { item, entry } of readEntries(run.id, { open: true })) {
+    if (entry.state.status !== 'parked' || !endsOnResume(entry.state.park)) continue;
+    insertAnswer(run.id, item, { step: entry.name, parkId: entry.state.park.id, text: null });
+  }
+  return { held, notes };
+}
+
+/** Replaying costs nothing, and takes in edits to the pipeline. Only a failed step needs `--failed`. */
+function goesOn({ status, failedStep }: ItemRow, retried: boolean): boolean {
+  if (status === 'failed') return retried || failedStep === null;
+  return status === 'parked' || (status === 'cancelled' && retried);
+}
+
+function amendSpec(spec: RunSpec, changes: Amendments): RunSpec {
+  const { limits } = spec;
+  refuseSecrets([changes.until, changes.setup, changes.allow]);
+  if (spec.origin.inPlace && (changes.parallel ?? 1) > 1) {
+    throw new UsageError('--parallel needs a worktree for each item, and this run works in place.');
+  }
+  return {
+    ...spec,
+    limits: {
+      usd: changes.usd ?? limits.usd,
+      turns: changes.turns ?? limits.turns,
+      minutes: changes.minutes ?? limits.minutes,
+      steps: changes.maxSteps ?? limits.steps,
+    },
+    totalUsd: changes.totalUsd ?? spec.totalUsd,
+    parallel: changes.parallel ?? spec.parallel,
+    maxUsagePercent: changes.maxUsage ?? spec.maxUsagePercent,
+    stopAt: changes.stopAt ?? ((spec.stopAt ?? 0) > Date.now() ? spec.stopAt : null),
+    until: changes.until ?? spec.until,
+    setup: changes.setup ?? spec.setup,
+    agent: { ...spec.agent, allow: [...(spec.agent.allow ?? []), ...(changes.allow ?? [])] },
+  };
+}
+
+function itemWithStep(run: RunRow, step: string, chosen: string | undefined): string {
+  const entries = readEntries(run.id).filter(
+    ({ item, entry }) => entry.state.status !== 'discarded' && (chosen ?? item) === item,
+  );
+  const items = entries.filter(({ entry }) => entry.name === step).map(({ item }) => item);
+  if (items[0] !== undefined && items.length === 1) return items[0];
+  if (items.length > 1) {
+    const some = items.slice(0, 10).map(shellQuote).join(', ');
+    throw new UsageError(`${items.length} items have a step "${step}".`, `Add --item with one of: ${some}.`);
+  }
+  const names = [...new Set(entries.map(({ entry }) => entry.name))].slice(0, 20);
+  throw new UsageError(`Run ${run.id} has no step "${step}".`, `Its steps are: ${names.join(', ') || 'none yet'}.`);
+}
