@@ -16,7 +16,10 @@ export async function cancelRun(idOrPrefix: string): Promise<RunReport> {
     throw new BelayError(`The driver of run ${id} does not stop.`, `Run \`kill -9 ${pid}\`, then cancel again.`);
   }
   if (!['done', 'cancelled'].includes(readRun(id).status)) {
-    const [{ takeRun }, { leaveCancelled }] = await Promise.all([import('./driver/take.ts'), import('./driver/drive.ts')]);
+    const [{ takeRun }, { leaveCancelled }] = await Promise.all([
+      import('./driver/take.ts'),
+      import('./driver/drive.ts'),
+    ]);
     const held = await takeRun(id);
     using _lock = held.lock;
     leaveCancelled(held);

@@ -13,7 +13,6 @@ const BUILT_IN = {
   attempts: 3,
   checkMinutes: 10,
   permissionSeconds: 120,
-  nudges: 3,
   maxUsage: 80,
   protect: [] as string[],
   allow: [] as string[],
@@ -26,7 +25,8 @@ export function settingsFor(project: string, ...overrides: RunSettings[]): RunSe
   const own = Object.entries(projects).find(([folder]) => realPath(folder.replace(/^~(?=\/|$)/, homedir)) === project);
   const settings: Record<string, unknown> = { ...BUILT_IN };
   for (const [key, value] of [general, own?.[1] ?? {}, ...overrides].flatMap((layer) => Object.entries(layer))) {
-    if (Array.isArray(value)) settings[key] = [...new Set([...((settings[key] as string[]) ?? []), ...value])];
+    if (Array.isArray(value) && key in BUILT_IN)
+      settings[key] = [...new Set([...(settings[key] as string[]), ...value])];
     else if (value !== undefined) settings[key] = value;
   }
   return settings as RunSettings & typeof BUILT_IN;

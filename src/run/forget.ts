@@ -32,7 +32,10 @@ function forgetSteps(run: RunRow, sessionIds: readonly string[]): void {
   if (steps.length === 0) return;
   refuseIfDriven(run);
   // A one-line run holds its prompt as its task and its title, and is nothing without it.
-  if (!run.spec.pipeline && !run.spec.backlog) return removeRun(run);
+  if (!run.spec.pipeline && !run.spec.backlog) {
+    removeRun(run);
+    return;
+  }
   for (const { item, entry } of steps) {
     for (const table of ['log', 'answers']) {
       store.run(`DELETE FROM ${table} WHERE run = ? AND item = ? AND step = ?`, run.id, item, entry.name);
@@ -51,5 +54,6 @@ function forgetSteps(run: RunRow, sessionIds: readonly string[]): void {
 }
 
 function refuseIfDriven({ id, status }: RunRow): void {
-  if (status === 'running') throw new BelayError(`Run ${id} is running.`, `Wait for it, or run \`belay cancel ${id}\`.`);
+  if (status === 'running')
+    throw new BelayError(`Run ${id} is running.`, `Wait for it, or run \`belay cancel ${id}\`.`);
 }

@@ -1,11 +1,13 @@
 // Turns what was asked into a run's spec and items. Nothing is stored or spent here.
 import { basename, resolve } from 'node:path';
+import { checkExtraArguments } from '../claude/flags.ts';
 import { readMcpConfig } from '../claude/mcp-config.ts';
-import { checkExtraArguments } from '../claude/step-flags.ts';
 import { UsageError } from '../system/errors.ts';
 import { projectOf, realPath } from '../system/project.ts';
 import { redact, redactCounted, redactValue } from '../system/redact.ts';
 import { countOf, oneLine } from '../system/text.ts';
+import type { Tuning } from './agent/contract.ts';
+import { requireTmux } from './agent/run-window.ts';
 import { readTasks, taskOf } from './backlog/tasks.ts';
 import { type RunSettings, settingsFor } from './defaults.ts';
 import { type ItemRow, readItems, readRuns } from './journal/run-rows.ts';
@@ -114,11 +116,24 @@ async function specOf(request: RunRequest): Promise<RunSpec> {
     mcpConfigs: (request.mcpConfig ?? []).map((file) => (file.startsWith('{') ? file : resolve(cwd, file))),
     session: request.session ?? null,
     pane: request.pane || request.mirror ? { mode, keep: request.keepPanes ?? false } : null,
-    nudges: settings.nudges,
+    tuning: tuningOf(settings),
     permissionSeconds: settings.permissionSeconds,
     maxUsagePercent: settings.maxUsage,
     stopAt: request.stopAt ?? null,
   };
+}
+
+function tuningOf(settings: RunSettings): Partial<Tuning> {
+  const ms = (seconds: number | undefined): number | undefined => seconds && seconds * 1000;
+  const tuning = {
+    nudges: settings.nudges,
+    graceMs: ms(settings.graceSeconds),
+    startMs: ms(settings.startSeconds),
+    steeringMs: ms(settings.steeringSeconds),
+    reminderMs: ms(settings.reminderSeconds),
+    retryMs: settings.retrySeconds?.map(ms),
+  };
+  return Object.fromEntries(Object.entries(tuning).filter(([, value]) => value !== undefined));
 }
 
 async function refuseUnfit(spec: RunSpec, request: RunRequest): Promise<void> {
@@ -133,7 +148,7 @@ async function refuseUnfit(spec: RunSpec, request: RunRequest): Promise<void> {
   checkExtraArguments(spec.agent.args ?? []);
   for (const config of spec.mcpConfigs) readMcpConfig(config);
   if (spec.merge || spec.into) await validateTarget(origin, spec.into ?? undefined);
-  if (spec.pane) await (await import('./agent/run-window.ts')).requireTmux();
+  if (spec.pane) await requireTmux();
 }
 
 /** These must be stored for a resume, and would not work once masked. */

@@ -65,12 +65,12 @@ export async function reopenRun(id: string, changes: Amendments): Promise<{ held
 }
 
 /** Replaying costs nothing, and takes in edits to the pipeline. Only a failed step needs `--failed`. */
-function goesOn({ status, failedStep }: ItemRow, retried: boolean): boolean {
+export function goesOn({ status, failedStep }: ItemRow, retried: boolean): boolean {
   if (status === 'failed') return retried || failedStep === null;
   return status === 'parked' || (status === 'cancelled' && retried);
 }
 
-function amendSpec(spec: RunSpec, changes: Amendments): RunSpec {
+export function amendSpec(spec: RunSpec, changes: Amendments): RunSpec {
   const { limits } = spec;
   refuseSecrets([changes.until, changes.setup, changes.allow]);
   if (spec.origin.inPlace && (changes.parallel ?? 1) > 1) {

@@ -3,21 +3,24 @@ import { BelayError } from '../system/errors.ts';
 import type { Entry } from './journal/journal.ts';
 import { type ItemRow, type RunRow, readItems, readRun, readRuns } from './journal/run-rows.ts';
 import { runStore } from './journal/schema.ts';
-import { readEntries } from './journal/sqlite-journal.ts';
+import { type ItemEntry, readEntries } from './journal/sqlite-journal.ts';
 import type { ItemReport, ItemStatus, RunLogLine, RunReport, StepReport, StepStatus } from './report.ts';
 import { readDiff } from './workspace/changes.ts';
 
 /** Newest first. */
 export function listRuns(filter: { limit?: number; project?: string } = {}): RunReport[] {
-  return readRuns(filter).map(reportOf);
+  return readRuns(filter).map(readReport);
 }
 
 export function findRun(idOrPrefix: string): RunReport {
-  return reportOf(readRun(idOrPrefix));
+  return readReport(readRun(idOrPrefix));
 }
 
 /** The lines after the one with the id `after`; or, with only a `limit`, the last ones. */
-export function readRunLog(runId: string, { after, limit = -1 }: { after?: number; limit?: number } = {}): RunLogLine[] {
+export function readRunLog(
+  runId: string,
+  { after, limit = -1 }: { after?: number; limit?: number } = {},
+): RunLogLine[] {
   const rows = runStore().all<Omit<RunLogLine, 'at'> & { at: number }>(
     `SELECT id, at, item, step, kind, text FROM log WHERE run = ? AND id > ?
      ORDER BY id ${after === undefined ? 'DESC' : 'ASC'} LIMIT ?`,
@@ -46,14 +49,17 @@ export function findItem(items: readonly ItemRow[], idOrPrefix: string): ItemRow
   throw new BelayError(`"${idOrPrefix}" is not one item of that run.`, `Give one of: ${ids.join(', ')}.`);
 }
 
-function reportOf(run: RunRow): RunReport {
-  const entries = readEntries(run.id);
+function readReport(run: RunRow): RunReport {
+  return reportOf(run, readItems(run.id), readEntries(run.id));
+}
+
+export function reportOf(run: RunRow, rows: readonly ItemRow[], entries: readonly ItemEntry[]): RunReport {
   const byItem = new Map<string, Entry[]>();
   for (const { item, entry } of entries) {
     if (byItem.has(item)) byItem.get(item)?.push(entry);
     else byItem.set(item, [entry]);
   }
-  const items = readItems(run.id).map((item) => itemReport(run, item, byItem.get(item.spec.id) ?? []));
+  const items = rows.map((item) => itemReport(run, item, byItem.get(item.spec.id) ?? []));
   return {
     id: run.id,
     title: run.spec.title,

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../system/json.ts';
-import type { AgentOptions, Limits, PaneOptions } from './agent/contract.ts';
+import type { AgentOptions, Limits, PaneOptions, Tuning } from './agent/contract.ts';
 import type { Origin } from './workspace/origin.ts';
 
 /** All that was asked of a run. It is plain JSON, stored once, and changed only by `belay resume`. */
@@ -31,7 +31,7 @@ export interface RunSpec {
   /** The session that the built-in pipeline continues. */
   session: { id: string; forkOf?: string } | null;
   pane: PaneOptions | null;
-  nudges: number;
+  tuning: Partial<Tuning>;
   permissionSeconds: number;
   maxUsagePercent: number;
   stopAt: number | null;

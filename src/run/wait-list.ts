@@ -3,9 +3,9 @@ import { BelayError } from '../system/errors.ts';
 import type { PermissionRequest } from './agent/contract.ts';
 import { tellDriver } from './driver/control.ts';
 import type { Park } from './journal/journal.ts';
-import { type RunRow, readItems, readRuns, setFlag } from './journal/run-rows.ts';
+import { type ItemRow, type RunRow, readItems, readRuns, setFlag } from './journal/run-rows.ts';
 import { runStore } from './journal/schema.ts';
-import { isAnswered, readEntries } from './journal/sqlite-journal.ts';
+import { type ItemEntry, isAnswered, readEntries } from './journal/sqlite-journal.ts';
 import { needsPerson, takesAnswer } from './journal/waits.ts';
 
 export interface Waiting {
@@ -29,7 +29,16 @@ export function listWaiting(): Waiting[] {
 }
 
 export function waitingIn(run: RunRow): Waiting[] {
-  const steps = run.status === 'failed' || run.status === 'cancelled' ? [] : [...requestsOf(run), ...parksOf(run)];
+  if (run.status === 'failed' || run.status === 'cancelled') return withStuckRun(run, []);
+  const unanswered = readEntries(run.id, { open: true }).filter(
+    ({ entry: { state } }) => state.status === 'parked' && !isAnswered(state.park.id),
+  );
+  const parks = unanswered.length > 0 ? parksOf(run, readItems(run.id), unanswered) : [];
+  return withStuckRun(run, [...requestsOf(run), ...parks]);
+}
+
+/** Adds the run itself when it is stuck for a reason that none of its steps gives. */
+export function withStuckRun(run: RunRow, steps: Waiting[]): Waiting[] {
   if (steps.length > 0 && run.status !== 'interrupted') return steps;
   if (run.dismissed || !['failed', 'interrupted', 'parked'].includes(run.status)) return steps;
   const whole: Waiting = {
@@ -66,15 +75,13 @@ function requestsOf(run: RunRow): Waiting[] {
     }));
 }
 
-function parksOf(run: RunRow): Waiting[] {
-  const open = readEntries(run.id, { open: true }).filter(({ entry }) => entry.state.status === 'parked');
-  if (open.length === 0) return [];
-  const over = readItems(run.id).filter(({ status }) => ['done', 'failed', 'cancelled'].includes(status));
+export function parksOf(run: RunRow, items: readonly ItemRow[], unanswered: readonly ItemEntry[]): Waiting[] {
+  const over = items.filter(({ status }) => ['done', 'failed', 'cancelled'].includes(status));
   const overIds = new Set(over.map(({ spec }) => spec.id));
-  return open.flatMap(({ item, entry }): Waiting[] => {
+  return unanswered.flatMap(({ item, entry }): Waiting[] => {
     if (entry.state.status !== 'parked' || overIds.has(item)) return [];
     const { park } = entry.state;
-    if (!needsPerson(park) || isAnswered(park.id)) return [];
+    if (!needsPerson(park)) return [];
     return [
       {
         id: park.id,
@@ -114,9 +121,11 @@ export async function readWaitingRequest(id: string): Promise<PermissionRequest>
 export function dismissWaiting(id: string): void {
   const waiting = listWaiting().find((one) => one.id === id);
   if (!waiting) throw new BelayError(`Nothing waits under the id "${id}".`, '`belay queue` shows what does.');
-  if (waiting.step === null) return setFlag(waiting.runId, 'dismissed');
-  throw new BelayError(
-    `Run ${waiting.runId} cannot go on without this, so it was not dismissed.`,
-    `Run \`${waiting.next}\`, or \`belay cancel ${waiting.runId}\`.`,
-  );
+  if (waiting.step !== null) {
+    throw new BelayError(
+      `Run ${waiting.runId} cannot go on without this, so it was not dismissed.`,
+      `Run \`${waiting.next}\`, or \`belay cancel ${waiting.runId}\`.`,
+    );
+  }
+  setFlag(waiting.runId, 'dismissed');
 }

@@ -38,15 +38,20 @@ export async function recordAnswer(id: string, text: string): Promise<Omit<Answe
   const request = runStoreIfPresent()?.get<{ run: string }>('SELECT run FROM requests WHERE id = ?', id);
   if (request) return permit(request.run, id, text);
   const target = id.includes('/') ? findByStep(id) : findWaiting(id);
-  if (!('id' in target)) return store(target, null, text);
+  if ('ahead' in target) return store(target, null, text);
   if (target.kind === 'permission') return permit(target.runId, target.id, text);
+  return store(target, target.id, fitAnswer(target, text));
+}
+
+/** The text to store for a wait, or an error that says why it will not do. */
+export function fitAnswer(target: Waiting, text: string): string {
   if (!target.answerable) throw new BelayError(`No answer helps with this: ${target.text}`, `Run \`${target.next}\`.`);
   const choice = matchChoice(target.choices, text);
   // An agent's choices are suggestions. A pipeline's are all that its code can handle.
   if (choice === undefined && target.choices.length > 0 && target.sessionId === null) {
     throw new UsageError(`"${text}" is not one of the choices.`, `Answer with one of: ${target.choices.join(', ')}.`);
   }
-  return store(target, target.id, choice ?? text);
+  return choice ?? text;
 }
 
 /** Reaches a step as the user. A parked step takes the text as its answer. */
@@ -57,7 +62,10 @@ export async function sendToStep(sessionId: string, text: string): Promise<'stdi
   if (parked) return answerWaiting(parked.id, text).then(() => 'resume');
   const reply = await tellDriver(runId, { do: 'send', sessionId, text });
   if (reply) return reply.delivered as 'stdin' | 'pane';
-  throw new BelayError(`Run ${runId} has no driver, so nothing was sent.`, `\`belay runs ${runId}\` shows where it stands.`);
+  throw new BelayError(
+    `Run ${runId} has no driver, so nothing was sent.`,
+    `\`belay runs ${runId}\` shows where it stands.`,
+  );
 }
 
 async function ensureDriver(runId: string): Promise<Answered['driver']> {
@@ -92,11 +100,12 @@ function findWaiting(id: string): Waiting {
   const steps = found.filter(({ step }) => step !== null);
   const fitting = steps.length > 0 ? steps : found;
   if (fitting[0] && fitting.length === 1) return fitting[0];
-  if (fitting.length === 0) throw new BelayError(`Nothing waits under the id "${id}".`, '`belay queue` shows what does.');
+  if (fitting.length === 0)
+    throw new BelayError(`Nothing waits under the id "${id}".`, '`belay queue` shows what does.');
   throw new BelayError(`"${id}" fits several waits.`, `Give one of: ${fitting.map((one) => one.id).join(', ')}.`);
 }
 
-function findByStep(address: string): Waiting | Target {
+function findByStep(address: string): Waiting | (Target & { ahead: true }) {
   const [runPart = '', ...rest] = address.split('/');
   const run = readRun(runPart);
   const items = readItems(run.id);
@@ -105,6 +114,7 @@ function findByStep(address: string): Waiting | Target {
   const waiting = waitingIn(run).find((one) => one.item === item && one.step === step);
   if (waiting) return waiting;
   const begun = readEntries(run.id).some((one) => one.item === item && one.entry.name === step);
-  if (step && !begun && run.status !== 'done' && run.status !== 'cancelled') return { runId: run.id, item, step };
+  if (step && !begun && run.status !== 'done' && run.status !== 'cancelled')
+    return { runId: run.id, item, step, ahead: true };
   throw new BelayError(`No question of step "${step}" is open or still to come.`, '`belay queue` shows what waits.');
 }

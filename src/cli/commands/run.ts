@@ -6,7 +6,14 @@ const DETACH_FLAG = ['--detach', 'drive it in the background, where it survives 
 export function addRunCommands(program: Command): void {
   addRun(program);
 
-  declare(program, 'runs [id]', 'List runs, or show one with its items and steps.', 'belay runs', 'belay runs r3f9 --json')
+  declare(
+    program,
+    'runs [id]',
+    'List runs, or show one with its items and steps.',
+    'belay runs',
+    'belay runs r3f9 --json',
+  )
+    .addOption(new Option('--watch', "with an id: show the run's progress until its driver stops").conflicts('json'))
     .option(...JSON_FLAG)
     .action(async (id, flags) => (await import('../run/runs.ts')).showRuns(id, flags));
 
@@ -85,7 +92,9 @@ function addRun(program: Command): void {
     .option('--permission-mode <mode>', "one of Claude Code's permission modes")
     .option('--allow <rule>', 'allow a permission rule, such as "Bash(npm run *)" (repeatable)', repeated)
     .option('--disallow <rule>', 'deny a permission rule (repeatable)', repeated)
-    .option('--tools <names>', 'the only built-in tools, separated by commas', (text) => text.split(/[\s,]+/).filter(Boolean))
+    .option('--tools <names>', 'the only built-in tools, separated by commas', (text) =>
+      text.split(/[\s,]+/).filter(Boolean),
+    )
     .option('--add-dir <folder>', 'a further folder that it may use (repeatable)', repeated)
     .option('--mcp-config <file>', 'further MCP servers (repeatable)', repeated)
     .option('--append-system-prompt <text>', 'add to the system prompt')

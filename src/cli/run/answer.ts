@@ -1,19 +1,16 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { takeRun } from '../../run/driver/take.ts';
 import { readRun } from '../../run/journal/run-rows.ts';
 import { findRun } from '../../run/runs.ts';
 import { recordAnswer } from '../../run/waiting.ts';
 import { countOf } from '../../system/text.ts';
 import { driveInForeground, printOutcome } from './foreground.ts';
-import { say, showProgress } from './progress.ts';
+import { followProgress, say } from './progress.ts';
 
 /** `belay answer --wait`: drives the run here, or follows the driver that it has. */
 export async function answerAndWait(id: string, text: string, flags: { json?: boolean }): Promise<void> {
   const { runId, masked } = await recordAnswer(id, text);
   if (masked > 0) say(`The answer had to be stored, so belay masked ${countOf(masked, 'secret')} in it.`, flags);
   if (readRun(runId).status !== 'running') return driveInForeground(await takeRun(runId), flags);
-  const progress = showProgress(runId, flags);
-  while (readRun(runId).status === 'running') await delay(200);
-  progress.stop();
+  await followProgress(runId, flags);
   printOutcome(findRun(runId), flags);
 }

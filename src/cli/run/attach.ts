@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { requirePerson } from '../../attend/authority.ts';
-import { claudeProgram } from '../../claude/program.ts';
+import { withoutSessionMarkers } from '../../claude/flags.ts';
+import { claudeProgram } from '../../claude/paths.ts';
 import { tellDriver } from '../../run/driver/control.ts';
 import { lockItem, takeRun } from '../../run/driver/take.ts';
 import { readItems, readRun, releaseRun } from '../../run/journal/run-rows.ts';
@@ -40,8 +41,13 @@ export async function attach(id: string, flags: { item?: string; step?: string }
   if (workspace) await repairWorkspace(workspace);
 
   say(`Opening the session of "${step.name}" in ${tildePath(item.cwd)}. No limit applies until you leave it.`, {});
-  const { error } = spawnSync(claudeProgram(), ['--resume', step.sessionId], { cwd: item.cwd, stdio: 'inherit' });
-  if (error) throw new BelayError(`claude could not be started (${error.message}).`, 'Put it on PATH, or set BELAY_CLAUDE.');
+  const { error } = spawnSync(claudeProgram(), ['--resume', step.sessionId], {
+    cwd: item.cwd,
+    env: withoutSessionMarkers(process.env),
+    stdio: 'inherit',
+  });
+  if (error)
+    throw new BelayError(`claude could not be started (${error.message}).`, 'Put it on PATH, or set BELAY_CLAUDE.');
   const { status } = readRun(run.id);
   const next = status === 'running' ? 'logs -f' : status === 'done' ? 'diff' : 'resume';
   say(`Next: belay ${next} ${run.id}`, {});

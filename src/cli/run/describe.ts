@@ -44,7 +44,12 @@ export function describeRun(run: RunReport, waiting: readonly Waiting[]): string
     ...table(facts(run, only)),
     ...warnings(run),
   ];
-  return [heading, ...body.map((line) => `  ${line}`), ...asked.flatMap((one) => question(one, !only)), ...next(run, asked)];
+  return [
+    heading,
+    ...body.map((line) => `  ${line}`),
+    ...asked.flatMap((one) => question(one, !only)),
+    ...next(run, asked),
+  ];
 }
 
 function stepRows(steps: readonly StepReport[]): string[] {
@@ -81,7 +86,9 @@ function facts(run: RunReport, only: ItemReport | undefined): string[][] {
     Items: only ? '' : summariseItems(run),
     Branch: only?.branch,
     Folder: only?.cwd && tildePath(only.cwd),
-    Changes: changes && (changes.files ? `${countOf(changes.files, 'file')}, +${changes.insertions} -${changes.deletions}` : 'none'),
+    Changes:
+      changes &&
+      (changes.files ? `${countOf(changes.files, 'file')}, +${changes.insertions} -${changes.deletions}` : 'none'),
     Merged: targetsOf(run).join(', '),
     Cost: cost.filter(Boolean).join(' '),
   };
@@ -96,8 +103,13 @@ function warnings({ items }: RunReport): string[] {
     return [
       ...listed('Tests were changed', changes?.tests),
       ...listed('Manifests were changed', changes?.manifests),
-      ...listed('Secrets were masked in the result of', steps.filter((step) => step.redacted).map((step) => step.name)),
-      ...steps.flatMap(({ denied }) => denied.map((one) => `Denied: ${one.summary}  (--allow ${shellQuote(one.rule)})`)),
+      ...listed(
+        'Secrets were masked in the result of',
+        steps.filter((step) => step.redacted).map((step) => step.name),
+      ),
+      ...steps.flatMap(({ denied }) =>
+        denied.map((one) => `Denied: ${one.summary}  (--allow ${shellQuote(one.rule)})`),
+      ),
     ];
   });
   return [...new Set(lines)].map((line) => paint('yellow', oneLine(line)));
@@ -105,7 +117,9 @@ function warnings({ items }: RunReport): string[] {
 
 function question(waiting: Waiting, named: boolean): string[] {
   const source = oneLine(named ? `${waiting.item}/${waiting.step}` : (waiting.step ?? ''));
-  const verb = { question: 'asks', permission: 'needs permission', parked: 'is parked', failure: 'failed' }[waiting.kind];
+  const verb = { question: 'asks', permission: 'needs permission', parked: 'is parked', failure: 'failed' }[
+    waiting.kind
+  ];
   const choices = waiting.choices.length > 0 ? [`Choices: ${oneLine(waiting.choices.join(', '))}`] : [];
   const lines = [...plainText(clip(waiting.text, 4000)).trimEnd().split('\n'), ...choices];
   return [`${source} ${verb} (${waiting.id}):`, ...lines.map((line) => `  ${line}`)];
@@ -129,7 +143,8 @@ function next(run: RunReport, asked: readonly Waiting[]): string[] {
 }
 
 function resumeParked({ id, usd, limits, items }: RunReport): string {
-  if (limits.totalUsd !== null && usd >= limits.totalUsd) return `belay resume ${id} --total-usd ${limits.totalUsd * 2}`;
+  if (limits.totalUsd !== null && usd >= limits.totalUsd)
+    return `belay resume ${id} --total-usd ${limits.totalUsd * 2}`;
   return `belay resume ${id}${items.some(({ status }) => status === 'failed') ? ' --failed' : ''}`;
 }
 

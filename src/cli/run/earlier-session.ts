@@ -19,7 +19,8 @@ export function continueSession(id: string, fork: boolean): RunSpec['session'] {
 
 function lastSessionOf(runId: string): string {
   const { id, items } = findRun(runId);
-  if (items.length > 1) throw new BelayError(`Run ${id} has several items.`, `Give a session's id from \`belay runs ${id} --json\`.`);
+  if (items.length > 1)
+    throw new BelayError(`Run ${id} has several items.`, `Give a session's id from \`belay runs ${id} --json\`.`);
   const sessionId = items[0]?.steps.findLast((step) => step.sessionId)?.sessionId;
   if (!sessionId) throw new BelayError(`Run ${id} has had no agent step.`);
   return sessionId;

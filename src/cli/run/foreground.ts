@@ -1,5 +1,6 @@
 // This process as a run's driver: its signals, its progress, its report and its exit.
 import { constants } from 'node:os';
+import { closeRunWindow } from '../../run/agent/run-window.ts';
 import { drive } from '../../run/driver/drive.ts';
 import { type HeldRun, takeRun } from '../../run/driver/take.ts';
 import { readRun } from '../../run/journal/run-rows.ts';
@@ -59,16 +60,12 @@ async function driveHere(held: HeldRun, tell: (line: string) => void): Promise<N
   for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners('error').on('error', () => {});
 
   const { runId } = held;
-  const notifier = (): Promise<typeof import('../../attend/notify/run.ts')> => import('../../attend/notify/run.ts');
   try {
-    await drive(held, { signal: stop.signal, onWaiting: () => void notifier().then((it) => it.notifyWaiting()) });
+    await drive(held, { signal: stop.signal, onWaiting: () => {} });
   } finally {
-    const { status, reason, spec } = readRun(runId);
-    if (!received && status !== 'cancelled') {
-      await (await notifier()).notifyRun({ runId, status, text: reason ? `${spec.title}: ${reason}` : spec.title });
-    }
+    const { spec } = readRun(runId);
     if (!spec.pane?.keep && (spec.pane || spec.pipeline)) {
-      await (await import('../../run/agent/run-window.ts')).closeRunWindow(runId);
+      await closeRunWindow(runId);
     }
   }
   return received;

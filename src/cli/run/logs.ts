@@ -13,13 +13,15 @@ export async function showLogs(
 ): Promise<void> {
   const { id, spec } = readRun(idOrPrefix);
   const item = flags.item === undefined ? undefined : findItem(readItems(id), flags.item).spec.id;
-  const wanted = (line: RunLogLine): boolean => (item ?? line.item) === line.item && (flags.step ?? line.step) === line.step;
+  const wanted = (line: RunLogLine): boolean =>
+    (item ?? line.item) === line.item && (flags.step ?? line.step) === line.step;
   if (flags.json && !flags.follow) return printJson({ lines: readRunLog(id).filter(wanted) });
   for (let after = 0; ; ) {
     // Read before the lines, so that none written at the very end is missed.
     const goesOn = flags.follow && readRun(id).status === 'running';
     const lines = readRunLog(id, { after, limit: PAGE });
-    for (const line of lines.filter(wanted)) print(flags.json ? JSON.stringify(line) : formatLogLine(line, spec.backlog));
+    for (const line of lines.filter(wanted))
+      print(flags.json ? JSON.stringify(line) : formatLogLine(line, spec.backlog));
     after = lines.at(-1)?.id ?? after;
     if (lines.length === PAGE) continue;
     if (!goesOn) return;

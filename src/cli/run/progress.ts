@@ -1,4 +1,5 @@
 // A run's log as it grows. On a terminal, what is at work stays in view below it.
+import { setTimeout as delay } from 'node:timers/promises';
 import { readRun } from '../../run/journal/run-rows.ts';
 import type { RunLogLine, RunReport } from '../../run/report.ts';
 import { findRun, readRunLog } from '../../run/runs.ts';
@@ -24,6 +25,13 @@ export function formatLogLine(line: RunLogLine, backlog: boolean): string {
   const clock = new Date(line.at).toTimeString().slice(0, 8);
   const body = line.kind === 'tool' || line.kind === 'output' ? paint('dim', text) : text;
   return `${paint('dim', clock)}  ${source && `${paint('bold', oneLine(source))}  `}${body}`;
+}
+
+/** Shows the progress of another process's run, for as long as that drives it. */
+export async function followProgress(runId: string, flags: { json?: boolean }): Promise<void> {
+  const progress = showProgress(runId, flags);
+  while (readRun(runId).status === 'running') await delay(REFRESH_MS);
+  progress.stop();
 }
 
 export function showProgress(runId: string, flags: { json?: boolean }): { stop(): void } {
@@ -70,11 +78,14 @@ function footerOf(run: RunReport, doing: Map<string, string>, spinner: string): 
       if (step.status !== 'running') return [];
       const spend = step.turns > 0 ? `  ${dollars(step.usd)}  turn ${step.turns}` : '';
       const age = shortDuration(Date.now() - Date.parse(step.startedAt));
-      return [`${spinner} ${oneLine(name)}  ${age}${spend}  ${oneLine(doing.get(`${item.id}/${step.name}`) ?? '', 200)}`];
+      return [
+        `${spinner} ${oneLine(name)}  ${age}${spend}  ${oneLine(doing.get(`${item.id}/${step.name}`) ?? '', 200)}`,
+      ];
     }),
   );
+  const hint = run.pid === process.pid ? 'Ctrl-C stops it, and it can be resumed' : `belay cancel ${run.id} stops it`;
   const total = run.items.length > 1 ? `${summariseItems(run)} · ${dollars(run.usd)} · ` : '';
-  return [...lines.slice(0, Math.max(1, (process.stdout.rows || 24) - 4)), `${total}Ctrl-C stops, and can be resumed`];
+  return [...lines.slice(0, Math.max(1, (process.stdout.rows || 24) - 4)), total + hint];
 }
 
 function aboveFooter(write: typeof console.log): typeof console.log {

@@ -4,14 +4,19 @@ import { readRun } from '../../run/journal/run-rows.ts';
 import type { RunReport } from '../../run/report.ts';
 import { findRun, listRuns, readRunDiff } from '../../run/runs.ts';
 import { waitingIn } from '../../run/wait-list.ts';
+import { UsageError } from '../../system/errors.ts';
 import { oneLine, shortDuration, visibleText } from '../../system/text.ts';
 import { paint, print, printJson, type Style } from '../output.ts';
 import { table } from '../table.ts';
 import { describeRun, dollars } from './describe.ts';
+import { followProgress } from './progress.ts';
 
 const DIFF_COLOURS: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan', d: 'bold', '#': 'bold' };
 
-export function showRuns(id: string | undefined, flags: { json?: boolean }): void {
+export async function showRuns(id: string | undefined, flags: { json?: boolean; watch?: boolean }): Promise<void> {
+  if (flags.watch && id === undefined)
+    throw new UsageError('--watch needs the id of a run.', '`belay runs` lists them.');
+  if (flags.watch && id !== undefined) await followProgress(readRun(id).id, flags);
   if (id !== undefined) showRun(findRun(id), flags);
   else if (flags.json) printJson({ runs: listRuns() });
   else print(runTable(listRuns()).join('\n'));
@@ -24,9 +29,12 @@ export async function cancel(id: string, flags: { json?: boolean }): Promise<voi
 export async function showDiff(id: string, flags: { item?: string; stat?: boolean; json?: boolean }): Promise<void> {
   const diff = await readRunDiff(id, flags);
   if (flags.json) printJson({ id: readRun(id).id, diff });
-  else if (!process.stdout.isTTY) process.stdout.write(diff); // exact, so that `git apply` takes it
+  else if (!process.stdout.isTTY)
+    process.stdout.write(diff); // exact, so that `git apply` takes it
   else if (!diff) print('No changes.');
-  else for (const line of visibleText(diff).trimEnd().split('\n')) print(paint(DIFF_COLOURS[line[0] ?? ''] ?? 'reset', line));
+  else
+    for (const line of visibleText(diff).trimEnd().split('\n'))
+      print(paint(DIFF_COLOURS[line[0] ?? ''] ?? 'reset', line));
 }
 
 function showRun(run: RunReport, flags: { json?: boolean }): void {

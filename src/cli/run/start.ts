@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { callerSession, requirePerson } from '../../attend/authority.ts';
+import { attachHint } from '../../run/agent/run-window.ts';
 import { startDriver } from '../../run/driver/background.ts';
 import { takeRun } from '../../run/driver/take.ts';
 import { insertRun, readRun } from '../../run/journal/run-rows.ts';
@@ -30,7 +31,10 @@ type RunFlags = Omit<RunRequest, 'cwd' | 'stopAt'> &
 export async function run(argument: string | undefined, flags: RunFlags): Promise<void> {
   const inside = callerSession()?.runId;
   if (inside) {
-    throw new BelayError(`A step cannot start a run, and this was called from inside run ${inside}.`, 'Do the work in the step.');
+    throw new BelayError(
+      `A step cannot start a run, and this was called from inside run ${inside}.`,
+      'Do the work in the step.',
+    );
   }
   const { taskFile, resume, fork, dryRun, detach, json, ...request } = flags;
   const earlier = resume ?? fork;
@@ -42,7 +46,7 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
     stopAt: stopTime(flags.stopAt),
     session: earlier ? (await import('./earlier-session.ts')).continueSession(earlier, fork !== undefined) : null,
   });
-  if (dryRun) return showPlan(plan, json);
+  if (dryRun) return json ? printJson(planDocument(plan)) : printPlan(plan);
   const runId = insertRun(plan.spec, plan.items);
   introduce(runId, plan.notes, flags);
   if (detach) return detachFrom(runId, flags);
@@ -84,6 +88,7 @@ function stopTime(text: string | undefined): number | undefined {
 function introduce(runId: string, notes: readonly string[], flags: CommonFlags): void {
   const { spec } = readRun(runId);
   for (const line of [`Run ${runId}: ${oneLine(spec.title, 60)} (${describeLimits(spec)})`, ...notes]) say(line, flags);
+  if (spec.pane) say(`To see its panes: ${attachHint(runId)}`, flags);
 }
 
 async function detachFrom(runId: string, flags: CommonFlags): Promise<void> {
@@ -92,12 +97,19 @@ async function detachFrom(runId: string, flags: CommonFlags): Promise<void> {
   else print(`It goes on in the background.\nNext: belay logs -f ${runId}`);
 }
 
-function showPlan({ spec, items, notes }: Plan, json: boolean | undefined): void {
-  if (json) {
-    const listed = items.map(({ spec: { id, title, dependsOn }, status, reason }) => ({ id, title, dependsOn, status, reason }));
-    const { title, pipeline, parallel, until } = spec;
-    return printJson({ title, pipeline, limits: { ...spec.limits, totalUsd: spec.totalUsd }, parallel, until, items: listed, notes });
-  }
+function planDocument({ spec, items, notes }: Plan): object {
+  const { title, pipeline, parallel, until, limits, totalUsd } = spec;
+  const listed = items.map(({ spec: { id, title, dependsOn }, status, reason }) => ({
+    id,
+    title,
+    dependsOn,
+    status,
+    reason,
+  }));
+  return { title, pipeline, limits: { ...limits, totalUsd }, parallel, until, items: listed, notes };
+}
+
+function printPlan({ spec, items, notes }: Plan): void {
   const rows = items.map(({ spec: item, reason }, index) => {
     const after = item.dependsOn.length > 0 ? `after ${item.dependsOn.join(', ')}` : '';
     return [`${index + 1}.`, oneLine(item.id), oneLine(item.title, 70), oneLine(reason ?? after)];

@@ -19,7 +19,8 @@ export async function startDriver(runId: string): Promise<void> {
     const gone = child.exitCode !== null || child.signalCode !== null;
     const run = readRun(runId);
     if (run.epoch > epoch || (run.pid !== null && run.pid !== process.pid) || (gone && run.status === 'done')) return;
-    if (gone) throw new BelayError(`No driver could be started for run ${runId}.`, `\`belay resume ${runId}\` shows why.`);
+    if (gone)
+      throw new BelayError(`No driver could be started for run ${runId}.`, `\`belay resume ${runId}\` shows why.`);
     await delay(20);
   }
 }

@@ -1,11 +1,12 @@
 // The driver: the one process that runs a run.
 import { markDriver } from '../../watch/steps.ts';
-import { isCancelling, type Claim, readItems, readRun, releaseRun, writeItemStatus } from '../journal/run-rows.ts';
+import { type Claim, isCancelling, readItems, readRun, releaseRun, writeItemStatus } from '../journal/run-rows.ts';
 import { runStore } from '../journal/schema.ts';
 import { appendLog } from '../journal/sqlite-journal.ts';
 import { explainError } from '../pipeline/explain.ts';
 import { pipelineOf } from '../pipeline/load.ts';
 import type { RunServices } from '../pipeline/scope.ts';
+import { mergeWork } from '../workspace/merge.ts';
 import { serveControls } from './control.ts';
 import { PermissionDesk } from './permissions.ts';
 import { Scheduler } from './scheduler.ts';
@@ -66,7 +67,8 @@ async function schedule(claim: Claim, { signal, onWaiting }: DriveOptions): Prom
     while (!signal.aborted && errors.length === 0 && !isCancelling(runId)) {
       scheduler.advance();
       // An answer is stored either before this, and is seen here, or after it, and its sender finds no driver.
-      const left = scheduler.isIdle() && runStore().transaction(() => scheduler.isIdle() && leave(claim, scheduler.verdict()));
+      const left =
+        scheduler.isIdle() && runStore().transaction(() => scheduler.isIdle() && leave(claim, scheduler.verdict()));
       if (left) return;
       await new Promise<void>((resolve) => {
         wake = resolve;
@@ -84,6 +86,7 @@ async function schedule(claim: Claim, { signal, onWaiting }: DriveOptions): Prom
 export function servicesWith(desk: Pick<PermissionDesk, 'ask' | 'personResponded'>): RunServices {
   return {
     runAgent: async (spec, host) => (await import('../agent/run.ts')).runAgent(spec, host),
+    mergeWork,
     askPermission: (from, request, signal) => desk.ask(from, request, signal),
     personResponded: () => desk.personResponded(),
     senders: new Map(),

@@ -22,7 +22,8 @@ export function holdOf(spec: Pick<RunSpec, 'totalUsd' | 'stopAt'>, standing: Sta
   const parked = (reason: string): Verdict => ({ status: 'parked', reason });
   if (standing.fatal) return { status: 'failed', reason: standing.fatal };
   if (standing.failuresInARow >= FAILURES_IN_A_ROW) return parked('Three items failed in a row.');
-  if (spec.totalUsd !== null && standing.usd >= spec.totalUsd) return parked(`The run's total of $${spec.totalUsd} is spent.`);
+  if (spec.totalUsd !== null && standing.usd >= spec.totalUsd)
+    return parked(`The run's total of $${spec.totalUsd} is spent.`);
   if (spec.stopAt !== null && standing.now >= spec.stopAt) return parked('The time given to --stop-at has come.');
   return undefined;
 }
@@ -39,5 +40,8 @@ export function verdictOf(items: readonly { status: ItemStatus; reason: string |
   const failed = first('failed');
   if (failed === undefined && first('cancelled') !== undefined) return { status: 'cancelled', reason: null };
   const undone = items.filter(({ status }) => status !== 'done').length;
-  return { status: 'failed', reason: items.length === 1 ? (failed ?? null) : `${undone} of ${items.length} items are not done.` };
+  return {
+    status: 'failed',
+    reason: items.length === 1 ? (failed ?? null) : `${undone} of ${items.length} items are not done.`,
+  };
 }

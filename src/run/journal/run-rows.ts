@@ -40,7 +40,11 @@ export interface Claim {
 }
 
 type Driver = ProcessId & { namespace: string };
-type StoredRun = Omit<RunRow, 'spec' | 'pid' | 'dismissed'> & { spec: string; driver: string | null; dismissed: number };
+type StoredRun = Omit<RunRow, 'spec' | 'pid' | 'dismissed'> & {
+  spec: string;
+  driver: string | null;
+  dismissed: number;
+};
 type StoredItem = Omit<ItemRow, 'spec' | 'state'> & { spec: string; state: string };
 
 const RUN_COLUMNS = 'id, spec, status, reason, epoch, driver, dismissed, started_at AS startedAt, ended_at AS endedAt';
@@ -57,7 +61,15 @@ export function insertRun(spec: RunSpec, items: readonly Omit<ItemRow, 'failedSt
     for (const [position, item] of items.entries()) {
       store.run(
         'INSERT INTO items (run, id, position, spec, status, reason, state) VALUES (?, ?, ?, ?, ?, ?, ?)',
-        ...[id, item.spec.id, position, JSON.stringify(item.spec), item.status, item.reason, JSON.stringify(item.state)],
+        ...[
+          id,
+          item.spec.id,
+          position,
+          JSON.stringify(item.spec),
+          item.status,
+          item.reason,
+          JSON.stringify(item.state),
+        ],
       );
     }
   });

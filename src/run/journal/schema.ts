@@ -1,6 +1,6 @@
 import { openStore, openStoreIfPresent, type Store, type StoreSchema } from '../../system/database.ts';
 
-const schema: StoreSchema = {
+export const journalSchema: StoreSchema = {
   name: 'runs',
   migrations: [
     `CREATE TABLE runs (
@@ -29,11 +29,11 @@ const schema: StoreSchema = {
 };
 
 export function runStore(): Store {
-  return openStore(schema);
+  return openStore(journalSchema);
 }
 
 export function runStoreIfPresent(): Store | undefined {
-  return openStoreIfPresent(schema);
+  return openStoreIfPresent(journalSchema);
 }
 
 /** A transaction that is on the disk when it returns, so that a power cut cannot make a finished step run again. */

@@ -2,7 +2,7 @@
 import { redact } from '../../system/redact.ts';
 import { clip, oneLine } from '../../system/text.ts';
 import { agentStep } from './agent-step.ts';
-import type { AskOptions, PipelineContext, ShellOptions, ShellValue } from './api.ts';
+import type { AgentStepOptions, AskOptions, PipelineContext, ShellOptions, ShellValue } from './api.ts';
 import { effectStep } from './effect-step.ts';
 import { explainError } from './explain.ts';
 import { mergeStep } from './merge-step.ts';
@@ -30,7 +30,9 @@ export function contextFor(scope: Scope): PipelineContext {
     }
     const result = runStep(scope, step).catch((error) => {
       if (error instanceof StepError) throw error;
-      return scope.halt(scope.signal.aborted ? { kind: 'interrupted' } : { kind: 'mistake', reason: explainError(error) });
+      return scope.halt(
+        scope.signal.aborted ? { kind: 'interrupted' } : { kind: 'mistake', reason: explainError(error) },
+      );
     });
     result.catch(() => {}); // it may fail before the pipeline comes to await it
     return result;
@@ -55,7 +57,8 @@ export function contextFor(scope: Scope): PipelineContext {
   // The public types are overloads, which tie each result to its schema or its choices.
   return {
     item: { ...structuredClone(scope.item), cwd, branch: branch ?? '', base: base ?? '' },
-    agent: ((name, options) => start(name, () => agentStep(scope, name, options))) as PipelineContext['agent'],
+    agent: ((name: string, options: AgentStepOptions) =>
+      start(name, () => agentStep(scope, name, options))) as PipelineContext['agent'],
     shell: shell as PipelineContext['shell'],
     ask: ask as PipelineContext['ask'],
     sleep: (name, duration) => start(name, () => sleepStep(scope, name, duration)),
@@ -72,7 +75,9 @@ function claimName({ names, spec, runId }: Scope, name: unknown): void {
   if (redact(name) !== name) throw new TypeError(`The step name "${redact(name)}" holds a secret. Choose another.`);
   if (names.has(name)) {
     const numbered = `\`${clip(name, 40)}-\${i}\``;
-    throw new TypeError(`The step name "${name}" is used twice. Give each its own; in a loop, add the count: ${numbered}.`);
+    throw new TypeError(
+      `The step name "${name}" is used twice. Give each its own; in a loop, add the count: ${numbered}.`,
+    );
   }
   if (names.size >= spec.limits.steps) {
     throw new RangeError(

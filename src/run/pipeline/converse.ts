@@ -1,6 +1,5 @@
 // Runs Claude Code for a step, and journals what it spends, starts and is refused.
 import { readMcpConfig } from '../../claude/mcp-config.ts';
-import { formatRelay } from '../../claude/relay.ts';
 import { BelayError } from '../../system/errors.ts';
 import {
   type AgentEvent,
@@ -11,7 +10,7 @@ import {
   type PaneOptions,
 } from '../agent/contract.ts';
 import type { Entry } from '../journal/journal.ts';
-import { knowledgeOf } from './knowledge.ts';
+import { fromPerson, knowledgeOf } from './knowledge.ts';
 import { type Attempt, INTERRUPTED, type LiveStep, type Scope } from './scope.ts';
 
 export interface Conversation extends Pick<AgentSpec, 'prompt' | 'session' | 'options' | 'schema' | 'until'> {
@@ -48,7 +47,7 @@ export async function converse(scope: Scope, step: LiveStep, conversation: Conve
       maxUsagePercent: spec.maxUsagePercent,
       stopAt: spec.stopAt ?? undefined,
       pane: paneOf(spec.pane, pane),
-      tuning: { nudges: spec.nudges },
+      tuning: spec.tuning,
     },
     host,
   );
@@ -65,9 +64,8 @@ export async function converse(scope: Scope, step: LiveStep, conversation: Conve
   return parked(outcome.reason);
 }
 
-/** The fence is how memory later knows a person's words from a program's. */
-function messageFor({ message, spend }: Entry): string | undefined {
-  if (message !== undefined) return formatRelay([message]);
+function messageFor({ message, spend, sessionId = '' }: Entry): string | undefined {
+  if (message !== undefined) return fromPerson(sessionId, message);
   return spend?.turns ? GO_ON : undefined;
 }
 
@@ -82,7 +80,10 @@ function parked(reason: AgentPark): Attempt {
     case 'question':
       return { status: 'parked', park: { ...park, text: reason.question, choices: reason.choices } };
     case 'limit':
-      return { status: 'parked', park: { ...park, flag: reason.scope === 'run' ? '--total-usd' : `--${reason.limit}` } };
+      return {
+        status: 'parked',
+        park: { ...park, flag: reason.scope === 'run' ? '--total-usd' : `--${reason.limit}` },
+      };
     case 'usage':
       return { status: 'parked', park: { ...park, wakeAt: reason.wakeAt } };
     default:
@@ -123,7 +124,7 @@ function hostFor(scope: Scope, step: LiveStep, check: AgentHost['check']): { hos
     // A person's answer is kept until the model has responded to it.
     onSpend: (spend) => note(spend.turns > turnsBefore ? { spend, message: undefined } : { spend }),
     onProcess: (started) => step.save({ process: started }, { soft: true }),
-    onSend: (send) => void services.senders.set(session(), (text) => send(formatRelay([text]))),
+    onSend: (send) => void services.senders.set(session(), (text) => send(fromPerson(session(), text))),
     remaining: () => ({
       item: {
         usd: spec.limits.usd - ledger.used.usd,

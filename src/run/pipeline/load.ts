@@ -23,7 +23,10 @@ export async function pipelineOf(spec: Pick<RunSpec, 'pipeline' | 'task' | 'back
 /** Imports a pipeline file, once per process. A mistake in it is reported with its file and line. */
 export async function loadPipeline(path: string): Promise<Pipeline> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
-    throw new BelayError(`The pipeline ${tildePath(path)} does not exist.`, 'Check the path. `belay init` writes a starter.');
+    throw new BelayError(
+      `The pipeline ${tildePath(path)} does not exist.`,
+      'Check the path. `belay init` writes a starter.',
+    );
   }
   registered ??= registerHooks();
   await registered;
@@ -32,7 +35,9 @@ export async function loadPipeline(path: string): Promise<Pipeline> {
     exported = (await import(`${pathToFileURL(path).href}?pipeline`)).default;
   } catch (error) {
     const place = placeOf(error) ?? (await findPlace(path, error));
-    throw new BelayError(`${place}: ${messageOf(error)}`, 'Mend that, then try again. Nothing was run.', { cause: error });
+    throw new BelayError(`${place}: ${messageOf(error)}`, 'Mend that, then try again. Nothing was run.', {
+      cause: error,
+    });
   }
   if (typeof exported?.run === 'function' && exported.options) return exported as Pipeline;
   throw new BelayError(

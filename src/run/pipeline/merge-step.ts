@@ -1,7 +1,6 @@
 import { redact } from '../../system/redact.ts';
 import { oneLine } from '../../system/text.ts';
 import { runCheck } from '../workspace/check.ts';
-import { mergeWork } from '../workspace/merge.ts';
 import type { MergeOptions, MergeResult } from './api.ts';
 import { converse } from './converse.ts';
 import { checkOptions, mergeOptions } from './options.ts';
@@ -30,7 +29,7 @@ async function merge(scope: Scope, step: LiveStep, options: MergeOptions): Promi
       await step.save({ repair: { ...repair, done: true }, message: undefined });
     }
 
-    const result = await mergeWork(workspace, {
+    const result = await scope.services.mergeWork(workspace, {
       into: options.into ?? spec.into ?? undefined,
       message: options.message ?? oneLine(scope.item.title, 72),
       check: () => runCheck(workspace, until, commandOptions(scope, step.entry.name)),

@@ -2,6 +2,7 @@
 import type { AgentHost, AgentOptions, AgentOutcome, AgentSpec, Send } from '../agent/contract.ts';
 import type { Entry, Journal, LogLine, Park, StepKind } from '../journal/journal.ts';
 import type { ItemSpec, RunSpec } from '../spec.ts';
+import type { MergeOutcome, MergeRequest } from '../workspace/merge.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Activity } from './activity.ts';
 import type { Pipeline } from './api.ts';
@@ -16,7 +17,11 @@ export interface StepAddress {
 /** What the items of a run share, on the machine that runs them. */
 export interface RunServices {
   runAgent(spec: AgentSpec, host: AgentHost): Promise<AgentOutcome>;
-  askPermission(from: StepAddress, ...request: Parameters<AgentHost['askPermission']>): ReturnType<AgentHost['askPermission']>;
+  mergeWork(workspace: Workspace, request: MergeRequest): Promise<MergeOutcome>;
+  askPermission(
+    from: StepAddress,
+    ...request: Parameters<AgentHost['askPermission']>
+  ): ReturnType<AgentHost['askPermission']>;
   /** A person is about, so permission requests are worth waiting for again. */
   personResponded(): void;
   /** How to reach each live agent, by session id. */

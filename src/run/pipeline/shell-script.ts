@@ -19,7 +19,9 @@ export function scriptCommand(parts: readonly string[], values: readonly ShellVa
       .flat()
       .map((word) => {
         if (typeof word !== 'string' && typeof word !== 'number') {
-          throw new TypeError(`Value ${index + 1} of a shell template is ${word === null ? word : typeof word}, not text.`);
+          throw new TypeError(
+            `Value ${index + 1} of a shell template is ${word === null ? word : typeof word}, not text.`,
+          );
         }
         const variable = `\${belay_${words.push(String(word))}}`;
         return { bare: `"${variable}"`, single: `'"${variable}"'`, double: variable }[open.at(-1) ?? 'bare'];

@@ -4,6 +4,7 @@ import { section } from './section.ts';
 const amount = z.optional(z.number().check(z.positive()));
 const count = z.optional(z.int().check(z.positive()));
 const text = z.optional(z.string().check(z.minLength(1)));
+const seconds = z.number().check(z.nonnegative(), z.maximum(86_400));
 const texts = z.optional(z.array(z.string()));
 
 /** Defaults for `belay run`. Its flags, and a pipeline's own options, come first. */
@@ -39,9 +40,19 @@ const defaults = {
   /** Permission rules to deny. Those of flags are added. */
   disallow: texts,
   /** How long a permission request waits for a person. */
-  permissionSeconds: z.optional(z.number().check(z.nonnegative(), z.maximum(86_400))),
+  permissionSeconds: z.optional(seconds),
   /** How often a stop without a result is turned back. */
   nudges: z.optional(z.int().check(z.nonnegative())),
+  /** How long an agent has to come to a stop at a limit. */
+  graceSeconds: z.optional(seconds),
+  /** How long Claude Code has to start. */
+  startSeconds: z.optional(seconds),
+  /** The quiet time after which a steered step is unattended again. */
+  steeringSeconds: z.optional(seconds),
+  /** How long an agent waits for background work before it is asked whether that work will end. */
+  reminderSeconds: z.optional(seconds),
+  /** The waits before each retry after a passing API error. */
+  retrySeconds: z.optional(z.array(seconds)),
   /** On a subscription, the percentage of a usage window after which a run waits for the next. */
   maxUsage: z.optional(z.number().check(z.positive(), z.maximum(100))),
 };

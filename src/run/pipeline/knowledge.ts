@@ -1,0 +1,40 @@
+// What an agent step reads from memory, and leaves in it.
+import { asPlainMessage } from '../../claude/flags.ts';
+import { recordStepLearning, stepContext } from '../../memory/notes/steps.ts';
+import { noteRelayed } from '../../memory/store/relayed.ts';
+import { recordFault } from '../../system/faults.ts';
+import { clip } from '../../system/text.ts';
+import type { AgentHost } from '../agent/contract.ts';
+import type { LiveStep, Scope } from './scope.ts';
+
+const BODY_LIMIT = 8000;
+const RESULTS = 5;
+
+export function knowledgeOf(scope: Scope, step: LiveStep): Pick<AgentHost, 'context' | 'learn' | 'search'> {
+  const { runId, item, spec, workspace } = scope;
+  return {
+    context() {
+      const about = `This step is "${step.entry.name}", for the item "${item.title}" (${item.id}).`;
+      return [about, clip(item.body, BODY_LIMIT), stepContext(workspace.cwd)].filter(Boolean).join('\n\n');
+    },
+    learn(text, sessionId) {
+      const { note } = recordStepLearning({ text, cwd: workspace.cwd, runId, step: step.entry.name, sessionId });
+      step.log('note', `Learned: ${note.text}`);
+    },
+    async search(query) {
+      const { search } = await import('../../memory/search/search.ts');
+      const { renderResults } = await import('../../memory/search/render.ts');
+      return renderResults(search(query, { project: spec.project, limit: RESULTS }));
+    },
+  };
+}
+
+/** Lets memory tell a person's words from the prompts around them. Returns the text. */
+export function fromPerson(sessionId: string, text: string): string {
+  try {
+    noteRelayed(sessionId, asPlainMessage(text));
+  } catch (error) {
+    recordFault('ingest', error); // the message matters more than its record
+  }
+  return text;
+}
