@@ -1,0 +1,51 @@
+import { createInterface } from 'node:readline/promises';
+import { answerItem, answerTarget, readRequest } from '../../attend/answer.ts';
+import { findItem } from '../../attend/queue.ts';
+import { noLongerWaiting } from '../../attend/requests.ts';
+import { countOf } from '../../system/text.ts';
+import { paint, print, printJson } from '../output.ts';
+
+interface AnswerOptions {
+  wait?: boolean;
+  json?: boolean;
+}
+
+export async function answer(id: string, text: string | undefined, options: AnswerOptions): Promise<void> {
+  if (text === undefined) return showAndAsk(id, options);
+  const target = answerTarget(id, text);
+  if (options.wait && target.to === 'run') {
+    const { answerAndWait } = await import('../run/answer.ts');
+    return answerAndWait(target.id, text, options);
+  }
+  const answered = await answerItem(target.id, text);
+  if (options.json) return printJson(answered);
+  print(answered.runId ? `Answered. To follow the run: belay logs -f ${answered.runId}` : 'Answered.');
+  if (answered.masked > 0)
+    print(`${countOf(answered.masked, 'secret')} in the answer had to be masked, because it is stored on its way.`);
+}
+
+async function showAndAsk(id: string, options: AnswerOptions): Promise<void> {
+  const item = findItem(id);
+  if (!item) throw noLongerWaiting();
+  const request = await readRequest(item.id);
+  if (options.json) return printJson({ ...item, request });
+  const asks = request.questions.map(({ question, choices }) =>
+    [question, ...choices.map((choice) => `  - ${choice}`)].join('\n'),
+  );
+  if (request.tool && asks.length === 0) print(paint('bold', request.tool));
+  print(asks.join('\n') || request.text);
+  if (item.reason) print(item.reason);
+  if (!item.answerable || !process.stdin.isTTY) return;
+
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const lines: string[] = [];
+  try {
+    const prompts =
+      asks.length > 1 ? asks.map((_, index) => `Answer ${index + 1}`) : [asks[0] ? 'Answer' : 'allow or deny'];
+    for (const prompt of prompts) lines.push(await terminal.question(`${prompt}: `).catch(() => ''));
+  } finally {
+    terminal.close();
+  }
+  if (lines.join('').trim() === '') print('Left waiting.');
+  else await answer(item.id, lines.join('\n'), options);
+}

@@ -1,0 +1,90 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { bash, installHooks, needs, openRig, say, tool, versions, waitFor } from '../support/live.ts';
+
+needs('tmux');
+
+const questions = ['Which database?', 'Which port?'].map((question, index) => ({
+  question,
+  header: `Q${index}`,
+  multiSelect: false,
+  options: ['First', 'Second'].map((label) => ({ label, description: label })),
+}));
+
+const itemWith = (rig, text, answerable = true) =>
+  waitFor(async () =>
+    (await rig.json(['queue'])).items.find((item) => item.text.includes(text) && item.answerable === answerable),
+  );
+
+describe.each(versions)('on Claude Code %s', (version) => {
+  test('a held request takes one answer, from outside or from its terminal, and never the next one', async () => {
+    const secret = `ghp_${'a1B2'.repeat(9)}`;
+    const rig = await openRig({
+      version,
+      config: { answers: { hold: 'always' } },
+      model: [
+        bash(`touch first # ${secret}`),
+        bash('touch second; until [ -e go ]; do sleep 0.1; done'),
+        bash('touch third'),
+        tool('AskUserQuestion', { questions }),
+        say('All settled.'),
+      ],
+    });
+    await installHooks(rig);
+    const session = await rig.interactive();
+    await session.submit('go');
+
+    const first = await itemWith(rig, 'touch first');
+    expect(first).toMatchObject({ kind: 'permission', choices: ['allow', 'deny'], sessionId: session.sessionId });
+    await session.waitForScreen('Do you want to');
+    expect((await rig.belay(['answer', first.id])).stdout).toContain(`$ touch first # ${secret}`);
+    expect(await rig.belay(['answer', first.id, 'maybe'])).toMatchObject({
+      stderr: expect.stringContaining('"allow" or "deny"'),
+    });
+    expect(await rig.belay(['answer', session.sessionId, 'allow'])).toMatchObject({ exitCode: 1 });
+    expect(await rig.belay(['answer', first.id, 'allow'])).toMatchObject({ exitCode: 0 });
+
+    const second = await itemWith(rig, 'touch second');
+    expect(existsSync(join(rig.project, 'first'))).toBe(true);
+    expect(await rig.belay(['answer', first.id, 'allow'])).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining('no longer waiting'),
+    });
+    expect(existsSync(join(rig.project, 'second'))).toBe(false);
+    await session.answerDialog('Enter');
+    await expect.poll(() => readdirSync(join(rig.belayHome, 'requests'))).toEqual([]);
+    expect(await rig.belay(['answer', second.id, 'deny'])).toMatchObject({ exitCode: 1 });
+    rig.write({ go: '' });
+
+    await rig.belay(['answer', (await itemWith(rig, 'touch third')).id, 'deny: not that one']);
+    await rig.model.waitForRequest('not that one');
+    expect(existsSync(join(rig.project, 'third'))).toBe(false);
+
+    await rig.belay(['answer', (await itemWith(rig, 'Which database?')).id, 'Second\n5433']);
+    const { latest } = await rig.model.waitForRequest('5433');
+    expect(latest).toContain('"Which database?"="Second"');
+
+    const finished = await itemWith(rig, 'All settled.', false);
+    await rig.belay(['dismiss', finished.id]);
+    expect(await rig.json(['queue'])).toEqual({ items: [] });
+    const files = readdirSync(rig.belayHome, { recursive: true }).map((name) => join(rig.belayHome, name));
+    const holdsSecret = (path) =>
+      statSync(path, { throwIfNoEntry: false })?.isFile() && readFileSync(path).includes(secret);
+    expect(files.filter(holdsSecret)).toEqual([]);
+  });
+});
+
+test("with no view open a request is not held, and a session's own tool call cannot answer", async () => {
+  const rig = await openRig({ model: [bash('belay answer q1 allow'), bash('touch a')] });
+  await installHooks(rig);
+  const session = await rig.interactive({ args: ['--allowedTools=Bash(belay *)'] });
+  await session.submit('go');
+  const item = await itemWith(rig, 'touch a', false);
+  expect(rig.model.requests.at(-1).latest).toContain('speaks for the user');
+  expect(await rig.belay(['answer', item.id, 'allow'])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('belay jump'),
+  });
+  expect((await rig.belay(['queue'])).stdout).toContain('only be answered in its own terminal');
+});
