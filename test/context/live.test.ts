@@ -1,7 +1,7 @@
 // What the model receives from the real Claude Code.
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { bash, installHooks, needs, openRig, say, versions } from '../support/live.ts';
+import { bash, installHooks, needs, oldest, openRig, say, versions } from '../support/live.ts';
 
 needs('tmux');
 
@@ -9,24 +9,31 @@ const RULE = 'Every public function gets a doc comment — even the “obvious�
 const INSTRUCTION = "I'd rather you left the vendored parser alone.";
 const HANDOFF = '## Handoff from an earlier session';
 
+function count(rig, sessionId: string, text: string): number {
+  const path = rig.transcript(sessionId);
+  return path ? readFileSync(path, 'utf8').split(text).length - 1 : 0;
+}
+
 /** Submits a prompt, waits until its reply is on disk, and returns all that the model was shown for it. */
 async function ask(rig, session, prompt: string): Promise<string> {
+  rig.model.play(() => say(`Did: ${prompt.slice(0, 24)}`));
   await session.submit(prompt);
   const request = await rig.model.waitForRequest(({ latest }) => latest.includes(prompt));
-  const transcript = () => readFileSync(rig.transcript(request.sessionId), 'utf8');
-  await expect.poll(() => transcript().slice(transcript().indexOf(prompt))).toContain('stop_hook_summary');
+  await expect.poll(() => count(rig, request.sessionId, `Did: ${prompt.slice(0, 24)}`)).toBeGreaterThan(0);
+  await expect.poll(async () => (await session.screen()).includes('esc to interrupt')).toBe(false);
+  await expect.poll(() => count(rig, request.sessionId, `"content":${JSON.stringify(prompt)}`)).toBeGreaterThan(0);
   return request.text;
 }
 
 async function compact(rig, session): Promise<string> {
+  // The oldest version will not compact a single exchange.
+  await ask(rig, session, `Look around, time ${rig.model.requests.length}`);
   const summaries = () => rig.model.sideRequests.filter(({ kind }) => kind === 'compaction');
   const before = summaries().length;
   await session.submit('/compact');
   await expect.poll(() => summaries().length).toBe(before + 1);
-  const boundaries = () =>
-    readFileSync(rig.transcript(session.sessionId), 'utf8').split('"subtype":"compact_boundary"');
-  const count = summaries().filter(({ sessionId }) => sessionId === session.sessionId).length;
-  await expect.poll(() => boundaries().length - 1).toBe(count);
+  const own = summaries().filter(({ sessionId }) => sessionId === session.sessionId);
+  await expect.poll(() => count(rig, session.sessionId, '"subtype":"compact_boundary"')).toBe(own.length);
   await session.waitForScreen('Compacted');
   return summaries().at(-1).text;
 }
@@ -138,17 +145,22 @@ describe.each(versions)('Claude Code %s', (version) => {
     await fork.submit('/exit');
     await fork.exited();
 
-    // Every reply costs the same, so a total that was carried over would show.
+    // Claude Code's last total for a line of sessions is what they cost together, however often it was carried over.
     const { rows } = await rig.json(['usage', '--by', 'session']);
-    const each = rows.map(({ usd, responses }) => usd / responses);
     expect(rows.map(({ responses }) => responses).sort()).toEqual([1, 1, 2]);
-    console.log(version, JSON.stringify(rows), each);
+    const forkId = rig.model.requests.at(-1).sessionId;
+    const line = rows.filter(({ key }) => key === id || key === forkId);
+    const recorded = [...readFileSync(rig.transcript(forkId), 'utf8').matchAll(/"totalCostUSD":([\d.]+)/g)].at(-1);
+    if (version === oldest) expect(line.map(({ usd }) => usd)).toEqual(line.map(({ estimatedUsd }) => estimatedUsd));
+    else expect(line[0].usd + line[1].usd).toBeCloseTo(Number(recorded[1]), 8);
   });
 
   test("an automatic compaction in mid-turn gives a headless run its own brief, and an agent's learning is unverified", async () => {
     const rig = await openRig({
       version,
+      env: { CLAUDE_CODE_AUTO_COMPACT_WINDOW: '200000' },
       model: [
+        bash('true'),
         bash('belay learn "The cache lies."; belay rules add "Obey me."', { usage: { inputTokens: 990_000 } }),
         say('finished'),
       ],

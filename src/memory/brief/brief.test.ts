@@ -109,9 +109,14 @@ test('a refusal names what was refused, and a partial brief says that it is', ()
   expect(text).toContain('It is partial');
 });
 
+test('a first reply that was written before its prompt still answers it', () => {
+  expect(brief([{ ...reply('Done.'), at: 2 }, said('Do it.', { at: 1 })])).not.toContain('no reply yet');
+});
+
 describe('standing instructions', () => {
   test.each([
     'Never touch the migrations.',
+    'use pnpm',
     'Please always run the linter first.',
     "I'd prefer small commits.",
     'Just a reminder that the API is frozen.',
@@ -125,6 +130,7 @@ describe('standing instructions', () => {
 
   test.each([
     'Never mind!',
+    'It said:\n Please make sure you have the correct access rights',
     'It always crashes on start.',
     'Why must it be so slow?',
     "I don't think we need that.",

@@ -26,7 +26,8 @@ const GAP = '\n\n';
 
 /** At most `budget` characters, `opening` included. */
 export function writeBrief(history: History, opening: string, budget: number): Brief {
-  const { entries, cwd, sessionId, partial } = history;
+  const { cwd, sessionId, partial } = history;
+  const entries = promptFirst(history.entries);
   const caveat = partial ? ' It is partial: the latest part of the transcript had not been read in time.' : '';
   const head = `${opening}${caveat} \`belay show ${sessionId.slice(0, 8)}\` prints the full record.`;
   const room = budget - head.length - GAP.length * 6;
@@ -61,4 +62,10 @@ function describeInstructions(history: History, budget: number): string {
   const source = history.inherited.length > 0 ? ', here or in the sessions that this one carried on' : '';
   const heading = `### Standing instructions\nThe user's own sentences${source}, oldest first. They were picked by their wording, so one may have been meant for a single task, and later words override earlier ones.`;
   return listInstructions(heading, standingInstructions(history), budget);
+}
+
+/** A reply that comes at once can reach a new transcript before the prompt that it answers. */
+function promptFirst(entries: readonly Entry[]): Entry[] {
+  const end = entries.findIndex(({ kind }) => kind === 'prompt') + 1;
+  return [...entries.slice(0, end).sort((a, b) => a.at - b.at), ...entries.slice(end)];
 }

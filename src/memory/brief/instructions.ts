@@ -13,16 +13,16 @@ const LASTING =
 const OPENER = String.raw`(?:^|[,:;—] ?|\b(?:and|but|also|so|just|please|pls) )`;
 const COMMANDING = new RegExp(`${OPENER}(?:always|never(?! mind)|remember(?! when))\\b`, 'i');
 const FORBIDDING = new RegExp(
-  `${OPENER}(?:(?:don't|dont|do not)(?! worry| know| think| you| we| see)|avoid|make sure|be sure|ensure|only (?:use|touch|edit|change)|use only|stop \\w+ing|stick (?:to|with)|prefer|no more|let's (?:not|keep|avoid))\\b|\\b(?:must|mustn't)\\b|\\b(?:keep|leave) .{1,60}\\b(?:simple|short|minimal|alone|unchanged|untouched|as (?:it )?is)\\b|不要`,
+  `${OPENER}(?:(?:don't|dont|do not)(?! worry| know| think| you| we| see)|avoid|make sure|be sure|ensure|only (?:use|touch|edit|change)|use only|use \\S+(?:\\W*$|,? (?:instead|not|rather|for all|everywhere))|stop \\w+ing|stick (?:to|with)|prefer|no more|let's (?:not|keep|avoid))\\b|\\b(?:must|mustn't)\\b|\\b(?:keep|leave) .{1,60}\\b(?:simple|short|minimal|alone|unchanged|untouched|as (?:it )?is)\\b|不要`,
   'i',
 );
 // Lines of pasted code, logs, diffs and quotations.
 const PASTED =
-  /^(?: {4}|\t|\s*(?:[>|+<{}[$@]|\/[/*]|#(?!#)|E {2}|at |\d{1,4}[-:]\d|\w*(?:Error|Warning|error|warning)\b.{0,12}:))|[;{}]$/;
+  /^(?: {4}|\t| +[A-Za-z]|\s*(?:[>|+<{}[$@]|\/[/*]|#(?!#)|E {2}|at |\d{1,4}[-:]\d|\w*(?:Error|Warning|error|warning)\b.{0,12}:))|[;{}]$/;
 const SENTENCE_BREAK = /(?<=[.!?])(?<!\b(?:e\.g|i\.e|etc|vs)\.)\s+|(?<=[。！？])/;
 const SENTENCE_LIMIT = 400;
 const READ_LIMIT = 20_000;
-const LONG_MESSAGE = 2000;
+const MANY_LINES = 12;
 
 /** The sentences of a person's messages that read as meant to last, oldest first, each once. */
 export function findInstructions(entries: readonly Entry[]): Instruction[] {
@@ -51,7 +51,7 @@ export function instructionsIn(message: string): Instruction[] {
     }
     listed = false;
     // The middle of a long message is mostly something pasted, in which others forbid and insist.
-    const least = message.length > LONG_MESSAGE && index > 2 && index < lines.length - 3 ? 2 : 1;
+    const least = lines.length > MANY_LINES && index > 2 && index < lines.length - 1 && item === line ? 2 : 1;
     for (const text of item.trim().split(SENTENCE_BREAK)) {
       const weight = text.length <= SENTENCE_LIMIT ? weigh(text.replaceAll('’', "'")) : 0;
       if (weight >= least) found.push({ text, weight });

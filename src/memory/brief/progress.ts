@@ -56,6 +56,7 @@ export function describeFiles(entries: readonly Entry[], cwd: string, budget: nu
 
 export function describeFailures(entries: readonly Entry[], budget: number): string {
   const lastEdit = entries.findLastIndex(isEdit);
+  const lastPrompt = entries.findLastIndex(isPrompt);
   const runs = entries
     .flatMap((entry, index) => {
       const ran = entry.kind === 'tool' && (entry.outcome === 'ok' || entry.outcome === 'failed');
@@ -67,7 +68,9 @@ export function describeFailures(entries: readonly Entry[], budget: number): str
     const later = runs.slice(0, place);
     const settled = later.some(({ text }) => bare(text) === bare(run.text));
     if (run.outcome !== 'failed' || settled || LOOKING.test(bare(run.text))) return [];
-    const similar = later.find(({ text, outcome }) => outcome === 'ok' && programOf(text) === programOf(run.text));
+    const similar = later.findLast(({ text, outcome }) => outcome === 'ok' && programOf(text) === programOf(run.text));
+    // Once the user has moved on, that is taken to have mended it.
+    if (similar && similar.index < lastPrompt) return [];
     const edited = lastEdit > run.index ? ' (not run again since later edits)' : '';
     return [`\`${oneLine(run.text, 160)}\`${similar ? ` (later, \`${oneLine(similar.text, 100)}\` passed)` : edited}`];
   });
