@@ -28,7 +28,7 @@ test('a brief holds instructions, words, todos, files, failures and the last rep
     call('Edit', '/app/src/retry.ts'),
     call('Edit', '/app/never-changed.ts', 'failed'),
     call('Bash', 'pnpm lint', 'failed'),
-    call('Bash', 'pnpm lint'),
+    call('Bash', '(cd /app && source .env && pnpm lint)'),
     call('Bash', 'grep -r nothing .', 'failed'),
     call('Bash', 'pnpm test', 'failed'),
     reply('One test fails. Shall I raise the limit?'),

@@ -68,9 +68,10 @@ export function describeFailures(entries: readonly Entry[], budget: number): str
     const later = runs.slice(0, place);
     const settled = later.some(({ text }) => bare(text) === bare(run.text));
     if (run.outcome !== 'failed' || settled || LOOKING.test(bare(run.text))) return [];
-    const similar = later.findLast(({ text, outcome }) => outcome === 'ok' && programOf(text) === programOf(run.text));
+    const passed = later.filter(({ text, outcome }) => outcome === 'ok' && programOf(text) === programOf(run.text));
     // Once the user has moved on, that is taken to have mended it.
-    if (similar && similar.index < lastPrompt) return [];
+    if (passed.some(({ index }) => index < lastPrompt)) return [];
+    const [similar] = passed;
     const edited = lastEdit > run.index ? ' (not run again since later edits)' : '';
     return [`\`${oneLine(run.text, 160)}\`${similar ? ` (later, \`${oneLine(similar.text, 100)}\` passed)` : edited}`];
   });
@@ -104,9 +105,12 @@ function relative(path: string, cwd: string): string {
   return oneLine(path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path, 200);
 }
 
-/** A command without the `cd` before it or a redirection of its errors. */
+/** A command without its subshell, the `cd` or `source` before it, or a redirection of its errors. */
 function bare(command: string): string {
-  return command.replace(/^cd \S+ && | 2>&1$/g, '').trim();
+  return command
+    .replace(/^\((.*)\)$/s, '$1')
+    .replace(/^(?:(?:cd|source|\.|export) \S+ && )+| 2>&1$/g, '')
+    .trim();
 }
 
 /** Such as `pytest`, `npm test` or `git push`. */

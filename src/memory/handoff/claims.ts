@@ -43,3 +43,13 @@ export function addClaim({ source, taker, prompts, at, pid, start }: Claim, stil
     return true;
   });
 }
+
+/** Drops a session's id. A handoff that it took stays taken. */
+export function forgetClaims(sessionId: string): void {
+  const store = openStoreIfPresent(claimsSchema);
+  store?.transaction(() => {
+    store.run('DELETE FROM claims WHERE source = ?', sessionId);
+    store.run('UPDATE OR REPLACE claims SET taker = ?, pid = NULL, start = NULL WHERE taker = ?', BY_HAND, sessionId);
+  });
+  store?.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+}
