@@ -1,0 +1,133 @@
+import { blockCap, callerVersion, waitsForShells } from '../../claude/background.ts';
+import type { HookCaller } from '../../claude/hook-caller.ts';
+import type { BackgroundTask } from '../../claude/hook-payload.ts';
+import { readConfig } from '../../system/config.ts';
+import { BelayError } from '../../system/errors.ts';
+import { clearFault, recordFault } from '../../system/faults.ts';
+import { identify, isAlive } from '../../system/process.ts';
+import { redact } from '../../system/redact.ts';
+import { beginHold } from '../../watch/holds.ts';
+import { isStep } from '../../watch/steps.ts';
+import { type Decision, decide, type Task } from './decide.ts';
+import { openDoorway } from './doorway.ts';
+import { fitsInBlock, listMail, takeMail } from './mail.ts';
+import { describeWait, reportFinished, reportMessages, reportOverdue } from './report.ts';
+import { readTally, writeTally } from './tally.ts';
+import { type Stop, TaskWatch } from './tasks.ts';
+
+const TICK_MS = 100;
+// Long enough for the hook of a subagent that has been woken to be recorded.
+const SETTLE_MS = 4000;
+const FAULT = 'stop guard';
+
+type StopEvent = Omit<Stop, 'at' | 'shellsAreSafe'> & { continued: boolean };
+
+/** Holds a headless turn while its background work runs. Returns the reason to block with, if there is one. */
+export async function guardStop(event: StopEvent, caller: HookCaller, at: number): Promise<string | undefined> {
+  const { enabled, maxWaitMinutes, maxRearms } = readConfig().guard;
+  const { sessionId } = event;
+  if (!enabled || isStep(sessionId)) return undefined;
+  const tally = readTally(sessionId);
+  const spent = (id: string): boolean => (tally.get(id) ?? 0) > maxRearms;
+  const shellsAreSafe = waitsForShells(callerVersion(caller.pid, process.env));
+  const watch = new TaskWatch({ ...event, at, shellsAreSafe, running: event.running.filter(({ id }) => !spent(id)) });
+  recordUnguarded(
+    sessionId,
+    watch,
+    event.running.filter(({ id }) => spent(id)),
+  );
+
+  const blocksLeft = blockCap(process.env) - (event.continued ? watch.blocksInARow : 0);
+  const { decision, messages } = await hold({ sessionId, caller, watch, maxWaitMinutes, relays: blocksLeft > 0 });
+  if (decision === 'relay') return reportMessages(messages, watch.tasks, blocksLeft <= 3);
+  // Past the cap a block would empty the run's result. Claude Code announces the ended shells by itself.
+  if (decision === 'report' && blocksLeft > 0) return reportFinished(watch.tasks);
+  if (decision !== 'remind') return undefined;
+  const overdue = watch.tasks.filter((task) => !task.end);
+  if (blocksLeft <= 0) {
+    record(sessionId, overdue, 'Claude Code allowed no more blocks in a row', 'Raise "guard.maxWaitMinutes".');
+    return undefined;
+  }
+  for (const { id } of overdue) tally.set(id, (tally.get(id) ?? 0) + 1);
+  writeTally(sessionId, tally);
+  const lastChance = overdue.some(({ id }) => spent(id));
+  return reportOverdue(watch.tasks, maxWaitMinutes, lastChance);
+}
+
+interface Holding {
+  sessionId: string;
+  caller: HookCaller;
+  watch: TaskWatch;
+  maxWaitMinutes: number;
+  /** False when Claude Code would ignore another block, and the message with it. */
+  relays: boolean;
+}
+
+async function hold(holding: Holding): Promise<{ decision: Decision; messages: string[] }> {
+  const { sessionId, watch, relays } = holding;
+  const session = identify(holding.caller.pid ?? 0);
+  // A monotonic clock, which no change of date moves.
+  const deadline = performance.now() + holding.maxWaitMinutes * 60_000;
+  let busyAt = performance.now();
+  let messages: string[] = [];
+  const look = (): Decision => {
+    if (session && !isAlive(session)) return 'release';
+    watch.update();
+    const now = performance.now();
+    if (watch.tasks.some((task) => !task.end)) busyAt = now;
+    if (relays && messages.length === 0) messages = takeMail(sessionId);
+    const [overdue, settled] = [now >= deadline, now - busyAt >= SETTLE_MS];
+    return decide({ tasks: watch.tasks, input: watch.input, messages: messages.length, overdue, settled });
+  };
+  let decision = look();
+  if (decision !== 'wait') return { decision, messages };
+
+  let wake = (): void => {};
+  await using _doorway = await openDoorway(sessionId, (text) => {
+    // Stored messages were sent earlier, and go first.
+    if (decision !== 'wait' || !relays || !fitsInBlock(messages, text) || listMail(sessionId).length > 0) return false;
+    messages.push(text);
+    wake();
+    return true;
+  });
+  using shown = showWait(sessionId);
+  while (decision === 'wait') {
+    shown.update(watch.tasks);
+    await new Promise<void>((resolve) => {
+      wake = resolve;
+      setTimeout(resolve, TICK_MS);
+    });
+    decision = look();
+  }
+  return { decision, messages };
+}
+
+function showWait(sessionId: string): Disposable & { update(tasks: readonly Task[]): void } {
+  let text: string | undefined;
+  let withdraw = (): void => {};
+  return {
+    update(tasks) {
+      if (text === describeWait(tasks)) return;
+      text = describeWait(tasks);
+      const withdrawEarlier = withdraw;
+      withdraw = beginHold(sessionId, text);
+      withdrawEarlier();
+    },
+    [Symbol.dispose]: () => withdraw(),
+  };
+}
+
+function recordUnguarded(sessionId: string, { tasks, unwatchable }: TaskWatch, spent: BackgroundTask[]): void {
+  if (unwatchable.length > 0) {
+    const mend = 'This Claude Code may keep its tasks where belay does not look. Upgrade belay.';
+    record(sessionId, unwatchable, 'there was nothing to watch for its end', mend);
+  } else if (spent.length > 0) {
+    const mend = 'If it needs longer, raise "guard.maxWaitMinutes" or "guard.maxRearms".';
+    record(sessionId, spent, 'it outlasted every wait', mend);
+  } else if (tasks.length > 0) clearFault(FAULT);
+}
+
+function record(sessionId: string, tasks: { id: string; description: string }[], why: string, mend: string): void {
+  const names = tasks.map(({ id, description }) => `${id} (${redact(description)})`).join(', ');
+  recordFault(FAULT, new BelayError(`Session ${sessionId} was not held, because ${why}: ${names}.`, mend));
+}

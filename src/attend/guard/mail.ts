@@ -1,0 +1,65 @@
+// Messages for a headless run that has no inbox socket, kept until its turn next ends. The launcher looks for the folder.
+import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync, rmdirSync, unlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { RELAY_LIMIT } from '../../claude/relay.ts';
+import { BelayError } from '../../system/errors.ts';
+import { unlessMissing, writeAtomic } from '../../system/files.ts';
+import { belayPath, ensureFolder } from '../../system/paths.ts';
+
+const MESSAGES_PER_BLOCK = 50;
+
+/** Whether one block can carry `text` as well as `earlier`. */
+export function fitsInBlock(earlier: readonly string[], text: string): boolean {
+  if (earlier.length === 0) return true;
+  return earlier.length < MESSAGES_PER_BLOCK && earlier.join('').length + text.length <= RELAY_LIMIT;
+}
+
+/** Stores a message, which must be redacted already, and returns its file. */
+export function postMail(sessionId: string, text: string): string {
+  const waiting = listMail(sessionId);
+  if (waiting.length >= MESSAGES_PER_BLOCK) {
+    throw new BelayError(
+      `${waiting.length} messages are already waiting for that session.`,
+      'Let it read those first.',
+    );
+  }
+  // Numbered after the last one, whatever the clock does.
+  const number = Number.parseInt(waiting.at(-1)?.split('/').at(-1) ?? '0', 10) + 1;
+  for (;;) {
+    const path = join(ensureFolder('mail', sessionId), `${String(number).padStart(9, '0')}-${randomUUID()}.txt`);
+    // The guard removes the folder as it empties it.
+    if (unlessMissing(() => writeAtomic(path, text) ?? true)) return path;
+  }
+}
+
+/** The files of the waiting messages, oldest first. */
+export function listMail(sessionId: string): string[] {
+  const names = unlessMissing(() => readdirSync(belayPath('mail', sessionId))) ?? [];
+  return names
+    .filter((name) => name.endsWith('.txt'))
+    .sort()
+    .map((name) => belayPath('mail', sessionId, name));
+}
+
+/** As many of the oldest messages as one block can carry. */
+export function takeMail(sessionId: string): string[] {
+  const taken: string[] = [];
+  for (const path of listMail(sessionId)) {
+    const text = unlessMissing(() => readFileSync(path, 'utf8'));
+    if (text !== undefined && !fitsInBlock(taken, text)) break;
+    if (text !== undefined && removeMail(path)) taken.push(text);
+  }
+  return taken;
+}
+
+/** Only one process succeeds in removing a file, and the message is then its own to deliver. */
+export function removeMail(path: string): boolean {
+  const removed = unlessMissing(() => unlinkSync(path) ?? true) ?? false;
+  try {
+    rmdirSync(dirname(path));
+  } catch {
+    // More is waiting, or another process removed the folder.
+  }
+  return removed;
+}

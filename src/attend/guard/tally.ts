@@ -1,0 +1,22 @@
+// How often each of a session's tasks has outlasted the longest wait. Claude Code's own cap resets on any tool call.
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { unlessMissing, writeAtomic } from '../../system/files.ts';
+import { asNumber, parseObject } from '../../system/json.ts';
+import { belayPath, ensureFolder } from '../../system/paths.ts';
+
+const KEEP_MS = 7 * 86_400_000;
+
+export function readTally(sessionId: string): Map<string, number> {
+  const text = unlessMissing(() => readFileSync(belayPath('guard', `${sessionId}.json`), 'utf8'));
+  return new Map(Object.entries(parseObject(text ?? '') ?? {}).map(([id, count]) => [id, asNumber(count) ?? 0]));
+}
+
+export function writeTally(sessionId: string, tally: Map<string, number>): void {
+  const folder = ensureFolder('guard');
+  for (const path of readdirSync(folder).map((name) => join(folder, name))) {
+    const writtenAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (Date.now() - writtenAt > KEEP_MS) rmSync(path, { force: true });
+  }
+  writeAtomic(join(folder, `${sessionId}.json`), JSON.stringify(Object.fromEntries(tally)));
+}

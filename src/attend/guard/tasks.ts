@@ -1,0 +1,146 @@
+import { existsSync, statSync } from 'node:fs';
+import { findTaskOutput, readShellOutput, type ShellEnd } from '../../claude/background.ts';
+import type { BackgroundTask } from '../../claude/hook-payload.ts';
+import { sessionTranscripts } from '../../claude/transcript/files.ts';
+import { subagentTranscript } from '../../claude/transcript-tail.ts';
+import { type Launch, TurnLog } from '../../claude/turn-log.ts';
+import { type HookRecord, readRecords } from '../../watch/records.ts';
+import type { Situation, Task } from './decide.ts';
+
+export interface Stop {
+  sessionId: string;
+  cwd: string;
+  transcriptPath: string | undefined;
+  running: readonly BackgroundTask[];
+  /** When the turn ended, in epoch milliseconds. */
+  at: number;
+  shellsAreSafe: boolean;
+}
+
+// How long before the hook's start the payload may have been written.
+const PAYLOAD_AGE_MS = 5000;
+const RECORDS_EVERY_MS = 1000;
+const SUBAGENT_QUIET_MS = 5000;
+
+/** The background tasks of one stop, followed until they end. */
+export class TaskWatch {
+  readonly tasks: Task[] = [];
+  /** Those that give no sign of their end, and so cannot be waited for. */
+  readonly unwatchable: BackgroundTask[] = [];
+  readonly #stop: Stop;
+  readonly #log: TurnLog;
+  /** For a subagent, when it was last started. */
+  readonly #startedAt = new Map<string, number>();
+  /** For a shell that itself printed a line like Claude Code's last one, the size of its output then. */
+  readonly #falseEndAt = new Map<string, number>();
+  #records: HookRecord[];
+  #recordsReadAt = performance.now();
+
+  constructor(stop: Stop) {
+    this.#stop = stop;
+    this.#log = new TurnLog(stop.transcriptPath ?? '');
+    this.#records = readRecords(stop.sessionId);
+    const strangers = stop.running.some(({ id, type }) => type === 'shell' && !this.#log.launches.has(id));
+    const bySubagents = strangers ? this.#launchesOfSubagents() : new Map<string, Launch>();
+    for (const task of stop.running) {
+      if (task.type === 'subagent') this.#addSubagent(task);
+      if (task.type === 'shell') this.#addShell(task, bySubagents.get(task.id));
+    }
+  }
+
+  get blocksInARow(): number {
+    return this.#log.blocksInARow;
+  }
+
+  get input(): Situation['input'] {
+    const { queued, launches } = this.#log;
+    if (queued.some(({ taskId }) => taskId === undefined)) return 'message';
+    // The queue also holds news for subagents, which starts no turn of the main agent.
+    return queued.some(({ taskId }) => launches.has(taskId ?? '')) ? 'news' : undefined;
+  }
+
+  update(): void {
+    this.#log.update();
+    if (performance.now() - this.#recordsReadAt >= RECORDS_EVERY_MS) this.#readRecords();
+    for (const task of this.tasks) {
+      task.end ??= task.kind === 'subagent' ? this.#subagentEnd(task.id) : this.#shellEnd(task);
+    }
+  }
+
+  #addShell(task: BackgroundTask, bySubagent: Launch | undefined): void {
+    const launch = this.#log.launches.get(task.id) ?? bySubagent;
+    if (launch?.monitor || (this.#stop.shellsAreSafe && !bySubagent)) return;
+    const outputPath = findTaskOutput(task.id, this.#stop) ?? launch?.outputPath;
+    const output = outputPath === undefined ? undefined : readShellOutput(outputPath);
+    if (!output) {
+      if (!this.#stop.shellsAreSafe) this.unwatchable.push(task);
+      return;
+    }
+    if (output.end && output.modifiedAt < this.#stop.at - PAYLOAD_AGE_MS) this.#falseEndAt.set(task.id, output.size);
+    const kind = this.#stop.shellsAreSafe ? 'agent-shell' : 'shell';
+    this.tasks.push({
+      id: task.id,
+      kind,
+      description: task.description || (task.command ?? ''),
+      outputPath,
+      end: undefined,
+    });
+  }
+
+  #addSubagent(task: BackgroundTask): void {
+    const { id, description } = task;
+    const known = this.#log.launches.has(id) || existsSync(this.#transcriptOf(id)) || this.#latestRecord(id);
+    if (known) this.tasks.push({ id, kind: 'subagent', description, outputPath: undefined, end: undefined });
+    else this.unwatchable.push(task);
+  }
+
+  #shellEnd({ id, outputPath = '' }: Task): ShellEnd | undefined {
+    const output = readShellOutput(outputPath);
+    if (output?.end && output.size !== this.#falseEndAt.get(id)) return output.end;
+    return this.#log.ends.get(id)?.end ?? (output ? undefined : { is: 'unclear' });
+  }
+
+  #subagentEnd(id: string): ShellEnd | undefined {
+    // A subagent can be started again, so an end that was announced earlier says nothing.
+    const announced = this.#log.ends.get(id);
+    if (announced && announced.at >= (this.#startedAt.get(id) ?? this.#stop.at)) return announced.end;
+    const record = this.#latestRecord(id);
+    if (record?.is !== 'agent-stop' || record.at < this.#stop.at - PAYLOAD_AGE_MS) return undefined;
+    // Another hook may have turned the subagent back, in which case its transcript goes on.
+    const writtenAt = statSync(this.#transcriptOf(id), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    const quiet = writtenAt < record.at + 1000 && Date.now() - record.at >= SUBAGENT_QUIET_MS;
+    return quiet ? { is: 'unclear' } : undefined;
+  }
+
+  /** Adds the subagents that start, or start again, during the hold. */
+  #readRecords(): void {
+    this.#records = readRecords(this.#stop.sessionId);
+    this.#recordsReadAt = performance.now();
+    for (const record of this.#records) {
+      if (record.is !== 'agent-start' || record.at <= (this.#startedAt.get(record.agentId) ?? this.#stop.at)) continue;
+      const id = record.agentId;
+      this.#startedAt.set(id, record.at);
+      const known = this.tasks.find((task) => task.id === id);
+      if (known) known.end = undefined;
+      else this.tasks.push({ id, kind: 'subagent', description: id, outputPath: undefined, end: undefined });
+    }
+  }
+
+  #latestRecord(agentId: string): HookRecord | undefined {
+    return this.#records.findLast(
+      (record) => (record.is === 'agent-start' || record.is === 'agent-stop') && record.agentId === agentId,
+    );
+  }
+
+  #transcriptOf(agentId: string): string {
+    return subagentTranscript(this.#stop.transcriptPath ?? '', agentId);
+  }
+
+  #launchesOfSubagents(): Map<string, Launch> {
+    const { transcriptPath } = this.#stop;
+    const files = transcriptPath
+      ? sessionTranscripts(transcriptPath).filter(({ path }) => path !== transcriptPath)
+      : [];
+    return new Map(files.flatMap(({ path }) => [...new TurnLog(path).launches]));
+  }
+}

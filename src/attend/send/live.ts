@@ -1,0 +1,81 @@
+// Reaching a live session that belay did not start. No channel here types into its terminal.
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { postToInbox } from '../../claude/inbox.ts';
+import { formatRelay } from '../../claude/relay.ts';
+import { readStatusFile } from '../../claude/status-file.ts';
+import { readConfig } from '../../system/config.ts';
+import { BelayError } from '../../system/errors.ts';
+import type { ProcessId } from '../../system/process.ts';
+import { redactCounted } from '../../system/redact.ts';
+import { readRecords } from '../../watch/records.ts';
+import type { Session } from '../../watch/session.ts';
+import { offerToHold } from '../guard/doorway.ts';
+import { listMail, postMail, removeMail } from '../guard/mail.ts';
+import { watchForReceipt } from './receipt.ts';
+
+export interface LiveDelivery {
+  delivered: 'hold' | 'socket';
+  queued: boolean;
+  masked: number;
+}
+
+const RECEIPT_MS = 10_000;
+// Longer than the gap between two holds, and than a run takes to exit after its last turn.
+const BETWEEN_HOLDS_MS = 3000;
+
+/** `ended` if the session went away without having read the message. */
+export async function sendToLive(session: Session, process: ProcessId, text: string): Promise<LiveDelivery | 'ended'> {
+  const receipt = watchForReceipt(session, process);
+  const awaitRelay = async (): Promise<LiveDelivery | 'ended'> => {
+    // A run that keeps no transcript gives no receipt beyond the guard's own.
+    if (!existsSync(session.transcriptPath ?? '')) return { delivered: 'hold', queued: true, masked: 0 };
+    const outcome = await receipt(text, 3 * RECEIPT_MS);
+    if (outcome === 'ended') return outcome;
+    if (outcome === 'arrived') return { delivered: 'hold', queued: false, masked: 0 };
+    throw unconfirmed(session, 'Another Stop hook may still be running.');
+  };
+  if (await offerToHold(session.id, text)) return awaitRelay();
+
+  const guarded = isGuarded(session);
+  const inbox = readStatusFile(process.pid)?.inboxSocket;
+  // The inbox would overtake messages that are stored already.
+  if (inbox && listMail(session.id).length === 0 && (await postToInbox(inbox, formatRelay([text])))) {
+    const outcome = await receipt(text, RECEIPT_MS);
+    if (outcome === 'ended') return outcome;
+    if (outcome !== 'unseen') return { delivered: 'socket', queued: outcome === 'queued', masked: 0 };
+    if (!guarded) throw unconfirmed(session, 'A session that bypasses permissions asks before it takes a message.');
+  }
+  if (!guarded) {
+    throw new BelayError(
+      `Session ${session.id} has no inbox socket, and belay types into no terminal that it did not open. Nothing was sent.`,
+      session.kind === 'headless'
+        ? 'Run `belay install`, so that the stop guard can relay messages to later runs, or upgrade Claude Code.'
+        : `Type it there (belay jump ${session.id.slice(0, 8)}), or upgrade Claude Code.`,
+    );
+  }
+
+  const stored = redactCounted(text);
+  // What storing would change is worth a short wait for the next hold.
+  for (const until = performance.now() + BETWEEN_HOLDS_MS; stored.text !== text && performance.now() < until; ) {
+    await sleep(100);
+    if (await offerToHold(session.id, text)) return awaitRelay();
+  }
+  const file = postMail(session.id, stored.text);
+  const outcome = await receipt(stored.text, BETWEEN_HOLDS_MS);
+  if (outcome !== 'ended') return { delivered: 'hold', queued: outcome !== 'arrived', masked: stored.count };
+  removeMail(file);
+  return outcome;
+}
+
+/** Whether the stop guard will run when this session's turn ends. */
+function isGuarded({ id, kind, pid }: Session): boolean {
+  return kind === 'headless' && readConfig().guard.enabled && readRecords(id).some(({ origin }) => origin.pid === pid);
+}
+
+function unconfirmed({ id }: Session, likely: string): BelayError {
+  return new BelayError(
+    `The message was handed to session ${id}, but did not show up in its transcript. ${likely}`,
+    'It may still arrive, so look at the session before you send it again.',
+  );
+}

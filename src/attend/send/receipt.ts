@@ -1,0 +1,51 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Receipt, receiptIn } from '../../claude/inbox.ts';
+import { findTranscript } from '../../claude/transcript-tail.ts';
+import { followRecords, sizeOf } from '../../claude/turn-log.ts';
+import { isAlive, type ProcessId } from '../../system/process.ts';
+import type { Session } from '../../watch/session.ts';
+
+const TICK_MS = 25;
+// A message that an idle session has queued is taken up within this time.
+const TAKE_UP_MS = 1000;
+// A transcript's last records are written as its session exits.
+const LAST_WORDS_MS = 300;
+
+export type Outcome = Receipt | 'ended' | 'unseen';
+
+/** Starts to watch a session's transcript. Call it before sending, and the result after. */
+export function watchForReceipt(
+  session: Session,
+  process: ProcessId,
+): (text: string, timeoutMs: number) => Promise<Outcome> {
+  // There is none before a session's first prompt.
+  const offset = session.transcriptPath ? sizeOf(session.transcriptPath) : 0;
+  return async (text, timeoutMs) => {
+    let deadline = performance.now() + timeoutMs;
+    let outcome = 'unseen' as Outcome;
+    let read: (() => void) | undefined;
+    for (;;) {
+      const ended = !isAlive(process);
+      if (ended) await sleep(LAST_WORDS_MS);
+      const path = read ? undefined : (session.transcriptPath ?? findTranscript(session.id, session.cwd));
+      if (path) {
+        read = followRecords(path, offset, (record) => {
+          const found = receiptIn(record);
+          if (outcome === 'arrived' || !found?.messages.some((message) => isSame(message, text))) return;
+          outcome = found.receipt;
+          deadline = performance.now() + TAKE_UP_MS;
+        });
+      }
+      read?.();
+      if (outcome === 'arrived') return outcome;
+      if (ended) return 'ended';
+      if (performance.now() >= deadline) return outcome;
+      await sleep(TICK_MS);
+    }
+  };
+}
+
+/** Claude Code may have escaped a `<`, which cannot be told from one that the sender wrote escaped. */
+function isSame(seen: string, sent: string): boolean {
+  return seen.replaceAll('&lt;', '<') === sent.replaceAll('&lt;', '<');
+}

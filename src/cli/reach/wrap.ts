@@ -1,0 +1,37 @@
+import { constants } from 'node:os';
+import { basename } from 'node:path';
+import { wrap } from '../../attend/wrap/wrap.ts';
+import { withoutSessionMarkers } from '../../claude/flags.ts';
+import { claudeProgram } from '../../claude/paths.ts';
+import { hookArguments } from '../../install/wrap.ts';
+import { closeStores } from '../../system/database.ts';
+import type { Exit } from '../../system/supervise.ts';
+
+// Dying of any other signal would dump the wrapper's own core.
+const SIGNALS_TO_DIE_OF = /^SIG(?:HUP|INT|KILL|TERM|PIPE|ALRM|USR1|USR2)$/;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export async function wrapCommand(
+  [named = '', ...args]: string[],
+  options: { seat: string; grace: number },
+): Promise<void> {
+  const isClaude = basename(named) === 'claude' || named === claudeProgram();
+  const exit = await wrap({
+    seat: options.seat,
+    program: named === 'claude' ? claudeProgram() : named,
+    args: isClaude ? [...hookArguments(), ...args] : args,
+    env: withoutSessionMarkers(process.env),
+    graceMs: Math.min(options.grace * 1000, LONGEST_TIMER_MS),
+  });
+  endLike(exit);
+}
+
+/** A shell stops a loop only if its child died of SIGINT, not if it exited with 130. */
+function endLike({ code, signal }: Exit): void {
+  process.exitCode = code ?? 128 + constants.signals[signal as NodeJS.Signals];
+  if (!signal || !SIGNALS_TO_DIE_OF.test(signal)) return;
+  closeStores();
+  // Node ignores SIGPIPE until a listener has come and gone.
+  if (signal === 'SIGPIPE') process.on(signal, () => {}).removeAllListeners(signal);
+  process.kill(process.pid, signal);
+}
