@@ -1,0 +1,20 @@
+import { openStore, type StoreSchema } from '../../system/database.ts';
+
+const KEEP_MS = 7 * 86_400_000;
+
+const ANNOUNCED: StoreSchema = {
+  name: 'notify',
+  migrations: ['CREATE TABLE announced (key TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID'],
+};
+
+/** Those of `waits` that no process has claimed before. One step takes them all, so that a burst is not split. */
+export function claimAnnouncements<Wait extends { key: string }>(waits: readonly Wait[]): Wait[] {
+  if (waits.length === 0) return [];
+  const store = openStore(ANNOUNCED);
+  return store.transaction(() => {
+    store.run('DELETE FROM announced WHERE at < ?', Date.now() - KEEP_MS);
+    return waits.filter(
+      ({ key }) => store.run('INSERT OR IGNORE INTO announced VALUES (?, ?)', key, Date.now()).changes,
+    );
+  });
+}

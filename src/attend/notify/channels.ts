@@ -1,0 +1,123 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { finished } from 'node:stream/promises';
+import type { Config } from '../../system/config.ts';
+import { BelayError, codeOf, messageOf } from '../../system/errors.ts';
+import { clearFault, recordFault } from '../../system/faults.ts';
+import { supervise } from '../../system/supervise.ts';
+import type { Notification } from './notification.ts';
+
+export type Settings = Config['notifications'];
+
+export interface Channel {
+  name: 'desktop' | 'command' | 'webhook';
+  send(notification: Notification, signal: AbortSignal): Promise<void>;
+}
+
+const DESKTOP_PROGRAM = process.platform === 'darwin' ? 'osascript' : 'notify-send';
+
+/** None when notifications are off, or have nowhere to go. */
+export function channelsOf({ enabled, desktop, command, webhook, webhookFormat }: Settings): Channel[] {
+  const channels: Channel[] = [];
+  if (!enabled) return channels;
+  const installed = (process.env.PATH ?? '').split(delimiter).some((path) => existsSync(join(path, DESKTOP_PROGRAM)));
+  if (desktop === true || (desktop === 'auto' && installed)) {
+    const expected = desktop === true || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
+    channels.push({
+      name: 'desktop',
+      send: (notification, signal) =>
+        run(DESKTOP_PROGRAM, desktopArguments(notification, process.platform), '', signal).catch((error) => {
+          if (expected) throw error;
+        }),
+    });
+  }
+  if (command) {
+    channels.push({
+      name: 'command',
+      send: (notification, signal) => run('/bin/sh', ['-c', command], `${JSON.stringify(notification)}\n`, signal),
+    });
+  }
+  if (webhook) {
+    channels.push({
+      name: 'webhook',
+      send: (notification, signal) => post(webhook, webhookFormat, notification, signal),
+    });
+  }
+  return channels;
+}
+
+/** Sends on every channel at once. A failure is left for `belay doctor`, and stops no other channel. */
+export async function deliver(notification: Notification, settings: Settings): Promise<void> {
+  const attempt = async ({ name, send }: Channel): Promise<void> => {
+    const signal = AbortSignal.timeout(Math.ceil(settings.timeoutSeconds * 1000));
+    try {
+      await send(notification, signal);
+      clearFault(`notify ${name}`);
+    } catch (error) {
+      const why = signal.aborted ? `it took more than ${settings.timeoutSeconds} s` : messageOf(error);
+      const mend = `Check "notifications.${name}" in belay's config.`;
+      recordFault(`notify ${name}`, new BelayError(`A ${name} notification failed: ${why}`, mend));
+    }
+  };
+  await Promise.all(channelsOf(settings).map(attempt));
+}
+
+/** The text is only ever an argument: never part of a script, an option or markup. */
+export function desktopArguments({ title, text }: Notification, platform: NodeJS.Platform): string[] {
+  if (platform === 'darwin') {
+    const script = ['on run argv', 'display notification (item 2 of argv) with title (item 1 of argv)', 'end run'];
+    return [...script.flatMap((line) => ['-e', line]), '--', title, text];
+  }
+  // notify-send reads backslash escapes in the body, and most desktops then read it as markup.
+  const body = text.replaceAll('\\', '\\\\').replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  return ['--app-name=belay', '--', title, body];
+}
+
+async function run(program: string, args: string[], input: string, signal: AbortSignal): Promise<void> {
+  const { child, ended } = await supervise(program, args, {
+    // The session's folder may be a repository that nobody trusts.
+    cwd: homedir(),
+    // A command that starts `claude` must not notify in its turn.
+    env: { ...process.env, BELAY_DISABLE: '1' },
+    stdio: ['pipe', 'ignore', 'pipe'],
+    detached: true,
+    graceMs: 500,
+    signal,
+  });
+  let complaint = '';
+  child.stderr?.setEncoding('utf8').on('data', (chunk: string) => {
+    if (complaint.length < 4000) complaint += chunk;
+  });
+  child.stdin?.end(input);
+  const exit = await ended;
+  if (exit.code === 0) return;
+  if (child.stderr) await finished(child.stderr, { signal }).catch(() => {});
+  throw new Error(`it ended with ${exit.signal ?? `code ${exit.code}`}. ${complaint}`);
+}
+
+/** No error names the URL: for most services it is the secret. */
+async function post(
+  address: string,
+  format: Settings['webhookFormat'],
+  notification: Notification,
+  signal: AbortSignal,
+): Promise<void> {
+  const url = new URL(address);
+  const base64 = (text: string): string => Buffer.from(text).toString('base64');
+  const { title, text, urgent } = notification;
+  const headers: Record<string, string> =
+    format === 'json'
+      ? { 'Content-Type': 'application/json' }
+      : { Title: /^[ -~]*$/.test(title) ? title : `=?UTF-8?B?${base64(title)}?=`, Priority: urgent ? '4' : '3' };
+  if (url.username || url.password) {
+    headers.Authorization = `Basic ${base64(decodeURIComponent(`${url.username}:${url.password}`))}`;
+    [url.username, url.password] = ['', ''];
+  }
+  const body = format === 'json' ? JSON.stringify(notification) : text;
+  const response = await fetch(url, { method: 'POST', headers, body, signal, redirect: 'manual' }).catch((error) => {
+    throw new Error(`${url.hostname} could not be reached (${codeOf(error.cause) ?? 'no connection'}).`);
+  });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`${url.hostname} answered ${response.status}.`);
+}

@@ -1,0 +1,40 @@
+import { redact } from '../../system/redact.ts';
+import { countOf, oneLine } from '../../system/text.ts';
+
+export interface Notice {
+  kind: 'permission' | 'question' | 'failure' | 'parked' | 'finished' | 'run';
+  /** Such as `api needs permission`. */
+  title: string;
+  text: string;
+  /** The queue item's id, for `belay answer`. */
+  id: string | null;
+  sessionId: string | null;
+  runId: string | null;
+}
+
+/** What a user's command reads on stdin. */
+export interface Notification {
+  title: string;
+  text: string;
+  /** Something cannot go on without a person. */
+  urgent: boolean;
+  items: Notice[];
+}
+
+const LINES = 5;
+
+/** One notification for all of these. Everything in it is redacted, and plain text. */
+export function mergeNotices(notices: readonly Notice[]): Notification {
+  const shown = (text: string, limit: number): string => oneLine(redact(text), limit);
+  const items = notices.map((notice) => ({
+    ...notice,
+    title: shown(notice.title, 100),
+    text: shown(notice.text, 300),
+  }));
+  const urgent = items.some(({ kind }) => kind !== 'finished' && kind !== 'run');
+  const [first, second] = items;
+  if (first && !second) return { title: first.title, text: first.text || first.title, urgent, items };
+  const lines = items.slice(0, LINES).map(({ title, text }) => oneLine(`${title}: ${text}`, 120));
+  if (items.length > LINES) lines.push(`and ${items.length - LINES} more`);
+  return { title: `${countOf(items.length, 'thing')} wait for you`, text: lines.join('\n'), urgent, items };
+}

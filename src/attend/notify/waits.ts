@@ -1,0 +1,90 @@
+// Announcing what is in the queue. Whoever saw a wait begin calls this and lingers for it, so nothing is resident.
+import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lastPromptAt } from '../../claude/turn-log.ts';
+import type { Session } from '../../watch/session.ts';
+import { listSessions, observeById } from '../../watch/sessions.ts';
+import { listQueue, type QueueItem } from '../queue.ts';
+import { claimAnnouncements } from './announced.ts';
+import { deliver, type Settings } from './channels.ts';
+import { hasFocus } from './focus.ts';
+import { mergeNotices, type Notice } from './notification.ts';
+
+interface Wait {
+  /** The same for as long as this wait lasts, whether or not its request is held. */
+  key: string;
+  /** How long until it has waited long enough; negative once it has. */
+  dueInMs: number;
+  session: Session | undefined;
+  notice: Notice;
+}
+
+// A session's state settles a moment after its hook.
+const SETTLE_MS = 700;
+// What has waited much longer began while notifications were off, and is no news.
+const NEWS_MS = 15 * 60_000;
+const OTHER_HOOKS_MS = 10 * 60_000;
+
+const VERBS: Record<QueueItem['kind'], string> = {
+  permission: 'needs permission',
+  question: 'has a question',
+  failure: 'has failed',
+  parked: 'is parked',
+  finished: 'has finished',
+};
+
+/** Waits, then announces all that has needed a person for long enough. `stop` is the end of a turn that began it. */
+export async function announceWaits(settings: Settings, stop?: { sessionId: string; at: number }): Promise<void> {
+  await sleep(settings.afterSeconds * 1000 + SETTLE_MS);
+  if (stop && (await outlastOtherHooks(stop))) await sleep(settings.afterSeconds * 1000 + SETTLE_MS);
+  let waits = listWaits(settings);
+  if (!waits.some(isDue)) return;
+  // Those that began just after are waited for, once, and go in the same notification.
+  const lastDueInMs = Math.min(Math.max(...waits.map((wait) => wait.dueInMs)), settings.afterSeconds * 1000, 10_000);
+  if (lastDueInMs > 0) {
+    await sleep(lastDueInMs + 50);
+    waits = listWaits(settings);
+  }
+  const claimed = claimAnnouncements(waits.filter(isDue));
+  const watched = await Promise.all(claimed.map(({ session }) => session && hasFocus(session.terminal)));
+  const notices = claimed.filter((_, index) => !watched[index]).map(({ notice }) => notice);
+  if (notices.length > 0) await deliver(mergeNotices(notices), settings);
+}
+
+function isDue({ dueInMs }: Wait): boolean {
+  return dueInMs <= 0;
+}
+
+function listWaits({ afterSeconds, longTurnSeconds }: Settings): Wait[] {
+  const sessions = listSessions();
+  return listQueue(sessions).flatMap((item) => {
+    const session = sessions.find(({ id }) => id === item.sessionId);
+    const since = Date.parse(item.since);
+    const dueInMs = since + afterSeconds * 1000 - Date.now();
+    if (dueInMs < -NEWS_MS) return [];
+    let key = session && !item.runId ? `${session.id} ${item.kind} ${session.since}` : item.id;
+    if (item.kind === 'finished' && session) {
+      const promptedAt = lastPromptAt(session.transcriptPath ?? '');
+      if (since - (promptedAt ?? Date.parse(session.startedAt)) < longTurnSeconds * 1000) return [];
+      // Background work can wake the model many times. Its first rest and its last are news.
+      key = `${session.id} finished ${promptedAt ?? since} ${session.shells > 0}`;
+    }
+    return [{ key, dueInMs, session, notice: noticeOf(item, session) }];
+  });
+}
+
+function noticeOf({ id, kind, text, title, sessionId, runId }: QueueItem, session: Session | undefined): Notice {
+  const name = session && !runId ? (session.seat ?? session.name ?? basename(session.cwd)) : (title ?? `Run ${runId}`);
+  return { kind, title: `${name} ${VERBS[kind]}`, text, id, sessionId, runId };
+}
+
+/** Another Stop hook can keep a turn open for minutes, and no hook marks its real end. True if one did. */
+async function outlastOtherHooks({ sessionId, at }: { sessionId: string; at: number }): Promise<boolean> {
+  const deadline = performance.now() + OTHER_HOOKS_MS;
+  for (let waited = false; ; waited = true) {
+    const { session, evidence } = observeById(sessionId) ?? {};
+    const movedOn = evidence?.activity?.some((entry) => entry.at > at);
+    if (session?.state !== 'working' || session.subagents > 0 || movedOn || performance.now() > deadline) return waited;
+    await sleep(2000);
+  }
+}
