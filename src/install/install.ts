@@ -8,7 +8,7 @@ import type { JsonObject } from '../system/json.ts';
 import { acquireLock, type Lock } from '../system/lock.ts';
 import { belayPath, ensureFolder } from '../system/paths.ts';
 import { marketplacePath, writeLauncher, writeMarketplace } from './files.ts';
-import { readOwnSettings } from './locations.ts';
+import { readLeniently, readOwnSettings } from './locations.ts';
 import { readReceipt, updateReceipt } from './receipt.ts';
 import { isOwnHook, launcherPath, registration } from './registration.ts';
 import { changeSettings, hasOwnHooks, mentionsPlugin } from './settings-change.ts';
@@ -117,13 +117,7 @@ async function requireClaude(needed: boolean): Promise<void> {
 }
 
 async function uninstallPlugin(): Promise<boolean> {
-  let settings: JsonObject;
-  try {
-    settings = readSettings(userSettingsPath()).value;
-  } catch {
-    return false; // Claude Code ignores a broken file, so it enables no plugin
-  }
-  if (!mentionsPlugin(settings)) return false;
+  if (!mentionsPlugin(readLeniently(userSettingsPath()))) return false;
   await throughClaude(removePlugin, withoutPlugin);
   return true;
 }

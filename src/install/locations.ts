@@ -1,5 +1,7 @@
 // Where belay's hooks may be registered.
+import { pluginSettings } from '../claude/plugin.ts';
 import { settingsPaths } from '../claude/settings.ts';
+import type { JsonObject } from '../system/json.ts';
 import { readReceipt } from './receipt.ts';
 import { readSettings, type SettingsFile } from './settings-file.ts';
 
@@ -29,4 +31,19 @@ export function readOwnSettings(): SettingsFile[] {
   const broken = unreadable.find(({ path }) => path in readReceipt().files);
   if (broken) throw broken.error;
   return files;
+}
+
+/** As Claude Code reads it: a file that is broken is ignored. */
+export function readLeniently(path: string): JsonObject {
+  try {
+    return readSettings(path).value;
+  } catch {
+    return {};
+  }
+}
+
+/** For a session in this folder. */
+export function isPluginEnabled(): boolean {
+  const said = settingsPaths(process.cwd()).map((path) => pluginSettings(readLeniently(path)).enabled);
+  return said.findLast((enabled) => enabled !== undefined) ?? false;
 }

@@ -65,7 +65,7 @@ export function refusal(path: string, cause: string, mend: string): BelayError {
 }
 
 /** Also follows a link whose target does not exist yet. */
-function realTarget(path: string): string {
+export function realTarget(path: string): string {
   const real = unlessMissing(() => realpathSync(path));
   if (real) return real;
   const folder = realTarget(dirname(path));

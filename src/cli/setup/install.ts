@@ -1,28 +1,88 @@
 import { resolve } from 'node:path';
-import { install, type Removed, uninstall } from '../../install/install.ts';
+import { createInterface } from 'node:readline/promises';
+import { installExtension, removeExtension } from '../../install/gnome.ts';
+import { allowSearch, install, missingSearchRules, type Removed, uninstall } from '../../install/install.ts';
 import { belayHome, tildePath } from '../../system/paths.ts';
+import { countOf, shellQuote } from '../../system/text.ts';
 import { print, printJson } from '../output.ts';
 
-export interface InstallOptions {
+interface InstallOptions {
   settings?: string;
+  gnome?: boolean;
+  /** Each of these two is offered when its flag is not given. */
+  import?: boolean;
+  allowSearch?: boolean;
   json?: boolean;
 }
 
-export async function runInstall({ settings, json }: InstallOptions): Promise<void> {
+export async function runInstall(options: InstallOptions): Promise<void> {
+  const { settings, json } = options;
+  if (options.gnome) return runInstallExtension(json);
   const removed = await install(settings);
-  if (json) return printJson({ form: settings === undefined ? 'plugin' : 'settings', removed });
-  print(settings ? `Added belay's hooks to ${tildePath(resolve(settings))}.` : 'Installed the belay plugin.');
-  printRemoved(removed);
+  const say = json ? (): void => {} : print;
+  say(settings ? `Added belay's hooks to ${tildePath(resolve(settings))}.` : 'Installed the belay plugin.');
+  for (const line of describeRemoved(removed)) say(line);
+
+  /** Asks a person. Where there is none, names the command for later. */
+  async function offer(question: string, later: string): Promise<boolean> {
+    if (!json && process.stdin.isTTY && process.stdout.isTTY) return confirm(question);
+    say(`${question} Run \`${later}\`.`);
+    return false;
+  }
+
+  const rules = missingSearchRules(settings);
+  if (rules.length > 0) {
+    const question = 'Let Claude run `belay search` and `belay show` without asking?';
+    const later = `belay install ${settings ? `--settings ${shellQuote(settings)} ` : ''}--allow-search`;
+    if (options.allowSearch ?? (await offer(question, later))) {
+      await allowSearch(settings);
+      say(`Allowed ${rules.join(' and ')}.`);
+    }
+  }
+
+  const { files } = (await import('../../memory/ingest/health.ts')).pendingHistory();
+  const question = `Import ${countOf(files, 'earlier transcript')}, so that you and Claude can search them?`;
+  if (files > 0 && (options.import ?? (await offer(question, 'belay import')))) {
+    await (await import('../memory/import.ts')).runImport([], {});
+  }
+
+  if (json) printJson({ form: settings ? 'settings' : 'plugin', settings: settings ? resolve(settings) : null, removed });
+  say('`belay status` shows your sessions, and `belay doctor` checks the set-up.');
 }
 
-export async function runUninstall({ settings, json }: InstallOptions): Promise<void> {
-  const removed = await uninstall(settings);
+export async function runUninstall({ settings, gnome, json }: InstallOptions): Promise<void> {
+  const hooks = gnome ? { plugin: false, settings: [] } : await uninstall(settings);
+  const removed = { ...hooks, gnome: settings === undefined && removeExtension() };
   if (json) return printJson({ removed });
-  printRemoved(removed);
+  const lines = describeRemoved(removed);
+  if (lines.length === 0) return print('There was nothing to remove.');
+  for (const line of lines) print(line);
   print(`What belay has stored is still in ${tildePath(belayHome())}. \`belay wipe --yes\` deletes it.`);
 }
 
-function printRemoved({ plugin, settings }: Removed): void {
-  if (plugin) print('Removed the belay plugin.');
-  for (const path of settings) print(`Removed belay's entries from ${tildePath(path)}.`);
+export function describeRemoved({ plugin, settings, gnome }: Removed & { gnome?: boolean }): string[] {
+  return [
+    ...(plugin ? ['Removed the belay plugin.'] : []),
+    ...settings.map((path) => `Removed belay's entries from ${tildePath(path)}.`),
+    ...(gnome ? ['Removed the GNOME Shell extension.'] : []),
+  ];
+}
+
+function runInstallExtension(json: boolean | undefined): void {
+  const extension = installExtension();
+  if (json) {
+    printJson({ gnome: extension });
+    return;
+  }
+  print(`Installed the GNOME Shell extension in ${tildePath(extension.path)}.`);
+  if (!extension.enabled) print(`Log out and in again, then run \`gnome-extensions enable ${extension.uuid}\`.`);
+}
+
+async function confirm(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  // Ctrl-C and Ctrl-D close it, and both mean no.
+  const closed = new Promise<string>((answer) => terminal.once('close', () => answer('')));
+  const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
 }

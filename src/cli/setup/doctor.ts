@@ -1,0 +1,21 @@
+import { diagnose } from '../../install/doctor/doctor.ts';
+import { clearFault, listFaults } from '../../system/faults.ts';
+import { countOf, plainText } from '../../system/text.ts';
+import { paint, print, printJson } from '../output.ts';
+
+const MARKS = { ok: paint('green', '✓'), warning: paint('yellow', '!'), failed: paint('red', '✗') };
+
+export async function runDoctor({ clear, json }: { clear?: boolean; json?: boolean }): Promise<void> {
+  if (clear) for (const { source } of listFaults()) clearFault(source);
+  const checks = [];
+  for await (const check of diagnose()) {
+    checks.push(check);
+    if (json) continue;
+    print(`${MARKS[check.status]} ${check.name.padEnd(13)} ${check.message}`);
+    if (check.mend) print(`${' '.repeat(16)}${plainText(check.mend)}`);
+  }
+  const failures = checks.filter(({ status }) => status === 'failed').length;
+  if (json) printJson({ ok: failures === 0, checks });
+  else print(failures === 0 ? '\nbelay is working.' : `\n${countOf(failures, 'check')} failed.`);
+  if (failures > 0) process.exitCode = 1;
+}

@@ -1,0 +1,51 @@
+// Whether the installed hook runs, has run, and has failed.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { listFaults } from '../../system/faults.ts';
+import { unlessMissing } from '../../system/files.ts';
+import { asString, parseObject } from '../../system/json.ts';
+import { tildePath } from '../../system/paths.ts';
+import { version } from '../../system/self.ts';
+import { launcherText } from '../files.ts';
+import { launcherPath } from '../registration.ts';
+import { type Finding, failed, ok, warning } from './finding.ts';
+import { findRegistered, reinstall } from './registration.ts';
+
+const PROBE = { hook_event_name: 'SessionStart', session_id: 'belay-doctor', source: 'startup' };
+
+/** Runs the registered command as Claude Code does. */
+export function checkHook(): Finding[] {
+  const [place] = findRegistered();
+  const command = asString(place?.hooks.find(({ event }) => event === PROBE.hook_event_name)?.hook.command);
+  if (!place || !command) return [];
+  const mend = reinstall(place);
+  if (!existsSync(launcherPath())) return [failed(`${tildePath(launcherPath())} is missing.`, mend)];
+
+  const started = performance.now();
+  const { stdout } = spawnSync('/bin/sh', ['-c', command], {
+    input: JSON.stringify(PROBE),
+    env: { ...process.env, BELAY_PROBE: '1', BELAY_DISABLE: undefined },
+    encoding: 'utf8',
+    timeout: 30_000,
+  });
+  const milliseconds = Math.round(performance.now() - started);
+  const answer = parseObject(stdout ?? '');
+  if (!answer) return [failed('The installed hook gave no answer: the belay or the Node that it runs is gone.', mend)];
+  if (answer.version !== version) return [failed(`The hook runs belay ${answer.version}, and this is ${version}.`, mend)];
+
+  const expected = launcherText({ node: asString(answer.node), hook: asString(answer.hook) });
+  if (unlessMissing(() => readFileSync(launcherPath(), 'utf8')) !== expected) {
+    return [warning('The hook works, but belay or Node has changed since it was installed.', mend)];
+  }
+  return [ok(`The installed hook answers in ${milliseconds} ms`)];
+}
+
+export function checkFaults(): Finding[] {
+  const findings = listFaults().map(({ source, at, message, mend }) =>
+    failed(
+      `"${source}" failed${at && ` at ${at}`}: ${message}`,
+      `${mend ?? 'If it happens again, `belay debug on` records the events.'} Its next success clears this, as does \`belay doctor --clear\`.`,
+    ),
+  );
+  return findings.length > 0 ? findings : [ok('No hook has failed since it last succeeded')];
+}

@@ -1,0 +1,79 @@
+// Whether belay's hooks are registered once, and as this belay would register them.
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { PLUGIN_HOOKS, pluginErrors, pluginSettings } from '../../claude/plugin.ts';
+import { listHooks, userSettingsPath } from '../../claude/settings.ts';
+import type { JsonObject } from '../../system/json.ts';
+import { tildePath } from '../../system/paths.ts';
+import { shellQuote } from '../../system/text.ts';
+import { marketplacePath } from '../files.ts';
+import { isPluginEnabled, readKnownSettings, readLeniently } from '../locations.ts';
+import { isOwnHook, registration } from '../registration.ts';
+import { realTarget } from '../settings-file.ts';
+import { type Finding, failed, ok } from './finding.ts';
+
+export interface Registered {
+  /** Undefined for the plugin. */
+  settings: string | undefined;
+  /** False when only some sessions read that file. */
+  everywhere: boolean;
+  hooks: { event: string; hook: JsonObject }[];
+}
+
+export function findRegistered(): Registered[] {
+  const inSettings = readKnownSettings()
+    .files.map(({ path, value }) => ({ settings: path, everywhere: path === realTarget(userSettingsPath()), hooks: listHooks(value).filter(({ hook }) => isOwnHook(hook)) }))
+    .filter(({ hooks }) => hooks.length > 0);
+  if (!isPluginEnabled()) return inSettings;
+  const folder = pluginSettings(readLeniently(userSettingsPath())).folder ?? marketplacePath();
+  return [{ settings: undefined, everywhere: true, hooks: listHooks(readLeniently(join(folder, PLUGIN_HOOKS))) }, ...inSettings];
+}
+
+/** The mend that keeps the form that the user chose. */
+export function reinstall({ settings }: Registered): string {
+  return `Run \`belay install${settings ? ` --settings ${shellQuote(settings)}` : ''}\`.`;
+}
+
+export async function checkRegistration(): Promise<Finding[]> {
+  const found = findRegistered();
+  const [first] = found;
+  if (!first) {
+    const disabled = readKnownSettings().files.find(({ value }) => pluginSettings(value).enabled === false);
+    if (!disabled) return [failed("belay's hooks are not registered.", 'Run `belay install`.')];
+    const message = `The belay plugin is turned off in ${tildePath(disabled.path)}.`;
+    return [failed(message, 'Run `belay install`, or turn it on in that file.')];
+  }
+
+  const findings = found.flatMap((place) =>
+    differences(place).map((difference) => failed(`${nameOf(place)} ${difference}.`, reinstall(place))),
+  );
+  if (first.settings === undefined) {
+    const errors = await pluginErrors();
+    findings.unshift(...errors.map((error) => failed(`Claude Code cannot load the plugin: ${error}`, reinstall(first))));
+    if (found.length > 1) {
+      const message = `There are ${found.length} copies of belay's hooks, so each runs twice: ${found.map(nameOf).join(', ')}.`;
+      findings.push(failed(message, reinstall(first)));
+    }
+  }
+  return findings.length > 0 ? findings : [ok(`Registered once, in ${found.map(nameOf).join(' and ')}`)];
+}
+
+function nameOf({ settings }: Registered): string {
+  return settings ? tildePath(settings) : 'the plugin';
+}
+
+function differences({ hooks }: Registered): string[] {
+  const wanted = registration();
+  const events = Object.keys(wanted);
+  const count = (name: string): number => hooks.filter(({ event }) => event === name).length;
+  const missing = events.filter((event) => count(event) === 0);
+  const unknown = [...new Set(hooks.map(({ event }) => event).filter((event) => !events.includes(event)))];
+  const copies = Math.max(...events.map(count));
+  const outdated = hooks.some(({ event, hook }) => events.includes(event) && !isDeepStrictEqual(hook, wanted[event]));
+  return [
+    missing.length > 0 && `lacks ${missing.length === events.length ? 'every hook' : `the hook on ${missing.join(', ')}`}`,
+    unknown.length > 0 && `has a hook of belay's on an unknown event: ${unknown.join(', ')}`,
+    copies > 1 && `has ${copies} copies of belay's hooks`,
+    outdated && 'has hooks that were edited, or written by another belay or for another BELAY_HOME',
+  ].filter((difference) => difference !== false);
+}

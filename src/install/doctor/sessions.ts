@@ -1,0 +1,59 @@
+// Whether real sessions reach belay, and belay can still read them.
+import { statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readStatusFiles } from '../../claude/status-file.ts';
+import { isSubagentFile, transcriptsRoot, transcriptsUnder } from '../../claude/transcript/files.ts';
+import { checkRecentWords } from '../../memory/ingest/health.ts';
+import { countOf } from '../../system/text.ts';
+import { KEEP_ENDED_MS, readRecords } from '../../watch/records.ts';
+import { isStep } from '../../watch/steps.ts';
+import { readReceipt } from '../receipt.ts';
+import { type Finding, failed, ok, warning } from './finding.ts';
+import { findRegistered, reinstall } from './registration.ts';
+
+const SESSIONS_SAMPLED = 3;
+// A session's first record is written by a detached process, a moment after it starts.
+const FIRST_RECORD_MS = 5000;
+
+export async function checkReach(): Promise<Finding[]> {
+  const [place] = findRegistered();
+  const installedAt = Date.parse(readReceipt().installedAt ?? '');
+  if (!place || Number.isNaN(installedAt)) return [];
+  const recent = sessionsSince(Math.max(installedAt, Date.now() - KEEP_ENDED_MS)).slice(0, SESSIONS_SAMPLED);
+  const [latest] = recent;
+  if (!latest) return [ok('No session has started lately, so none could reach the hooks')];
+
+  const reached = ({ id }: { id: string }): boolean => readRecords(id).length > 0;
+  const deadline = performance.now() + Math.min(FIRST_RECORD_MS, latest.startedAt + FIRST_RECORD_MS - Date.now());
+  while (!reached(latest) && performance.now() < deadline) await sleep(100);
+  if (reached(latest)) return [ok('The latest session reached the hooks')];
+
+  const mend = `Start a session without --bare or BELAY_DISABLE, and look for belay in its /hooks. If it is not there: ${reinstall(place)}`;
+  const message = `The latest session (${latest.id.slice(0, 8)}) did not reach the hooks`;
+  // Hooks in one project's settings are not meant to hear from the others.
+  if (recent.some(reached) || !place.everywhere) return [warning(`${message}.`, mend)];
+  const others = recent.length > 1 ? `, nor did the ${countOf(recent.length - 1, 'session')} before it` : '';
+  return [failed(`${message}${others}.`, mend)];
+}
+
+export function checkWords(): Finding[] {
+  const words = checkRecentWords();
+  if (words.ok) return [ok(words.prompts > 0 ? 'Recent transcripts yield your words' : 'No transcripts to read yet')];
+  const message = `${countOf(words.withReplies, 'recent transcript')} yielded none of your words: the format has probably changed.`;
+  return [failed(message, 'Upgrade belay, then run `belay import`.')];
+}
+
+/** Newest first. */
+function sessionsSince(time: number): { id: string; startedAt: number }[] {
+  const starts = new Map<string, number>();
+  for (const { path, modifiedAt } of transcriptsUnder(transcriptsRoot())) {
+    if (modifiedAt < time || isSubagentFile(path)) continue;
+    starts.set(basename(path, '.jsonl'), statSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0);
+  }
+  for (const { sessionId, startedAt } of readStatusFiles()) starts.set(sessionId, startedAt);
+  return [...starts]
+    .filter(([id, startedAt]) => startedAt > time && !isStep(id))
+    .map(([id, startedAt]) => ({ id, startedAt }))
+    .sort((a, b) => b.startedAt - a.startedAt);
+}

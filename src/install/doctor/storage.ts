@@ -1,0 +1,55 @@
+// Whether belay's folder, config and stores can be used.
+import { existsSync, rmSync, statSync } from 'node:fs';
+import { configPath, readConfig } from '../../system/config.ts';
+import { openStoreIfPresent, type StoreSchema } from '../../system/database.ts';
+import { codeOf, messageOf } from '../../system/errors.ts';
+import { writeAtomic } from '../../system/files.ts';
+import { belayHome, belayPath, tildePath } from '../../system/paths.ts';
+import { countOf, shellQuote } from '../../system/text.ts';
+import { STORES } from '../stores.ts';
+import { type Finding, failed, failedWith, ok, warning } from './finding.ts';
+
+// About what one hook's transaction needs.
+const ROOM_BYTES = 256 * 1024;
+
+export function checkFolder(): Finding[] {
+  const folder = belayHome();
+  if (!existsSync(folder)) return [ok(`${tildePath(folder)} has not been needed yet`)];
+  const trial = belayPath(`doctor-${process.pid}.tmp`);
+  try {
+    writeAtomic(trial, Buffer.alloc(ROOM_BYTES));
+    rmSync(trial);
+  } catch (error) {
+    const message = `${tildePath(folder)} cannot be written (${codeOf(error) ?? messageOf(error)}).`;
+    return [failed(message, 'Free some space on its disk, and check that you may write to it.')];
+  }
+  if ((statSync(folder).mode & 0o077) === 0) return [ok(`${tildePath(folder)} is private, and can be written`)];
+  return [warning(`Other users may look into ${tildePath(folder)}.`, `Run \`chmod 700 ${shellQuote(folder)}\`.`)];
+}
+
+export function checkConfig(): Finding[] {
+  readConfig();
+  return existsSync(configPath()) ? [ok(`${tildePath(configPath())} is valid`)] : [];
+}
+
+export function checkStores(): Finding[] {
+  const findings = STORES.flatMap((schema) => checkStore(schema) ?? []);
+  const failures = findings.filter(({ status }) => status !== 'ok');
+  return failures.length > 0 ? failures : [ok(`${countOf(findings.length, 'store')}, none damaged or locked`)];
+}
+
+function checkStore(schema: StoreSchema): Finding | undefined {
+  try {
+    const store = openStoreIfPresent(schema);
+    if (!store) return undefined;
+    const verdict = store.get<{ quick_check: string }>('PRAGMA quick_check(1)')?.quick_check;
+    if (verdict !== 'ok') {
+      const mend = 'Move it aside, with its -wal and -shm files; belay then starts a new one.';
+      return failed(`${tildePath(store.path)} is damaged (${verdict}).`, mend);
+    }
+    store.transaction(() => {});
+    return ok(store.path);
+  } catch (error) {
+    return failedWith(error);
+  }
+}

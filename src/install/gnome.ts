@@ -1,0 +1,56 @@
+// The GNOME Shell extension, copied to where the shell looks for it.
+import { spawnSync } from 'node:child_process';
+import { cpSync, existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { claudePath } from '../claude/paths.ts';
+import { BelayError } from '../system/errors.ts';
+import { unlessMissing } from '../system/files.ts';
+import { belayHome } from '../system/paths.ts';
+import { distPath } from '../system/self.ts';
+
+export interface Extension {
+  uuid: string;
+  path: string;
+}
+
+/** A shell that is running does not see a new extension, so `enabled` is often false until the next login. */
+export function installExtension(): Extension & { enabled: boolean } {
+  const extension = findExtension();
+  if (!extension) throw new BelayError('This build of belay has no GNOME extension.', 'Build or install belay again.');
+  const { uuid, path } = extension;
+  // The shell's own environment rarely has the user's Node on PATH, or these variables.
+  const command = {
+    argv: [process.execPath, distPath('cli.js')],
+    env: { BELAY_HOME: belayHome(), CLAUDE_CONFIG_DIR: process.env.CLAUDE_CONFIG_DIR && claudePath() },
+  };
+  const staging = `${path}.${process.pid}.tmp`;
+  try {
+    cpSync(distPath('gnome', uuid), staging, { recursive: true });
+    writeFileSync(join(staging, 'command.json'), JSON.stringify(command));
+    rmSync(path, { recursive: true, force: true });
+    renameSync(staging, path);
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
+  return { uuid, path, enabled: tellShell('enable', uuid) };
+}
+
+/** Whether there was one to remove. */
+export function removeExtension(): boolean {
+  const extension = findExtension();
+  if (!extension || !existsSync(extension.path)) return false;
+  tellShell('disable', extension.uuid);
+  rmSync(extension.path, { recursive: true });
+  return true;
+}
+
+function findExtension(): Extension | undefined {
+  const [uuid] = unlessMissing(() => readdirSync(distPath('gnome'))) ?? [];
+  const data = process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share');
+  return uuid ? { uuid, path: join(data, 'gnome-shell', 'extensions', uuid) } : undefined;
+}
+
+function tellShell(verb: 'enable' | 'disable', uuid: string): boolean {
+  return spawnSync('gnome-extensions', [verb, uuid], { stdio: 'ignore', timeout: 10_000 }).status === 0;
+}
