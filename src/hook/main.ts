@@ -10,6 +10,7 @@ import { guardHandlers } from './guard.ts';
 import type { HookCall, HookHandler } from './handler.ts';
 import { ingestHandlers } from './ingest.ts';
 import { notifyHandlers } from './notify.ts';
+import { probe } from './probe.ts';
 import { watchHandlers } from './watch.ts';
 
 const INPUT_LIMIT = 8 * 1024 * 1024;
@@ -65,15 +66,20 @@ async function runHandler(handler: HookHandler, call: Omit<HookCall, 'signal'>):
 async function main(): Promise<void> {
   const event = parseHookPayload(parseObject(await within(INPUT_DEADLINE_MS, readInput)));
   if (!event) throw new BelayError(`${eventName}'s payload is not one that belay can read.`);
+  if (roles.includes('probe')) return print(probe());
   clearFault('hook input');
   const call = { event, caller: readHookCaller(process.env), at: Math.round(performance.timeOrigin) };
   let output: string | undefined;
   for (const handler of HANDLERS) {
     if (!handler.events.includes(event.name) || !roles.includes(handler.role)) continue;
-    const reply = await runHandler(handler, call);
-    output ??= reply;
+    const result = await runHandler(handler, call);
+    output ??= result;
   }
-  if (output) await new Promise((resolve) => process.stdout.write(output, resolve));
+  if (output) await print(output);
+}
+
+function print(text: string): Promise<void> {
+  return new Promise((resolve) => process.stdout.write(text, () => resolve()));
 }
 
 process.on('uncaughtException', giveUp);

@@ -7,4 +7,11 @@ import { SEATS } from '../watch/seats.ts';
 import { watchStore } from '../watch/store.ts';
 
 /** Every store that belay keeps, for `doctor` to check and `wipe` to delete. */
-export const STORES: readonly StoreSchema[] = [watchStore, SEATS, memorySchema, notesSchema, claimsSchema, journalSchema];
+export const STORES: readonly StoreSchema[] = [
+  watchStore,
+  SEATS,
+  memorySchema,
+  notesSchema,
+  claimsSchema,
+  journalSchema,
+];

@@ -17,7 +17,10 @@ export async function wipe(): Promise<{ removed: Removed & { gnome: boolean }; k
   const [driver] = listDrivers();
   if (driver) {
     const { runId } = driver.fact;
-    throw new BelayError(`Run ${runId} is still going. Nothing was deleted.`, `End it first: \`belay cancel ${runId}\`.`);
+    throw new BelayError(
+      `Run ${runId} is still going. Nothing was deleted.`,
+      `End it first: \`belay cancel ${runId}\`.`,
+    );
   }
   const removed = { ...(await uninstall(undefined)), gnome: removeExtension() };
   closeStores();

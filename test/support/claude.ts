@@ -8,7 +8,7 @@ const cache = join(import.meta.dirname, '../../node_modules/.cache/belay-claude'
 const locked = JSON.parse(readFileSync(join(source, 'package-lock.json'), 'utf8')).packages;
 const picked = process.env.BELAY_TEST_CLAUDE;
 
-const pinned = {
+export const pinned = {
   oldest: locked['node_modules/claude-oldest'].version,
   newest: locked['node_modules/claude-newest'].version,
 };

@@ -44,7 +44,10 @@ function findOffers(places: Place[], spell: (word: Word) => string): string {
     `    ${pattern}) offered=(${words.map((word) => shellQuote(spell(word))).join(' ')}) ;;`;
   const arms = places.flatMap(({ path, commands, choices, flags, values }) => [
     ...values.map(([flag, allowed]) =>
-      arm(`'${path}:${flag}:'*`, allowed.map((text) => ({ text, description: '' }))),
+      arm(
+        `'${path}:${flag}:'*`,
+        allowed.map((text) => ({ text, description: '' })),
+      ),
     ),
     arm(`'${path}:'*:-*`, flags),
     ...(commands.length + choices.length > 0 ? [arm(`'${path}:'*`, [...commands, ...choices])] : []),

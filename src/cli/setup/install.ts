@@ -46,7 +46,8 @@ export async function runInstall(options: InstallOptions): Promise<void> {
     await (await import('../memory/import.ts')).runImport([], {});
   }
 
-  if (json) printJson({ form: settings ? 'settings' : 'plugin', settings: settings ? resolve(settings) : null, removed });
+  if (json)
+    printJson({ form: settings ? 'settings' : 'plugin', settings: settings ? resolve(settings) : null, removed });
   say('`belay status` shows your sessions, and `belay doctor` checks the set-up.');
 }
 

@@ -2,8 +2,7 @@ import { BelayError, messageOf } from '../../system/errors.ts';
 
 /** What one check found. Whatever is not ok names its mend. */
 export type Finding =
-  | { status: 'ok'; message: string; mend: null }
-  | { status: 'warning' | 'failed'; message: string; mend: string };
+  { status: 'ok'; message: string; mend: null } | { status: 'warning' | 'failed'; message: string; mend: string };
 
 export function ok(message: string): Finding {
   return { status: 'ok', message, mend: null };
@@ -18,5 +17,8 @@ export function failed(message: string, mend: string): Finding {
 }
 
 export function failedWith(error: unknown, mend = 'Mend that, then run `belay doctor` again.'): Finding {
-  return failed(messageOf(error).replace(' Nothing was changed.', ''), (error instanceof BelayError && error.mend) || mend);
+  return failed(
+    messageOf(error).replace(' Nothing was changed.', ''),
+    (error instanceof BelayError && error.mend) || mend,
+  );
 }

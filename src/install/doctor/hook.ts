@@ -31,7 +31,8 @@ export function checkHook(): Finding[] {
   const milliseconds = Math.round(performance.now() - started);
   const answer = parseObject(stdout ?? '');
   if (!answer) return [failed('The installed hook gave no answer: the belay or the Node that it runs is gone.', mend)];
-  if (answer.version !== version) return [failed(`The hook runs belay ${answer.version}, and this is ${version}.`, mend)];
+  if (answer.version !== version)
+    return [failed(`The hook runs belay ${answer.version}, and this is ${version}.`, mend)];
 
   const expected = launcherText({ node: asString(answer.node), hook: asString(answer.hook) });
   if (unlessMissing(() => readFileSync(launcherPath(), 'utf8')) !== expected) {

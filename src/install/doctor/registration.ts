@@ -22,11 +22,18 @@ export interface Registered {
 
 export function findRegistered(): Registered[] {
   const inSettings = readKnownSettings()
-    .files.map(({ path, value }) => ({ settings: path, everywhere: path === realTarget(userSettingsPath()), hooks: listHooks(value).filter(({ hook }) => isOwnHook(hook)) }))
+    .files.map(({ path, value }) => ({
+      settings: path,
+      everywhere: path === realTarget(userSettingsPath()),
+      hooks: listHooks(value).filter(({ hook }) => isOwnHook(hook)),
+    }))
     .filter(({ hooks }) => hooks.length > 0);
   if (!isPluginEnabled()) return inSettings;
   const folder = pluginSettings(readLeniently(userSettingsPath())).folder ?? marketplacePath();
-  return [{ settings: undefined, everywhere: true, hooks: listHooks(readLeniently(join(folder, PLUGIN_HOOKS))) }, ...inSettings];
+  return [
+    { settings: undefined, everywhere: true, hooks: listHooks(readLeniently(join(folder, PLUGIN_HOOKS))) },
+    ...inSettings,
+  ];
 }
 
 /** The mend that keeps the form that the user chose. */
@@ -49,7 +56,9 @@ export async function checkRegistration(): Promise<Finding[]> {
   );
   if (first.settings === undefined) {
     const errors = await pluginErrors();
-    findings.unshift(...errors.map((error) => failed(`Claude Code cannot load the plugin: ${error}`, reinstall(first))));
+    findings.unshift(
+      ...errors.map((error) => failed(`Claude Code cannot load the plugin: ${error}`, reinstall(first))),
+    );
     if (found.length > 1) {
       const message = `There are ${found.length} copies of belay's hooks, so each runs twice: ${found.map(nameOf).join(', ')}.`;
       findings.push(failed(message, reinstall(first)));
@@ -71,7 +80,8 @@ function differences({ hooks }: Registered): string[] {
   const copies = Math.max(...events.map(count));
   const outdated = hooks.some(({ event, hook }) => events.includes(event) && !isDeepStrictEqual(hook, wanted[event]));
   return [
-    missing.length > 0 && `lacks ${missing.length === events.length ? 'every hook' : `the hook on ${missing.join(', ')}`}`,
+    missing.length > 0 &&
+      `lacks ${missing.length === events.length ? 'every hook' : `the hook on ${missing.join(', ')}`}`,
     unknown.length > 0 && `has a hook of belay's on an unknown event: ${unknown.join(', ')}`,
     copies > 1 && `has ${copies} copies of belay's hooks`,
     outdated && 'has hooks that were edited, or written by another belay or for another BELAY_HOME',

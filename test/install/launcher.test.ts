@@ -1,0 +1,165 @@
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { HOOK_EVENTS } from '../../src/claude/hook-payload.ts';
+import { connect } from '../../src/system/sqlite.ts';
+import { HEALTHY, openHooked, SILENT } from './hooked.ts';
+
+function edit(path: string, change: (text: string) => string) {
+  writeFileSync(path, change(readFileSync(path, 'utf8')));
+}
+
+test('the session waits for Node only where a reply may come', async () => {
+  const { rig, fire, launcher } = await openHooked();
+  // In Node's place, a program that prints its roles. Only a hook that is waited for can be heard.
+  rig.write({ '../roles': '#!/bin/sh\ncat >/dev/null; shift 2; printf %s "$*"' });
+  edit(launcher, (text) => text.replace(/^node=.*/m, `node=${rig.root}/roles`));
+  const waited = async (event: string, payload = {}, env = {}) => (await fire(event, payload, { env })).stdout;
+  const config = (text: string) => writeFileSync(join(rig.belayHome, 'config.json'), text, 'utf16le');
+  const headless = { CLAUDE_CODE_ENTRYPOINT: 'sdk-cli', CLAUDE_CODE_SESSION_ID: 'one' };
+  const running = { background_tasks: [{ id: 'a', type: 'shell', status: 'running' }] };
+
+  for (const event of HOOK_EVENTS) {
+    expect(await waited(event, running), event).toBe(/SessionStart|PreCompact/.test(event) ? 'observe reply' : '');
+  }
+  expect(await waited('SessionStart', { source: 'startup' }, { BELAY_DISABLE: '1' })).toBe('');
+  expect(await waited('SessionStart', { source: 'startup' }, headless)).toBe('');
+  expect(await waited('SessionStart', { source: 'compact' }, headless)).toBe('observe reply');
+  expect(await waited('SessionStart', { source: 'startup' }, { ...headless, BELAY_SEAT: 'a' })).toBe('observe reply');
+  config('{"context":{"headless":true}}');
+  expect(await waited('SessionStart', { source: 'startup' }, headless)).toBe('observe reply');
+
+  expect(await waited('Stop', { last_assistant_message: 'it is "running"' }, headless)).toBe('');
+  expect(await waited('Stop', running, headless)).toBe('reply');
+  rig.write({ [join(rig.belayHome, 'mail/one/1')]: '' });
+  expect(await waited('Stop', {}, headless)).toBe('reply');
+
+  config('{"answers":{"hold":"always"}}');
+  expect(await waited('PermissionRequest')).toBe('reply');
+  config('{}');
+  rig.write({ [join(rig.belayHome, 'views/1.json')]: '' });
+  expect(await waited('PermissionRequest', { tool_input: { agent_id: 'a' } })).toBe('reply');
+  expect(await waited('PermissionRequest', { agent_id: 'a', tool_input: {} })).toBe('');
+  expect(await waited('PermissionRequest', {}, headless)).toBe('');
+});
+
+test('a folder with a space, a quote and a dollar sign works, with no PATH, HOME or usable NODE_OPTIONS', async () => {
+  const BELAY_HOME = join(process.env.HOME as string, `it's "a" $HOME & \`more\` é`);
+  const { fire, settled, sessionIds, complaints } = await openHooked({ env: { BELAY_HOME } });
+  const env = { PATH: '/nowhere', HOME: undefined, BELAY_HOME: undefined, NODE_OPTIONS: '--require /missing' };
+  expect(await fire('Stop', {}, { env })).toMatchObject(SILENT);
+  await settled();
+  expect(await sessionIds()).toEqual(['one']);
+  expect(await complaints()).toEqual(HEALTHY);
+});
+
+test('when its Node is removed the launcher finds another, and with none it is silent and doctor says so', async () => {
+  const { rig, fire, launcher, sessionIds, complaints, settings } = await openHooked();
+  edit(launcher, (text) => text.replace(/^node=.*/m, 'node=/removed/node'));
+  await fire('SessionStart', { session_id: 'on-path' });
+
+  // The system's folders are taken out of the search, since the Node that runs this test may be there.
+  edit(launcher, (text) => text.replace('"$(command -v node)"', '').replace(/ \/(opt|usr)\S*\/node/g, ''));
+  rig.write({ '../home/.nvm/versions/node/v16.0.0/bin/node': '#!/bin/sh\nexit 1' });
+  expect(await fire('SessionStart', { session_id: 'lost' })).toMatchObject(SILENT);
+  expect(await complaints()).toEqual({ exitCode: 1, text: expect.stringContaining('No Node was found') });
+
+  rig.write({ '../home/.nvm/versions/node/v99.0.0/bin/node': `#!/bin/sh\nexec '${process.execPath}' "$@"` });
+  await fire('SessionStart', { session_id: 'by-nvm' });
+  expect(await sessionIds()).toEqual(['by-nvm', 'on-path']);
+  expect(await complaints()).toEqual({ exitCode: 0, text: expect.stringContaining('Node has changed') });
+  await rig.belay(['install', '--settings', settings]);
+  expect(await complaints()).toEqual(HEALTHY);
+});
+
+test("a hook is silent once belay's package, or its whole folder, has been removed", async () => {
+  const { rig, fire, launcher, complaints } = await openHooked();
+  edit(launcher, (text) => text.replace(/^hook=.*/m, 'hook=/removed/hook.js'));
+  expect(await fire('SessionStart')).toMatchObject(SILENT);
+  expect(await complaints()).toEqual({ exitCode: 1, text: expect.stringContaining('gave no answer') });
+  rmSync(rig.belayHome, { recursive: true });
+  expect(await fire('SessionStart')).toMatchObject(SILENT);
+  expect(existsSync(rig.belayHome)).toBe(false);
+});
+
+test('eight hooks at once on a new store lose nothing', async () => {
+  const { fire, settled, sessionIds, faults } = await openHooked();
+  const ids = [...'abcdefgh'];
+  await Promise.all(ids.map((id) => fire('Stop', { session_id: id })));
+  await settled();
+  expect(faults()).toEqual([]);
+  expect(await sessionIds()).toEqual(ids);
+});
+
+describe('a hook prints nothing, exits 0 and leaves a record', () => {
+  test('given garbage or 100 MB, until a later success clears it', async () => {
+    const { fire, settled, faults, complaints } = await openHooked();
+    for (const input of ['', 'null', '{"session_id":"../x"}', Buffer.from([0, 255, 254, 10])]) {
+      expect(await fire('SessionStart', {}, { input })).toMatchObject(SILENT);
+    }
+    expect(await complaints()).toEqual({ exitCode: 1, text: expect.stringContaining('not one that belay can read') });
+    for (const event of ['SessionStart', 'Stop']) {
+      expect(await fire(event, {}, { input: Buffer.alloc(100 * 2 ** 20, 'x') })).toMatchObject(SILENT);
+    }
+    await settled();
+    expect((await complaints()).text).toContain('over the limit of 8 MB');
+    expect(faults()).toHaveLength(1);
+    await fire('SessionStart');
+    expect(await complaints()).toEqual(HEALTHY);
+  });
+
+  test('on a full disk, or a folder that cannot be written', async () => {
+    const { rig, fire, complaints } = await openHooked();
+    expect(await fire('SessionStart', {}, { before: 'ulimit -f 0' })).toMatchObject(SILENT);
+    const BELAY_HOME = join(rig.project, 'README.md', 'belay');
+    expect(await fire('SessionStart', {}, { env: { BELAY_HOME } })).toMatchObject(SILENT);
+    expect(await fire('SessionStart', {}, { before: 'ulimit -f 2' })).toMatchObject(SILENT);
+    expect((await complaints()).text).toContain('watch.db cannot be written');
+    const { stdout, exitCode } = await rig.exec(['sh', '-c', 'ulimit -f 2; belay doctor']);
+    expect([exitCode, stdout]).toEqual([1, expect.stringContaining('share/belay cannot be written')]);
+    await fire('SessionStart');
+    expect(await complaints()).toEqual(HEALTHY);
+  });
+
+  test("on a corrupt store, and doctor's mend works", async () => {
+    const { rig, fire, complaints } = await openHooked();
+    const store = join(rig.belayHome, 'watch.db');
+    writeFileSync(store, 'not a database '.repeat(1000));
+    expect(await fire('SessionStart')).toMatchObject(SILENT);
+    const { text } = await complaints();
+    expect(text).toMatch(/failed failures: "hook record" .*is damaged/);
+    expect(text).toMatch(/failed stores: .*watch.db is damaged.* -> Move it aside/);
+    rmSync(store);
+    await fire('SessionStart');
+    expect(await complaints()).toEqual(HEALTHY);
+  });
+
+  test('on a locked store', async () => {
+    const { rig, fire, complaints } = await openHooked();
+    await fire('SessionStart');
+    const holder = connect(join(rig.belayHome, 'watch.db'));
+    holder.exec('BEGIN IMMEDIATE');
+    const [hook, whileLocked] = await Promise.all([fire('SessionStart'), complaints()]);
+    holder.close();
+    expect(hook).toMatchObject(SILENT);
+    expect(whileLocked.text).toMatch(/failed stores: .*is locked/);
+    expect((await complaints()).text).toMatch(/^failed failures: "hook record" .*is locked/);
+    expect((await rig.belay(['doctor', '--clear'])).exitCode).toBe(0);
+  });
+});
+
+test('the debug switch records redacted events, only while it is on', async () => {
+  const { rig, fire, settled } = await openHooked();
+  const log = join(rig.belayHome, 'debug.jsonl');
+  const request = async (command: string) => {
+    await fire('PermissionRequest', { tool_name: 'Bash', tool_input: { command } });
+    await settled();
+  };
+  await request('before');
+  expect(await rig.json(['debug', 'on'])).toEqual({ on: true, log });
+  await request('DEPLOY_KEY=hunter2hunter2hunter2 npm publish');
+  await rig.belay(['debug', 'off']);
+  await request('after');
+  expect(JSON.parse(readFileSync(log, 'utf8')).input.command).toBe('DEPLOY_KEY=[redacted] npm publish');
+  expect(statSync(log).mode & 0o077).toBe(0);
+});
