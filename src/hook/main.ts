@@ -15,7 +15,7 @@ import { watchHandlers } from './watch.ts';
 
 const INPUT_LIMIT = 8 * 1024 * 1024;
 const INPUT_DEADLINE_MS = 5000;
-const HANDLERS = [...watchHandlers, ...guardHandlers, ...contextHandlers, ...ingestHandlers, ...notifyHandlers];
+const HANDLERS = [...watchHandlers, ...guardHandlers, ...contextHandlers, ...notifyHandlers, ...ingestHandlers];
 
 const [eventName = '', ...roles] = process.argv.slice(2);
 let working = 'input';

@@ -1,4 +1,14 @@
-import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { HOOK_EVENTS } from '../claude/hook-payload.ts';
@@ -45,7 +55,11 @@ describe('a settings file', () => {
     await install(path);
     await allowSearch(path);
     const installed = readFileSync(path);
-    expect(ownHooks().map(({ event }) => event).sort()).toEqual([...HOOK_EVENTS].sort());
+    expect(
+      ownHooks()
+        .map(({ event }) => event)
+        .sort(),
+    ).toEqual([...HOOK_EVENTS].sort());
     await install(path);
     await allowSearch(path);
     expect(readFileSync(path).equals(installed)).toBe(true);

@@ -2,7 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findEmpties, respell } from './json-edit.ts';
 
-const object = fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 3 })).map((value) => JSON.parse(JSON.stringify(value)));
+const object = fc
+  .dictionary(fc.string(), fc.jsonValue({ maxDepth: 3 }))
+  .map((value) => JSON.parse(JSON.stringify(value)));
 const spelt = fc
   .tuple(object, fc.constantFrom('', ' ', '    ', '\t'), fc.constantFrom('\n', '\r\n'), fc.constantFrom('', '\n'))
   .map(([value, step, newline, end]) => `${JSON.stringify(value, null, step)}${end}`.replaceAll('\n', newline));

@@ -35,7 +35,8 @@ export function findEmpties(text: string): Empties {
   function visit(node: Node | undefined, path: string, depth: number): void {
     if (node?.children?.length === 0) empties[path] = slice(text, node).slice(1, -1);
     if (node?.type !== 'object' || depth === 2) return;
-    for (const { children = [] } of node.children ?? []) visit(children[1], `${path}/${children[0]?.value}`, depth + 1);
+    const byKey = new Map(node.children?.map(({ children = [] }) => [children[0]?.value, children[1]]));
+    for (const [key, held] of byKey) visit(held, `${path}/${key}`, depth + 1);
   }
   visit(parseTree(text), '', 0);
   return empties;

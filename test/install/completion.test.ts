@@ -13,7 +13,11 @@ test('bash completes commands, flags and choices', async () => {
   const rig = await openRig();
   const ask = ([line]: string[]) =>
     `COMP_WORDS=(${line}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _belay; echo "\${COMPREPLY[*]}"`;
-  const { stdout, stderr } = await rig.exec(['bash', '-c', ['eval "$(belay completion bash)"', ...CASES.map(ask)].join('\n')]);
+  const { stdout, stderr } = await rig.exec([
+    'bash',
+    '-c',
+    ['eval "$(belay completion bash)"', ...CASES.map(ask)].join('\n'),
+  ]);
   expect([stderr, stdout.trim().split('\n')]).toEqual(['', CASES.map(([, word]) => word)]);
 });
 
@@ -21,7 +25,10 @@ describe('fish', () => {
   needs('fish');
   test('completes commands, flags and choices', async () => {
     const rig = await openRig();
-    const script = ['belay completion fish | source', ...CASES.map(([line]) => `complete -C '${line}' | cut -f1 | head -1`)];
+    const script = [
+      'belay completion fish | source',
+      ...CASES.map(([line]) => `complete -C '${line}' | cut -f1 | head -1`),
+    ];
     const { stdout, stderr } = await rig.exec(['fish', '-c', script.join('\n')]);
     expect([stderr, stdout.trim().split('\n')]).toEqual(['', CASES.map(([, word]) => word)]);
   });

@@ -19,7 +19,10 @@ test('doctor records nothing, fails on an old or missing Claude Code, and warns 
     return complaints({ env: { BELAY_CLAUDE: join(rig.root, 'other') } });
   };
   expect(await withVersion('2.1.99')).toEqual(failure(/too old.* -> Run `claude update`/));
-  expect(await withVersion('2.1.1000')).toEqual({ exitCode: 0, text: expect.stringMatching(/^warning claude: .*newer/) });
+  expect(await withVersion('2.1.1000')).toEqual({
+    exitCode: 0,
+    text: expect.stringMatching(/^warning claude: .*newer/),
+  });
   expect(await complaints({ env: { BELAY_CLAUDE: '/missing' } })).toEqual(failure(/not found/));
   expect(await sessionIds()).toEqual([]);
 });

@@ -29,7 +29,10 @@ describe.each(versions)('Claude Code %s', (version) => {
     expect(await rig.json(['doctor'])).toMatchObject({ ok: true });
 
     rmSync(join(rig.env.BELAY_HOME as string, 'plugin'), { recursive: true });
-    expect(await rig.belay(['doctor'])).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('cannot load the plugin') });
+    expect(await rig.belay(['doctor'])).toMatchObject({
+      exitCode: 1,
+      stdout: expect.stringContaining('cannot load the plugin'),
+    });
 
     await installHooks(rig);
     expect(Object.keys(read())).toEqual(['env', 'hooks']);
@@ -42,7 +45,11 @@ describe.each(versions)('Claude Code %s', (version) => {
     const rig = await openRig({ version });
     await rig.headless('We settled on the walrus scheduler.');
     expect((await rig.belay(['install', '--import', '--allow-search'])).exitCode).toBe(0);
-    rig.model.play([tool('Skill', { skill: 'belay:search' }), bash('belay search walrus'), bash('belay search x && touch y')]);
+    rig.model.play([
+      tool('Skill', { skill: 'belay:search' }),
+      bash('belay search walrus'),
+      bash('belay search x && touch y'),
+    ]);
     await rig.headless('What did we settle on?', { args: ['--permission-mode=manual'] });
     const [, offered, loaded, searched, compound] = rig.model.requests;
     expect(offered?.text).toContain('belay:search');
@@ -93,12 +100,17 @@ describe('wipe', () => {
     expect((await rig.belay(['wipe'])).exitCode).toBe(2);
     await expect.poll(rig.processes).toEqual([]);
 
-    rig.write({ [`${rig.belayHome}-worktrees/a/work`]: 'mine', [join(rig.belayHome, 'watch.db')]: 'damaged '.repeat(999) });
+    rig.write({
+      [`${rig.belayHome}-worktrees/a/work`]: 'mine',
+      [join(rig.belayHome, 'watch.db')]: 'damaged '.repeat(999),
+    });
     expect(await rig.json(['wipe', '--yes'])).toMatchObject({ removed: { plugin: true }, kept: [] });
     const left = readdirSync(rig.home, { recursive: true, encoding: 'utf8' }).filter((path) => path.includes('belay'));
     expect(left.filter((path) => !path.includes('belay-worktrees'))).toEqual([]);
     expect(left).toContain('.local/share/belay-worktrees/a/work');
-    expect((await rig.exec(['grep', '-rl', 'belay', 'plugins', 'settings.json'], { cwd: rig.claudeHome })).stdout).toBe('');
+    expect((await rig.exec(['grep', '-rl', 'belay', 'plugins', 'settings.json'], { cwd: rig.claudeHome })).stdout).toBe(
+      '',
+    );
   });
 
   test("deletes only belay's own files when BELAY_HOME is a folder with others in it", async () => {

@@ -1,10 +1,11 @@
 // The copies of Claude Code that tests run. They are kept out of the project's own dependencies for their size.
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 
-const source = join(import.meta.dirname, '../claude');
-const cache = join(import.meta.dirname, '../../node_modules/.cache/belay-claude');
+// Tests and benchmarks both start in the repository's root.
+const source = resolve('test/claude');
+const cache = resolve('node_modules/.cache/belay-claude');
 const locked = JSON.parse(readFileSync(join(source, 'package-lock.json'), 'utf8')).packages;
 const picked = process.env.BELAY_TEST_CLAUDE;
 

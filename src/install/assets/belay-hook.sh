@@ -43,7 +43,7 @@ fi
 detach() {
   set -- "$node" "$hook" "$event" observe
   command -v setsid && set -- setsid "$@"
-  printf %s "$payload" | BELAY_FAMILY= "$@" &
+  printf %s "$payload" | BELAY_FAMILY='' "$@" &
 } >/dev/null
 
 await() {

@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+
+// These need the npm registry and the user's npm settings, so `npm test` leaves them out.
+export default defineConfig({
+  define: { BELAY_VERSION: '"0.0.0"' },
+  oxc: { target: 'node20' },
+  test: {
+    include: ['test/package/*.check.ts'],
+    globalSetup: ['test/support/global-setup.ts'],
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
+    expect: { poll: { timeout: 30_000 } },
+  },
+});
