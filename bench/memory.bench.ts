@@ -8,8 +8,8 @@ import { interleave, report } from './measure.ts';
 import { Generator } from './memory/generate.ts';
 
 const MB = 1e6 * Number(process.env.BENCH_SCALE ?? 1);
-const CLI = resolve('dist/cli.js');
-const HOOK = resolve('dist/hook.js');
+const CLI = resolve('dist/belay.cjs');
+const HOOK = resolve('dist/hook.cjs');
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'belay-bench-')));
 const projects = join(scratch, 'claude', 'projects');
 const belayHome = join(scratch, 'belay');

@@ -43,7 +43,7 @@ for (let index = 1; index < SESSIONS; index++) {
       transcript_path: path,
       source: 'startup',
     });
-    await rig.exec(['node', `${process.cwd()}/dist/hook.js`, name, 'observe'], {
+    await rig.exec(['node', `${process.cwd()}/dist/hook.cjs`, name, 'observe'], {
       input,
       env: { CLAUDE_PID: String(pid) },
     });
@@ -67,7 +67,7 @@ report(`Listing ${SESSIONS} sessions`, [
   ['node -e 0', '', times.node, times.node / times.agents],
 ]);
 
-const watcher = spawn('node', ['dist/cli.js', 'status', '--watch', '--json'], { env: rig.env });
+const watcher = spawn('node', ['dist/belay.cjs', 'status', '--watch', '--json'], { env: rig.env });
 const documents = new EventEmitter();
 createInterface(watcher.stdout).on('line', (line) => documents.emit('sessions', JSON.parse(line).sessions));
 await once(documents, 'sessions');

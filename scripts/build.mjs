@@ -1,6 +1,7 @@
 // Bundles the command, the library and the hook into dist/.
 import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
+import { buildQuickStart } from './quick-start.mjs';
 
 process.chdir(`${import.meta.dirname}/..`);
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -32,7 +33,7 @@ await Promise.all([
     chunkNames: 'cli-[name]-[hash]',
     plugins: parts.flatMap((part) => part.plugins ?? []),
   }),
-  build({ ...forNode, entryPoints: { hook: 'src/hook/main.ts' }, chunkNames: 'hook-[name]-[hash]' }),
+  buildQuickStart(forNode),
   ...parts.map((part) => part.buildAssets?.()),
 ]);
-chmodSync('dist/cli.js', 0o755);
+for (const command of ['dist/belay.cjs', 'dist/cli.js']) chmodSync(command, 0o755);

@@ -1,4 +1,4 @@
-// `node hook.js EVENT ROLE…`, started by the sh launcher with the payload on stdin. It always exits 0.
+// `node hook.cjs EVENT ROLE…`, started by the sh launcher with the payload on stdin. It always exits 0.
 import { readHookCaller } from '../claude/hook-caller.ts';
 import { parseHookPayload } from '../claude/hook-payload.ts';
 import { formatHookReply } from '../claude/hook-reply.ts';

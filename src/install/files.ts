@@ -12,7 +12,7 @@ export function marketplacePath(...parts: string[]): string {
   return belayPath('plugin', ...parts);
 }
 
-export function launcherText({ node = process.execPath, hook = distPath('hook.js') } = {}): string {
+export function launcherText({ node = process.execPath, hook = distPath('hook.cjs') } = {}): string {
   const paths: Record<string, string> = { HOME: belayHome(), NODE: node, HOOK: hook };
   return asset('belay-hook.sh').replace(/@(HOME|NODE|HOOK)@/g, (_, name: string) => shellQuote(paths[name] ?? ''));
 }

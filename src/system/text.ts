@@ -42,5 +42,6 @@ export function shortDuration(milliseconds: number): string {
 
 /** `1 shell`, `2 shells`. */
 export function countOf(count: number, noun: string, plural = `${noun}s`): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
+  // Not toLocaleString: its first call takes 15 ms.
+  return `${String(count).replace(/(?<!\.\d*)\B(?=(?:\d{3})+(?!\d))/g, ',')} ${count === 1 ? noun : plural}`;
 }

@@ -69,7 +69,7 @@ function assemble(scratch: Scratch, model: ScriptedModel): Rig {
   const { root, project, claudeHome } = scratch;
   const exec: Rig['exec'] = (command, options = {}) =>
     startChild(command, { cwd: project, ...options, env: { ...scratch.env, ...options.env } });
-  const belay: Rig['belay'] = (args, options) => exec([process.execPath, distPath('cli.js'), ...args], options);
+  const belay: Rig['belay'] = (args, options) => exec([process.execPath, distPath('belay.cjs'), ...args], options);
   const terminal: Rig['terminal'] = (command, options = {}) => openTerminal(exec, command, options);
 
   async function close(): Promise<void> {

@@ -53,7 +53,7 @@ export function createScratch(modelUrl: string, options: ScratchOptions): Scratc
 
   symlinkSync(process.execPath, join(bin, 'node'));
   symlinkSync(claude, join(bin, 'claude'));
-  symlinkSync(distPath('cli.js'), join(bin, 'belay'));
+  symlinkSync(distPath('belay.cjs'), join(bin, 'belay'));
   writeFiles(project, options.files ?? { 'README.md': '# A scratch project\n' });
   writeFiles(home, {
     '.gitconfig': '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n',

@@ -7,6 +7,7 @@ import { catchUp } from '../../memory/ingest/catch-up.ts';
 import { findStoredSession } from '../../memory/ingest/find.ts';
 import { Forgotten } from '../../memory/store/forgotten.ts';
 import { openMemory } from '../../memory/store/schema.ts';
+import { forgetRuns } from '../../run/forget.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
 import { decodeText } from '../../system/files.ts';
 import { tildePath } from '../../system/paths.ts';
@@ -27,6 +28,9 @@ const SHORTEST_TEXT = 4;
 export async function runForget(id: string | undefined, options: Options): Promise<void> {
   requirePerson('forget');
   const target = await targetOf(id, options);
+  // First, because it refuses while a run is being driven.
+  if (!options.dryRun && !('text' in target))
+    forgetRuns('project' in target ? target : { sessionIds: [target.sessionId] });
   const { sessions, entryIds, notes } = options.dryRun ? findDoomed(target) : forgetInMemory(target);
   let masked = 0;
   if (!options.dryRun) {

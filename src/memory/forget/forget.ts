@@ -1,7 +1,7 @@
 import type { Store } from '../../system/database.ts';
-import { openStoreIfPresent } from '../../system/database.ts';
 import { redact } from '../../system/redact.ts';
-import { listNotes, type Note, notesSchema, removeNotes } from '../notes/notes.ts';
+import { forgetClaims } from '../handoff/claims.ts';
+import { listNotes, type Note, removeNotes } from '../notes/notes.ts';
 import type { EntryRow } from '../store/entries.ts';
 import {
   markEntryForgotten,
@@ -79,12 +79,7 @@ export function forgetInMemory(target: ForgetTarget, now = Date.now()): Doomed {
   // Until its segments are merged, the index keeps the words of deleted entries.
   store.exec("INSERT INTO search (search) VALUES ('optimize')");
   removeNotes(doomed.notes);
-  const notes = openStoreIfPresent(notesSchema);
-  for (const { id } of doomed.sessions) {
-    notes?.run('DELETE FROM claims WHERE source = ?', id);
-    notes?.run('UPDATE claims SET transcriptPath = NULL WHERE taker = ?', id);
-    notes?.run('DELETE FROM given WHERE sessionId = ?', id);
-  }
+  for (const { id } of doomed.sessions) forgetClaims(id);
   return doomed;
 }
 
