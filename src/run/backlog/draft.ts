@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../system/json.ts';
+import { oneLine } from '../../system/text.ts';
 
 /** An item as its file spells it, before it has an id and its dependencies are looked up. */
 export interface Draft {
@@ -25,7 +26,7 @@ const ISSUES = /\b(?:depends on|blocked by)[:*]{0,3}((?:[ ,]{1,3}(?:and )?#\d{1,
 
 /** A draft from a title with notes such as `(id: api)` and `(after: schema)`, and a body that may name issues. */
 export function draftOf(text: string, body: string, where: string): Draft {
-  const title = text.replace(NOTE, ' ').replace(/\s+/g, ' ').trim();
+  const title = oneLine(text.replace(NOTE, ' '));
   const afterIssues = [...body.matchAll(ISSUES)].flatMap(([, list]) => list?.match(/\d+/g) ?? []);
   const blank = { id: undefined, ticked: false, after: [], parts: [], section: '', data: {} };
   return withNotes({ ...blank, title, body, afterIssues, where }, text.matchAll(NOTE));

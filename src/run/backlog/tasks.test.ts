@@ -26,6 +26,8 @@ const FORMS = {
   'JSON objects': '[{"Title":"Fix a"},{"title":"Old","done":true},{"task":"Fix b","body":null}]',
   'wrapped JSON': '{"tasks":[{"title":"Fix a"},{"title":"Old","state":"CLOSED"},{"title":"Fix b"}]}',
   'JSON Lines': '{"title":"Fix a"}\n\n{"title":"Fix b"}\n',
+  'a copy from a chat': '```json\n["Fix a", "Fix b"]\n```\n',
+  colours: '\x1b[32m- [ ] Fix a\x1b[0m\n- [ ] Fix b',
   twice: 'Fix a\nFix b\nFix a',
 };
 

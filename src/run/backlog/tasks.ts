@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { BelayError, codeOf, UsageError } from '../../system/errors.ts';
 import { decodeText } from '../../system/files.ts';
 import type { JsonObject } from '../../system/json.ts';
-import { countOf, oneLine } from '../../system/text.ts';
+import { countOf, oneLine, plainText } from '../../system/text.ts';
 import { digest, slugOf } from '../workspace/names.ts';
 import type { Draft } from './draft.ts';
 import { looksLikeJson, readJsonList } from './json-list.ts';
@@ -50,10 +50,12 @@ export async function readTasks(file: string): Promise<TaskList> {
   return parseTasks(decodeText(Buffer.concat(chunks)), source);
 }
 
-export function parseTasks(text: string, source: string): TaskList {
-  if (text.includes('\0')) {
+export function parseTasks(raw: string, source: string): TaskList {
+  if (raw.includes('\0')) {
     throw new BelayError(`${source} is not text.`, 'Save it as Markdown, plain lines, JSON or JSON Lines.');
   }
+  // A list that was copied from a chat or a terminal comes inside a code fence, or with colour codes.
+  const text = withoutFence(plainText(raw));
   const isJson = /\.(jsonl?|jsonc|ndjson)$/i.test(source) || looksLikeJson(text);
   const drafts = isJson ? readJsonList(text, source) : readTextList(text);
   if (drafts.length === 0 && !(isJson && text.trim())) {
@@ -77,6 +79,11 @@ export function parseTasks(text: string, source: string): TaskList {
     tasks: inDependencyOrder(all.filter(({ id }) => open.has(id))),
     ticked: all.filter(({ id }) => !open.has(id)),
   };
+}
+
+function withoutFence(text: string): string {
+  const [before = '', inside = '', after, ...more] = text.split(/^```\w*$/m);
+  return after?.trim() === '' && !before.trim() && more.length === 0 ? before + inside : text;
 }
 
 /** The one item of a run without a list. */

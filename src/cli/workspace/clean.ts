@@ -1,0 +1,75 @@
+import { listRuns } from '../../run/runs.ts';
+import {
+  findLeftovers,
+  judge,
+  type Leftover,
+  obstacleTo,
+  removeLeftover,
+  repositoriesWithWorktrees,
+  type Verdict,
+} from '../../run/workspace/clean.ts';
+import { safeName } from '../../run/workspace/names.ts';
+import { findCheckout } from '../../run/workspace/origin.ts';
+import { BelayError } from '../../system/errors.ts';
+import { projectOf } from '../../system/project.ts';
+import { oneLine } from '../../system/text.ts';
+import { listSessions } from '../../watch/sessions.ts';
+import { print, printJson } from '../output.ts';
+import { table } from '../table.ts';
+
+interface Options {
+  discard?: string;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+type Outcome = Pick<Leftover, 'runId' | 'branch' | 'worktree'> & { commit: string; reason: string };
+
+export async function clean({ discard, dryRun, json }: Options): Promise<void> {
+  const checkout = await findCheckout(process.cwd());
+  const here = checkout ? [projectOf(checkout)] : [];
+  const repos = checkout && discard === undefined ? here : [...new Set([...here, ...repositoriesWithWorktrees()])];
+  const found = (await Promise.all(repos.map(findLeftovers))).flat();
+  const statuses = new Map(listRuns().map(({ id, status }) => [id, status]));
+  const busyFolders = listSessions().flatMap(({ state, cwd }) => (state === 'ended' ? [] : `${cwd}/`));
+
+  const decide = async (leftover: Leftover): Promise<Verdict> => {
+    const keep = (reason: string): Verdict => ({ removable: false, reason });
+    const status = statuses.get(leftover.runId);
+    if (status === 'running' || status === 'parked' || status === 'interrupted') {
+      return keep(`its run is ${status}; \`belay cancel ${leftover.runId}\` ends it`);
+    }
+    if (busyFolders.some((folder) => folder.startsWith(`${leftover.worktree}/`))) return keep('a session is open in it');
+    if (discard === undefined) return judge(leftover);
+    const obstacle = await obstacleTo(leftover);
+    return obstacle ? keep(obstacle) : { removable: true, reason: `discarded at ${leftover.tip.slice(0, 12)}` };
+  };
+
+  const removed: Outcome[] = [];
+  const kept: Outcome[] = [];
+  for (const leftover of discard === undefined ? found : named(discard, found)) {
+    const { removable, reason } = await decide(leftover);
+    if (removable && !dryRun) await removeLeftover(leftover, { backups: discard !== undefined });
+    const { runId, branch, worktree, tip } = leftover;
+    (removable ? removed : kept).push({ runId, branch, worktree, commit: tip, reason });
+  }
+  if (discard !== undefined && kept.length > 0) process.exitCode = 1;
+  if (json) return printJson({ removed, kept });
+
+  const rows = (verb: string, outcomes: Outcome[]): string[][] => outcomes.map((one) => [verb, one.branch, one.reason]);
+  const lines = table([...rows(dryRun ? 'would remove' : 'removed', removed), ...rows('kept', kept)]);
+  print(lines.join('\n') || 'Nothing to clean.');
+  if (kept[0] && discard === undefined) print(`\nTo drop a run's work for good: belay clean --discard ${kept[0].runId}`);
+}
+
+/** Those of `RUN`, `RUN/ITEM` or a branch, where the run may be a prefix. */
+function named(id: string, all: readonly Leftover[]): Leftover[] {
+  const [prefix = '', ...rest] = id.replace(/^belay\//, '').split('/');
+  const item = rest.join('/');
+  const ofRun = all.filter(({ runId }) => prefix !== '' && runId.startsWith(prefix));
+  const runs = [...new Set(ofRun.map(({ runId }) => runId))];
+  if (runs.length > 1) throw new BelayError(`"${prefix}" fits several runs: ${runs.join(', ')}.`, 'Give more of the id.');
+  const chosen = ofRun.filter(({ branch }) => !item || [item, safeName(item)].includes(branch.split('/')[2] ?? ''));
+  if (chosen.length > 0) return chosen;
+  throw new BelayError(`No branch of belay's matches "${oneLine(id, 80)}".`, '`belay clean --dry-run` lists them.');
+}

@@ -1,0 +1,69 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { RunReport } from '../../run/report.ts';
+import { distPath } from '../../system/self.ts';
+import { shellQuote } from '../../system/text.ts';
+import { createRig, type Rig, type Script, say, together, tool } from '../../testing/index.ts';
+import { paint, print } from '../output.ts';
+
+const FILES = {
+  'leap.mjs': 'export const isLeap = (year) => year % 4 === 0;\n',
+  'test.mjs': `import { isLeap } from './leap.mjs';
+
+for (const [year, expected] of [[2024, true], [2023, false], [1900, false], [2000, true]]) {
+  if (isLeap(year) === expected) continue;
+  console.log(\`FAIL: isLeap(\${year}) should be \${expected}\`);
+  process.exit(1);
+}
+console.log('4 passed');
+`,
+};
+const RUN = ['run', 'Fix the failing test', '--until', 'node test.mjs', '--protect', 'test.mjs', '--usd', '1'];
+
+const INTRODUCTION = `This is the real Claude Code, but the model is scripted: it needs no account, and costs nothing.
+It works in a scratch home, on a tiny repository whose test fails. The first fix is wrong, and the check catches it.`;
+
+/** The model's first fix is incomplete, and it says that it is done all the same. */
+function script(): Script {
+  // Slow enough for a person to follow.
+  const pace = { delayMs: process.stdout.isTTY ? 700 : 0 };
+  const edit = (old_string: string, new_string: string) =>
+    tool('Edit', { file_path: 'leap.mjs', old_string, new_string }, pace);
+  const read = tool('Read', { file_path: 'leap.mjs' }, pace);
+  const submit = (result: string) => tool('mcp__belay__submit', { result }, pace);
+  const first = [
+    read,
+    together(say('A century is not a leap year.'), edit('=== 0;', '=== 0 && year % 100 !== 0;')),
+    submit('Fixed: centuries are no longer leap years.'),
+  ];
+  const second = [
+    together(say('I was wrong: 2000 is a leap year.'), read),
+    edit('year % 100 !== 0', '(year % 100 !== 0 || year % 400 === 0)'),
+    submit('A century is a leap year only if 400 divides it.'),
+  ];
+  return (request) => (request.text.includes('FAIL: isLeap(2000)') ? second : first).shift();
+}
+
+export async function demo(): Promise<void> {
+  // The run gets Ctrl-C too. Staying alive until it has stopped lets the scratch home be removed.
+  process.on('SIGINT', () => {});
+  await using rig = await createRig({ files: FILES, model: script() });
+  print(INTRODUCTION);
+  await show(rig, ['node', 'test.mjs']);
+  process.exitCode = await show(rig, ['belay', ...RUN]);
+  if (process.exitCode !== 0) return;
+  const [run] = (await rig.json<{ runs: RunReport[] }>(['runs'])).runs;
+  await show(rig, ['belay', 'diff', run?.id ?? '']);
+  await show(rig, ['node', 'test.mjs'], run?.items[0]?.cwd ?? undefined);
+  print('\nThe dollars above were never spent, and the scratch home is now removed. In a repository of your own:');
+  print('  belay run "fix the failing tests" --until "npm test"');
+}
+
+async function show(rig: Rig, command: string[], worktree?: string): Promise<number> {
+  print(paint('bold', `\n$ ${command.map(shellQuote).join(' ')}${worktree ? '   # on the new branch' : ''}`));
+  const args = [...(command[0] === 'belay' ? [distPath('cli.js')] : []), ...command.slice(1)];
+  const env = { ...rig.env, TERM: process.env.TERM, NO_COLOR: process.env.NO_COLOR, PAGER: 'cat' };
+  const child = spawn(process.execPath, args, { cwd: worktree ?? rig.project, env, stdio: ['ignore', 1, 2] });
+  const [code] = await once(child, 'exit');
+  return code ?? 1;
+}
