@@ -13,17 +13,18 @@ export function lockRepository(folder: string, purpose: string, signal?: AbortSi
 
 const STALE_AFTER_MS = 5000;
 
-/**
- * Clears one of git's lock files that only belay's own commands take. A git that outlived its driver gets time to
- * finish; one that was killed with it never will.
- */
-export async function clearGitLock(path: string): Promise<void> {
+/** Gives a git that outlived its driver time to finish. False if its lock file is still there. */
+export async function awaitGitLock(path: string): Promise<boolean> {
   const deadline = performance.now() + STALE_AFTER_MS;
   for (;;) {
     const lock = statSync(path, { throwIfNoEntry: false });
-    if (!lock) return;
-    if (Date.now() - lock.mtimeMs > STALE_AFTER_MS || performance.now() > deadline) break;
+    if (!lock) return true;
+    if (Date.now() - lock.mtimeMs > STALE_AFTER_MS || performance.now() > deadline) return false;
     await sleep(50);
   }
-  rmSync(path, { force: true });
+}
+
+/** For a lock file that only belay's own commands take, which a git that was killed has left behind. */
+export async function clearGitLock(path: string): Promise<void> {
+  if (!(await awaitGitLock(path))) rmSync(path, { force: true });
 }

@@ -1,17 +1,12 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { BelayError, UsageError } from '../../system/errors.ts';
-import { readText, unlessMissing } from '../../system/files.ts';
-import { asCommitter, git, isAncestor, listWorktrees, resolveCommit, tryGit } from '../../system/git.ts';
-import { tildePath } from '../../system/paths.ts';
+import { asCommitter, git, isAncestor, tryGit } from '../../system/git.ts';
 import { oneLine } from '../../system/text.ts';
 import { currentBase, recordBase } from './base.ts';
 import type { CheckResult } from './check.ts';
 import { applyAsOne, settleConflict } from './conflict.ts';
-import { clearGitLock, lockRepository } from './locks.ts';
 import { integrationBranch } from './names.ts';
 import type { Origin } from './origin.ts';
-import { gitPath } from './snapshot.ts';
+import { type OpenTarget, openLocalTarget } from './target.ts';
 import type { OwnWorktree, Workspace } from './types.ts';
 import { commitWorktree } from './workspace.ts';
 import { offBranch, settleWorktree } from './worktree.ts';
@@ -48,15 +43,13 @@ export async function validateTarget(origin: Origin, into: string | undefined): 
 }
 
 /** Lands an item's work on its target exactly once, however often it is interrupted and called again. */
-export async function mergeWork(workspace: Workspace, request: MergeRequest): Promise<MergeOutcome> {
+export async function mergeWork(workspace: Workspace, request: MergeRequest, openTarget: OpenTarget = openLocalTarget): Promise<MergeOutcome> {
   if (workspace.kind !== 'worktree') throw nothingToMerge();
   const { repo, root, branch } = workspace;
   const into = request.into ?? integrationBranch(workspace.runId);
-  const target = `refs/heads/${into}`;
   await validateName(repo, into);
-  using _lock = await lockRepository(repo, target, request.signal);
-  if (request.into === undefined) await clearGitLock(`${await gitPath(repo, target)}.lock`);
-  if (request.candidate && (await isAncestor(repo, request.candidate, target))) {
+  await using target = await openTarget(repo, { into, named: request.into !== undefined }, request.signal);
+  if (request.candidate && (await target.has(request.candidate))) {
     return { status: 'merged', commit: request.candidate, into };
   }
   await settleWorktree(root, branch);
@@ -65,7 +58,7 @@ export async function mergeWork(workspace: Workspace, request: MergeRequest): Pr
 
   for (let round = 0; round < ROUNDS; round++) {
     request.signal?.throwIfAborted();
-    const existing = await resolveCommit(repo, target);
+    const existing = await target.tip();
     const tip = existing ?? workspace.runStart;
     const files = await rebaseOnto(workspace, tip);
     if (files.length > 0) return conflict(into, files);
@@ -76,17 +69,16 @@ export async function mergeWork(workspace: Workspace, request: MergeRequest): Pr
       const prompt = `Your work was rebased onto the latest ${into}, and the check no longer passes.\n\n${checked.feedback}`;
       return { status: 'checkFailed', prompt };
     }
-    await request.onCandidate(commit);
-    const reason = await moveTarget(repo, { into, named: request.into !== undefined, from: existing, to: commit });
+    const reason = await target.move(existing, commit, () => request.onCandidate(commit));
     if (reason === undefined) return { status: 'merged', commit, into };
-    if ((await resolveCommit(repo, target)) === existing) return { status: 'refused', reason };
+    if ((await target.tip()) === existing) return { status: 'refused', reason };
     await commitWorktree(workspace, request.message); // the check may have changed files
   }
   return { status: 'refused', reason: `${into} moved during each of ${ROUNDS} attempts to merge` };
 }
 
 /** Moves the item's own commits onto `tip`. Returns the files that conflict. */
-export async function rebaseOnto(workspace: OwnWorktree, tip: string): Promise<string[]> {
+async function rebaseOnto(workspace: OwnWorktree, tip: string): Promise<string[]> {
   const { root, branch } = workspace;
   const head = await git(root, ['rev-parse', 'HEAD']);
   const recorded = (await currentBase(root, branch)) ?? workspace.base;
@@ -108,44 +100,13 @@ export async function rebaseOnto(workspace: OwnWorktree, tip: string): Promise<s
   });
 }
 
-/** Undefined when the target has moved; else why it has not. */
-async function moveTarget(
-  repo: string,
-  move: { into: string; named: boolean; from: string | undefined; to: string },
-): Promise<string | undefined> {
-  const { into, named, from, to } = move;
-  const checkouts = (await listWorktrees(repo)).filter(({ path }) => existsSync(path));
-  for (const { path, branch } of checkouts) {
-    if (branch === null && (await isRebasing(path, into))) return `${into} is being rebased in ${tildePath(path)}`;
-  }
-  const checkout = checkouts.find(({ branch }) => branch === into)?.path;
-  if (!checkout) {
-    const swap = await tryGit(repo, ['update-ref', '-m', 'belay: merge', `refs/heads/${into}`, to, from ?? '']);
-    return swap.ok ? undefined : `git could not move ${into}: ${oneLine(swap.stderr, 400)}`;
-  }
-  const where = `${into} is checked out in ${tildePath(checkout)}`;
-  if (!named) return `${where}; switch that folder to another branch`;
-  // A fast-forward would also undo a reset that the user made meanwhile.
-  if ((await resolveCommit(checkout, 'HEAD')) !== from) return `${where}, and has moved`;
-  const careful = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-squash'];
-  const forward = await tryGit(checkout, ['merge', '--quiet', ...careful, to]);
-  return forward.ok ? undefined : `${where}, and git refused to fast-forward it: ${oneLine(forward.stderr, 400)}`;
-}
-
-async function isRebasing(checkout: string, branch: string): Promise<boolean> {
-  const { ok, stdout } = await tryGit(checkout, ['rev-parse', '--absolute-git-dir']);
-  const rebased = (state: string): string | undefined =>
-    unlessMissing(() => readText(join(stdout.trim(), state, 'head-name')))?.trim();
-  return ok && ['rebase-merge', 'rebase-apply'].some((state) => rebased(state) === `refs/heads/${branch}`);
-}
-
 async function validateName(repo: string, branch: string): Promise<void> {
   const { ok } = await tryGit(repo, ['check-ref-format', `refs/heads/${branch}`]);
   if (ok && !/^(-|HEAD$|refs\/)/.test(branch)) return;
   throw new UsageError(`"${oneLine(branch, 80)}" cannot be the name of a branch.`, 'Name one such as main.');
 }
 
-export function conflict(into: string, files: string[]): MergeOutcome {
+function conflict(into: string, files: string[]): MergeOutcome {
   const prompt = [
     `Your work conflicts with what has landed on ${into} meanwhile. These files, named from the top of the work tree, are affected:`,
     ...files.map((file) => `- ${file}`),

@@ -140,14 +140,20 @@ export async function restoreCheckpoint(workspace: Workspace, commit: string): P
     await restoreFiles(root, commit);
     return backup;
   }
+  await resetTo(workspace, commit);
+  mkdirSync(workspace.cwd, { recursive: true });
+  return backup;
+}
+
+/** Makes the branch and its files those of a checkpoint, and drops what was there. */
+export async function resetTo(workspace: OwnWorktree, commit: string): Promise<void> {
+  const { root } = workspace;
   const subject = await git(root, ['log', '-1', '--format=%s', '--no-show-signature', commit]);
   const wasUncommitted = subject === SNAPSHOT_SUBJECT && !(await isAncestor(root, commit, workspace.base));
   await git(root, ['symbolic-ref', 'HEAD', `refs/heads/${workspace.branch}`]);
-  await stageAll(root, localOnly); // so that the reset removes new files too
+  await stageAll(root, await readLocalFiles(root)); // so that the reset removes new files too
   await git(root, ['reset', '--quiet', '--hard', commit]);
   if (wasUncommitted) await git(root, ['reset', '--quiet', 'HEAD^']);
-  mkdirSync(workspace.cwd, { recursive: true });
-  return backup;
 }
 
 export async function backUp(folder: string, branch: string, commit: string): Promise<string> {
