@@ -8,6 +8,7 @@ import { addRunCommands } from './commands/run.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addViewCommands } from './commands/view.ts';
 import { addWatchCommands } from './commands/watch.ts';
+import { addWorkspaceCommands } from './commands/workspace.ts';
 
 /** Declares every command. Each one imports its code only when it runs. */
 export function createProgram(): Command {
@@ -26,5 +27,6 @@ export function createProgram(): Command {
   addMemoryCommands(program.commandsGroup('Remember:'));
   addContextCommands(program);
   addRunCommands(program.commandsGroup('Run:'));
+  addWorkspaceCommands(program);
   return program;
 }

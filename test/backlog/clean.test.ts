@@ -1,0 +1,51 @@
+import { existsSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { belay, flow } from '../run/support.ts';
+import { openRig } from '../support/live.ts';
+import { commit, git, write } from '../support/repo.ts';
+
+const reasons = (outcomes) => Object.fromEntries(outcomes.map(({ branch, reason }) => [branch.split('/')[2], reason]));
+
+test('clean removes only what is merged and clean, and --discard drops the rest', async () => {
+  const rig = await openRig();
+  const ids = ['merged-in', 'squashed', 'rebased', 'untracked', 'unmerged', 'added-to', 'idle'];
+  const body = `if (item.id !== 'idle') await shell('work')\`echo 1 > \${item.id}; git add .; git commit -qm one; echo 2 >> \${item.id}\`;`;
+  const input = ids.map((id) => `${id} (id: ${id})`).join('\n');
+  const run = await rig.json(['run', flow(rig, body), '--tasks', '-', '--parallel', '4'], { input });
+  const item = Object.fromEntries(run.items.map((one) => [one.id, one]));
+  const repo = rig.project;
+  git(repo, 'merge', item['merged-in'].branch, item.untracked.branch);
+  git(repo, 'cherry-pick', `main..${item.rebased.branch}`);
+  for (const id of ['squashed', 'added-to']) {
+    git(repo, 'merge', '--squash', item[id].branch);
+    commit(repo, {});
+  }
+  commit(repo, { squashed: 'changed since\n', rebased: 'changed since\n' });
+  write(item.untracked.cwd, { 'notes.txt': 'mine' });
+  commit(item['added-to'].cwd, { more: '' });
+  git(repo, 'branch', 'belay/of/mine');
+
+  const dry = await belay(rig, 'clean', '--dry-run');
+  expect(existsSync(item.squashed.cwd)).toBe(true);
+  const { removed, kept } = await belay(rig, 'clean');
+  expect(removed).toEqual(dry.removed);
+  const inMain = 'it is merged into main';
+  expect(reasons(removed)).toEqual({ 'merged-in': inMain, squashed: inMain, rebased: inMain, idle: 'it has no changes' });
+  const unmerged = 'it is not merged';
+  expect(reasons(kept)).toEqual({ untracked: 'notes.txt is not committed', unmerged, 'added-to': unmerged });
+  expect(ids.filter((id) => existsSync(item[id].cwd))).toEqual(['untracked', 'unmerged', 'added-to']);
+
+  expect((await belay(rig, 'clean', '--discard', `${run.id}/unmerged`)).removed).toHaveLength(1);
+  expect((await belay(rig, 'clean', '--discard', run.id.slice(0, 4))).removed).toHaveLength(2);
+  expect(git(repo, 'for-each-ref', '--format=%(refname)')).toBe('refs/heads/belay/of/mine\nrefs/heads/main');
+  expect(git(repo, 'worktree', 'list').split('\n')).toHaveLength(1);
+  expect(await belay(rig, 'clean', '--discard', run.id)).toMatchObject({ exitCode: 1 });
+});
+
+test('a run that can go on keeps its worktree, even from --discard', async () => {
+  const rig = await openRig();
+  const run = await belay(rig, 'run', flow(rig, `await ask('go', 'Go?');`));
+  expect((await belay(rig, 'clean')).kept).toMatchObject([{ reason: expect.stringContaining('its run is parked') }]);
+  expect(await belay(rig, 'clean', '--discard', run.id)).toMatchObject({ removed: [], exitCode: 1 });
+  expect(existsSync(run.items[0].cwd)).toBe(true);
+});
