@@ -31,7 +31,11 @@ export default pipeline({ limits: { usd: 8, turns: 150, minutes: 60 } }, async (
       if (answer === 'no') throw new Error('The review was not passed.');
       break;
     }
-    await agent(`mend-${round}`, { prompt: `Mend what a reviewer found:\n${list}`, resume: 'build', until: 'npm test' });
+    await agent(`mend-${round}`, {
+      prompt: `Mend what a reviewer found:\n${list}`,
+      resume: 'build',
+      until: 'npm test',
+    });
   }
   await merge('merge');
 });

@@ -30,7 +30,12 @@ test('clean removes only what is merged and clean, and --discard drops the rest'
   const { removed, kept } = await belay(rig, 'clean');
   expect(removed).toEqual(dry.removed);
   const inMain = 'it is merged into main';
-  expect(reasons(removed)).toEqual({ 'merged-in': inMain, squashed: inMain, rebased: inMain, idle: 'it has no changes' });
+  expect(reasons(removed)).toEqual({
+    'merged-in': inMain,
+    squashed: inMain,
+    rebased: inMain,
+    idle: 'it has no changes',
+  });
   const unmerged = 'it is not merged';
   expect(reasons(kept)).toEqual({ untracked: 'notes.txt is not committed', unmerged, 'added-to': unmerged });
   expect(ids.filter((id) => existsSync(item[id].cwd))).toEqual(['untracked', 'unmerged', 'added-to']);

@@ -24,7 +24,9 @@ async function drive(rig, args, point) {
 /** A mark `x begun` after `x finished` is a finished step that ran again. */
 function expectNoRepeat(rig) {
   const all = marks(rig);
-  const again = all.filter((mark, at) => mark.endsWith(' begun') && all.slice(0, at).includes(mark.replace(/begun$/, 'finished')));
+  const again = all.filter(
+    (mark, at) => mark.endsWith(' begun') && all.slice(0, at).includes(mark.replace(/begun$/, 'finished')),
+  );
   expect(again).toEqual([]);
 }
 
@@ -41,30 +43,37 @@ const THREE_ITEMS = `
   await finished('shell', shell('shell')\`echo \${item.id} shell begun >> "$MARKS"; echo \${item.id} > \${item.id}.sh\`);
   await finished('merge', merge('merge', { until: \`echo \${item.id} merge begun >> "$MARKS"\` }));`;
 
-test(`a three-item pipeline completes when its driver is killed at ${KILLS} random points (seed ${SEED})`, LIMIT, async () => {
-  const point = fc.record({ event: fc.integer({ min: 1, max: 220 }), delayMs: fc.constantFrom(0, 0, 3, 15, 80, 400) });
-  const points = fc.sample(fc.noBias(point), { seed: SEED, numRuns: 1000 });
-  for (let kills = 0; kills < KILLS; ) {
-    const rig = await openRig();
-    rig.env.MARKS = join(rig.root, 'marks');
-    rig.model.play((request) => {
-      const id = /Write <(\w)>/.exec(request.text)[1];
-      appendFileSync(rig.env.MARKS, `${id} agent begun\n`);
-      const wrote = request.toolResults.some(({ text, isError }) => !isError && text.includes('wrote'));
-      return wrote ? submit() : bash(`echo ${id} > ${id}.txt && echo wrote`);
+test(
+  `a three-item pipeline completes when its driver is killed at ${KILLS} random points (seed ${SEED})`,
+  LIMIT,
+  async () => {
+    const point = fc.record({
+      event: fc.integer({ min: 1, max: 220 }),
+      delayMs: fc.constantFrom(0, 0, 3, 15, 80, 400),
     });
-    rig.write({ '../tasks.txt': 'A (id: a)\nB (id: b)\nC (id: c) (after: a)\n' });
-    const args = ['run', flow(rig, THREE_ITEMS), '--tasks', '../tasks.txt', '--parallel', '2'];
+    const points = fc.sample(fc.noBias(point), { seed: SEED, numRuns: 1000 });
+    for (let kills = 0; kills < KILLS; ) {
+      const rig = await openRig();
+      rig.env.MARKS = join(rig.root, 'marks');
+      rig.model.play((request) => {
+        const id = /Write <(\w)>/.exec(request.text)[1];
+        appendFileSync(rig.env.MARKS, `${id} agent begun\n`);
+        const wrote = request.toolResults.some(({ text, isError }) => !isError && text.includes('wrote'));
+        return wrote ? submit() : bash(`echo ${id} > ${id}.txt && echo wrote`);
+      });
+      rig.write({ '../tasks.txt': 'A (id: a)\nB (id: b)\nC (id: c) (after: a)\n' });
+      const args = ['run', flow(rig, THREE_ITEMS), '--tasks', '../tasks.txt', '--parallel', '2'];
 
-    let ending = await drive(rig, args, points.shift());
-    while (ending.signal === 'SIGKILL') ending = await drive(rig, args, ++kills < KILLS ? points.shift() : {});
-    expect(ending).toMatchObject({ exitCode: 0 });
-    expectNoRepeat(rig);
-    const files = ['a', 'b', 'c'].flatMap((id) => [`${id}.txt`, `${id}.sh`]);
-    await expectLandedOnce(rig, `belay/${(await latestRun(rig)).id}/merged`, files);
-    await rig.close();
-  }
-});
+      let ending = await drive(rig, args, points.shift());
+      while (ending.signal === 'SIGKILL') ending = await drive(rig, args, ++kills < KILLS ? points.shift() : {});
+      expect(ending).toMatchObject({ exitCode: 0 });
+      expectNoRepeat(rig);
+      const files = ['a', 'b', 'c'].flatMap((id) => [`${id}.txt`, `${id}.sh`]);
+      await expectLandedOnce(rig, `belay/${(await latestRun(rig)).id}/merged`, files);
+      await rig.close();
+    }
+  },
+);
 
 test.each(FULL ? ['next', 'main'] : ['main'])(
   'a merge into %s lands once when the driver is killed on either side of each of its journal writes',
@@ -95,7 +104,11 @@ test.each(FULL ? ['next', 'main'] : ['main'])(
     for (const point of points) expect(await drive(rig, args, point)).toMatchObject({ signal: 'SIGKILL' });
     expect(await drive(rig, args, {})).toMatchObject({ exitCode: 0 });
     expectNoRepeat(rig);
-    await expectLandedOnce(rig, into, ids.map((id) => `${id}.txt`));
+    await expectLandedOnce(
+      rig,
+      into,
+      ids.map((id) => `${id}.txt`),
+    );
     expect(await rig.git('status', '--porcelain')).toBe('');
   },
 );

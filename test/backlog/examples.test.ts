@@ -13,7 +13,12 @@ const example = (name) => resolve('examples', name);
 const write = (file_path, content) => tool('Write', { file_path, content });
 
 test('fix-until-green goes on until the tests pass, and a changed test does not count', async () => {
-  const cheat = [bash('echo true > test/run.sh'), submit(), bash('git checkout test; echo right > answer.txt'), submit()];
+  const cheat = [
+    bash('echo true > test/run.sh'),
+    submit(),
+    bash('git checkout test; echo right > answer.txt'),
+    submit(),
+  ];
   const rig = await openRig({ files: PROJECT, model: cheat });
   const run = await belay(rig, 'run', example('fix-until-green.ts'), '--allow', 'Bash');
   expect(stepsOf(run)).toEqual(['test done', 'fix done']);
@@ -33,7 +38,9 @@ test("plan-build-review has the work mended until a reviewer who never saw the b
   const run = await rig.json(['run', example('plan-build-review.ts'), '--tasks', '-'], { input: 'Answer it\n' });
   expect(run.status).toBe('done');
   const reviews = rig.model.requests.filter(({ latest }) => latest.includes('Review this change'));
-  expect(reviews.map(({ text }) => [text.includes('+right'), text.includes('+notes'), text.includes('private plan')])).toEqual([
+  expect(
+    reviews.map(({ text }) => [text.includes('+right'), text.includes('+notes'), text.includes('private plan')]),
+  ).toEqual([
     [true, false, false],
     [true, true, false],
   ]);
@@ -41,7 +48,10 @@ test("plan-build-review has the work mended until a reviewer who never saw the b
 });
 
 test("pull-requests pushes each issue's branch, and gives gh its title as text", async () => {
-  const rig = await openRig({ files: PROJECT, model: [write('answer.txt', 'right\n'), submit({ summary: 'Answered' })] });
+  const rig = await openRig({
+    files: PROJECT,
+    model: [write('answer.txt', 'right\n'), submit({ summary: 'Answered' })],
+  });
   const calls = join(rig.root, 'gh-calls');
   rig.write({ [join(rig.bin, 'gh')]: `#!/bin/sh\n{ printf '%s\\n' "$@"; cat; } >> ${calls}\n` });
   await rig.git('init', '--bare', '../remote.git');
@@ -58,8 +68,14 @@ test("pull-requests pushes each issue's branch, and gives gh its title as text",
 });
 
 test('a pipeline that plans, builds, asks and merges runs in a repository with no node_modules', async () => {
-  const files = { ...PROJECT, 'flow.ts': readFileSync(join(import.meta.dirname, 'fixtures/plan-ask-merge.ts'), 'utf8') };
-  const rig = await openRig({ files, model: [submit({ steps: ['one', 'two'] }), write('answer.txt', 'right\n'), submit()] });
+  const files = {
+    ...PROJECT,
+    'flow.ts': readFileSync(join(import.meta.dirname, 'fixtures/plan-ask-merge.ts'), 'utf8'),
+  };
+  const rig = await openRig({
+    files,
+    model: [submit({ steps: ['one', 'two'] }), write('answer.txt', 'right\n'), submit()],
+  });
   const parked = await belay(rig, 'run', 'flow.ts');
   expect(parked).toMatchObject({ exitCode: 3, reason: expect.stringMatching(/Merge\?\n answer\.txt/) });
   expect(rig.model.requests[1]).toMatchObject({ sessionId: rig.model.requests[0].sessionId });
@@ -89,13 +105,18 @@ test("the docs' way to test a pipeline works as written", async () => {
   await rig.belay(['init']);
   rig.write({ 'pipeline.test.mjs': code, 'node_modules/.keep': '' });
   symlinkSync(process.cwd(), join(rig.project, 'node_modules/belay'));
-  expect(await rig.exec(['node', '--test', 'pipeline.test.mjs'])).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/pass 1/) });
+  expect(await rig.exec(['node', '--test', 'pipeline.test.mjs'])).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/pass 1/),
+  });
 });
 
 test('the demo shows a test that fails and then passes, says that the model is scripted, and leaves nothing', async () => {
   const rig = await openRig();
   const { exitCode, stdout } = await rig.belay(['demo']);
-  expect(stdout).toMatch(/model is scripted.*FAIL: isLeap\(1900\).*check failed.*check passed.*\+export.*400.*4 passed/s);
+  expect(stdout).toMatch(
+    /model is scripted.*FAIL: isLeap\(1900\).*check failed.*check passed.*\+export.*400.*4 passed/s,
+  );
   expect(exitCode).toBe(0);
   expect(rig.model.requests).toEqual([]);
   expect(existsSync(rig.belayHome)).toBe(false);

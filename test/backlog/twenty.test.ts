@@ -6,9 +6,12 @@ const AFTER = { 5: [1, 2], 6: [5], 8: [7], 9: [8], 11: [10], 20: [6, 19] };
 const [FAILS, ASKS, RIVALS] = [7, 10, [3, 4]];
 const NUMBERS = Array.from({ length: 20 }, (_, n) => n + 1);
 
-const line = (n) => `- [ ] Job <${n}> $(touch pwned) (id: t${n})${AFTER[n] ? ` (after: t${AFTER[n].join(', t')})` : ''}`;
+const line = (n) =>
+  `- [ ] Job <${n}> $(touch pwned) (id: t${n})${AFTER[n] ? ` (after: t${AFTER[n].join(', t')})` : ''}`;
 
-test('a backlog of 20 with dependencies, a failure, a question and a conflict ends correctly', { timeout: 600_000 }, async () => {
+test('a backlog of 20 with dependencies, a failure, a question and a conflict ends correctly', {
+  timeout: 600_000,
+}, async () => {
   const rig = await openRig({ files: { 'shared.txt': 'start\n' } });
   let broken = true;
   const atWork = new Set();
@@ -19,7 +22,8 @@ test('a backlog of 20 with dependencies, a failure, a question and a conflict en
     if (n === ASKS && !text.includes('Use teal')) return ask('Which colour?');
     most = Math.max(most, atWork.add(n).size);
     if (toolResults.some((result) => result.text.includes('wrote'))) return atWork.delete(n) && submit();
-    if (latest.includes('conflict markers')) return bash(`grep '^rival' shared.txt | sort > t; mv t shared.txt; echo wrote`);
+    if (latest.includes('conflict markers'))
+      return bash(`grep '^rival' shared.txt | sort > t; mv t shared.txt; echo wrote`);
     const seen = (AFTER[n] ?? []).map((other) => `${other}.txt`).join(' ');
     const rivalry = RIVALS.includes(n) ? `echo rival ${n} > shared.txt;` : '';
     return bash(`${rivalry} (cat /dev/null ${seen} && echo ${n}) > ${n}.txt; echo wrote`);
@@ -30,7 +34,14 @@ test('a backlog of 20 with dependencies, a failure, a question and a conflict en
 
   const first = await belay(rig, ...args, ...check);
   const allDone = Object.fromEntries(NUMBERS.map((n) => [`t${n}`, 'done']));
-  expect(statuses(first)).toEqual({ ...allDone, t7: 'failed', t8: 'skipped', t9: 'skipped', t10: 'parked', t11: 'pending' });
+  expect(statuses(first)).toEqual({
+    ...allDone,
+    t7: 'failed',
+    t8: 'skipped',
+    t9: 'skipped',
+    t10: 'parked',
+    t11: 'pending',
+  });
   expect(first).toMatchObject({ status: 'parked', exitCode: 3 });
   expect(first.items.find(({ id }) => id === 't8').reason).toContain('t7, which failed');
   expect(most).toBeGreaterThan(1);

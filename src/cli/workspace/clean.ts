@@ -39,7 +39,8 @@ export async function clean({ discard, dryRun, json }: Options): Promise<void> {
     if (status === 'running' || status === 'parked' || status === 'interrupted') {
       return keep(`its run is ${status}; \`belay cancel ${leftover.runId}\` ends it`);
     }
-    if (busyFolders.some((folder) => folder.startsWith(`${leftover.worktree}/`))) return keep('a session is open in it');
+    if (busyFolders.some((folder) => folder.startsWith(`${leftover.worktree}/`)))
+      return keep('a session is open in it');
     if (discard === undefined) return judge(leftover);
     const obstacle = await obstacleTo(leftover);
     return obstacle ? keep(obstacle) : { removable: true, reason: `discarded at ${leftover.tip.slice(0, 12)}` };
@@ -59,7 +60,8 @@ export async function clean({ discard, dryRun, json }: Options): Promise<void> {
   const rows = (verb: string, outcomes: Outcome[]): string[][] => outcomes.map((one) => [verb, one.branch, one.reason]);
   const lines = table([...rows(dryRun ? 'would remove' : 'removed', removed), ...rows('kept', kept)]);
   print(lines.join('\n') || 'Nothing to clean.');
-  if (kept[0] && discard === undefined) print(`\nTo drop a run's work for good: belay clean --discard ${kept[0].runId}`);
+  if (kept[0] && discard === undefined)
+    print(`\nTo drop a run's work for good: belay clean --discard ${kept[0].runId}`);
 }
 
 /** Those of `RUN`, `RUN/ITEM` or a branch, where the run may be a prefix. */
@@ -68,7 +70,8 @@ function named(id: string, all: readonly Leftover[]): Leftover[] {
   const item = rest.join('/');
   const ofRun = all.filter(({ runId }) => prefix !== '' && runId.startsWith(prefix));
   const runs = [...new Set(ofRun.map(({ runId }) => runId))];
-  if (runs.length > 1) throw new BelayError(`"${prefix}" fits several runs: ${runs.join(', ')}.`, 'Give more of the id.');
+  if (runs.length > 1)
+    throw new BelayError(`"${prefix}" fits several runs: ${runs.join(', ')}.`, 'Give more of the id.');
   const chosen = ofRun.filter(({ branch }) => !item || [item, safeName(item)].includes(branch.split('/')[2] ?? ''));
   if (chosen.length > 0) return chosen;
   throw new BelayError(`No branch of belay's matches "${oneLine(id, 80)}".`, '`belay clean --dry-run` lists them.');

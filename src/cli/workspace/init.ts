@@ -41,7 +41,8 @@ export default pipeline({ limits: { usd: 5, turns: 80, minutes: 45 } }, async ({
 });
 `;
 
-const declarations = (): string => `// Written by \`belay init\`. It shows your editor the types of the belay that is installed here.
+const declarations =
+  (): string => `// Written by \`belay init\`. It shows your editor the types of the belay that is installed here.
 // If belay moves, or is a dependency of this project, delete this file; \`belay init\` writes it again.
 declare module 'belay' {
   const belay: typeof import(${JSON.stringify(distPath('types', 'index.js'))});

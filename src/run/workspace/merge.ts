@@ -43,7 +43,11 @@ export async function validateTarget(origin: Origin, into: string | undefined): 
 }
 
 /** Lands an item's work on its target exactly once, however often it is interrupted and called again. */
-export async function mergeWork(workspace: Workspace, request: MergeRequest, openTarget: OpenTarget = openLocalTarget): Promise<MergeOutcome> {
+export async function mergeWork(
+  workspace: Workspace,
+  request: MergeRequest,
+  openTarget: OpenTarget = openLocalTarget,
+): Promise<MergeOutcome> {
   if (workspace.kind !== 'worktree') throw nothingToMerge();
   const { repo, root, branch } = workspace;
   const into = request.into ?? integrationBranch(workspace.runId);

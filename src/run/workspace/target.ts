@@ -16,7 +16,11 @@ export interface Target extends AsyncDisposable {
   move(from: string | undefined, to: string, journal: () => Promise<void>): Promise<string | undefined>;
 }
 
-export type OpenTarget = (repo: string, branch: { into: string; named: boolean }, signal?: AbortSignal) => Promise<Target>;
+export type OpenTarget = (
+  repo: string,
+  branch: { into: string; named: boolean },
+  signal?: AbortSignal,
+) => Promise<Target>;
 
 export const openLocalTarget: OpenTarget = async (repo, { into, named }, signal) => {
   const ref = `refs/heads/${into}`;
@@ -67,4 +71,3 @@ async function isRebasing(checkout: string, branch: string): Promise<boolean> {
     unlessMissing(() => readText(join(stdout.trim(), state, 'head-name')))?.trim();
   return ok && ['rebase-merge', 'rebase-apply'].some((state) => rebased(state) === `refs/heads/${branch}`);
 }
-
