@@ -22,18 +22,22 @@ const onlyQuickCommands = {
   },
 };
 
-/** A script cannot `import`. Each of Node's modules is fetched instead, and only once a member is used. */
+const SLOW_BUILT_INS = ['node:child_process', 'node:crypto'];
+
+/** A script cannot `import`, so Node's modules are fetched instead: the slow ones only when a member is used. */
 const builtInsOnDemand = {
   name: 'built-ins-on-demand',
   setup(bundler) {
     bundler.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: 'built-in' }));
     bundler.onLoad({ filter: /./, namespace: 'built-in' }, async ({ path }) => {
       const module = `process.getBuiltinModule('${path}')`;
-      const isCall = ([name, value]) => /^[a-z]/.test(name) && typeof value === 'function';
-      const members = Object.entries(await import(path)).filter(([name]) => name !== 'default');
-      // Commander wants it only for subcommands that are programs, and it takes milliseconds to load.
-      const lazy = members.filter(isCall).map(([name]) => `exports.${name} = (...all) => ${module}.${name}(...all);`);
-      return { contents: path === 'node:child_process' ? lazy.join('\n') : `module.exports = ${module};` };
+      if (!SLOW_BUILT_INS.includes(path)) return { contents: `module.exports = ${module};` };
+      const members = Object.entries(await import(path)).map(([name, value]) =>
+        /^[a-z]/.test(name) && typeof value === 'function'
+          ? `${name}: (...all) => ${module}.${name}(...all)`
+          : `get ${name}() { return ${module}.${name}; }`,
+      );
+      return { contents: `module.exports = { ${members.join(',\n')} };` };
     });
   },
 };

@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { distPath } from './self.ts';
 
 export type SqlValue = string | number | bigint | Uint8Array | null;
 
@@ -19,7 +20,7 @@ type Driver = { DatabaseSync: new (path: string) => Connection };
 let driver: Driver | undefined;
 
 export function connect(path: string): Connection {
-  driver ??= builtInDriver() ?? (createRequire(import.meta.url)('@photostructure/sqlite') as Driver);
+  driver ??= builtInDriver() ?? addonDriver() ?? (createRequire(import.meta.url)('@photostructure/sqlite') as Driver);
   return new driver.DatabaseSync(path);
 }
 
@@ -52,5 +53,17 @@ function builtInDriver(): Driver | undefined {
     return undefined; // built without FTS5
   } finally {
     process.emitWarning = emitWarning;
+  }
+}
+
+/** The stand-in's own loader takes 8 ms to find this file, where npm nearly always puts it. */
+function addonDriver(): Driver | undefined {
+  const prebuilt = `prebuilds/${process.platform}-${process.arch}/@photostructure+sqlite.glibc.node`;
+  const addon = { exports: {} as Driver };
+  try {
+    process.dlopen(addon, distPath('../node_modules/@photostructure/sqlite', prebuilt));
+    return addon.exports;
+  } catch {
+    return undefined;
   }
 }

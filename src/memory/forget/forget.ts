@@ -97,8 +97,9 @@ function recount(store: Store, session: number): void {
   const range = idRange(session);
   store.run(
     `UPDATE sessions SET prompts = (
-       SELECT count(*) FROM entries WHERE entries.id BETWEEN ? AND ? AND kind = 'prompt' AND author = 'person')
-     WHERE number = ?`,
+       SELECT count(*) FROM entries WHERE entries.id BETWEEN ?1 AND ?2 AND kind = 'prompt' AND author = 'person'),
+       indexed_entries = (SELECT count(*) FROM search WHERE rowid BETWEEN ?1 AND ?2)
+     WHERE number = ?3`,
     ...[...range, session],
   );
   store.run(

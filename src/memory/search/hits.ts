@@ -12,12 +12,12 @@ export interface Hits {
   strengths: number[] | undefined;
 }
 
-// BM25 costs ten times as much for each hit as the bare id does, and changes little for a word that is everywhere.
-const SCORED_HITS = 1000;
+// BM25 costs ten times as much for each hit as the bare id does, and rare terms decide the order in any case.
+const SCORED_HITS = 300;
 
 /** `sessions` limits the hits to those session numbers. A term's rarity is always judged over the whole store. */
 export function findHits(store: Store, terms: readonly Term[], sessions: readonly number[] | undefined): Hits[] {
-  const entries = store.get<{ count: number }>('SELECT count(*) AS count FROM search_docsize')?.count ?? 0;
+  const entries = store.get<{ count: number }>('SELECT sum(indexed_entries) AS count FROM sessions')?.count ?? 0;
   const inScope = sessions ? `rowid / ${SESSION_SPAN} IN (${sessions.join()})` : '1';
   return terms.map(({ match, weight }) => {
     const row = store.get<{ count: number; ids: string }>(
@@ -26,9 +26,9 @@ export function findHits(store: Store, terms: readonly Term[], sessions: readonl
     );
     const count = row?.count ?? 0;
     const ids: number[] = JSON.parse(row?.ids ?? '[]');
-    const odds = (entries - count + 0.5) / (count + 0.5);
+    const odds = (Math.max(entries - count, 0) + 0.5) / (count + 0.5);
     let strengths: number[] | undefined;
-    if (ids.length > 0 && ids.length <= SCORED_HITS && odds > 1) {
+    if (ids.length > 0 && count <= SCORED_HITS && odds > 1) {
       const sql = `SELECT rowid AS id, -bm25(search) AS score FROM search WHERE search MATCH ? AND ${inScope}`;
       const scores = new Map(store.all<{ id: number; score: number }>(sql, match).map(({ id, score }) => [id, score]));
       strengths = ids.map((id) => Math.min((scores.get(id) ?? 0) / Math.log(odds), 2.2));

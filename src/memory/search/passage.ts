@@ -1,5 +1,3 @@
-import { idRange } from '../store/schema.ts';
-import type { Hits } from './hits.ts';
 import type { Term } from './query.ts';
 import { splitHumps } from './words.ts';
 
@@ -12,30 +10,6 @@ export interface Excerpt {
 const EXCERPT_LENGTH = 240;
 const LEAD_IN = 50;
 const MARKS_WEIGHED = 200;
-
-/** The index of the first id that is at least `wanted`. */
-export function firstAtLeast(ids: readonly number[], wanted: number): number {
-  let [low, high] = [0, ids.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((ids[middle] ?? 0) < wanted) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
-/** A session's entries that hold any term, best first. */
-export function bestEntries(hits: readonly Hits[], session: number): number[] {
-  const [first, last] = idRange(session);
-  const scores = new Map<number, number>();
-  for (const { weight, ids, strengths } of hits) {
-    for (let index = firstAtLeast(ids, first), end = firstAtLeast(ids, last); index < end; index++) {
-      const id = ids[index] ?? 0;
-      scores.set(id, (scores.get(id) ?? 0) + weight * (1 + (strengths?.[index] ?? 1)));
-    }
-  }
-  return [...scores].sort((a, b) => b[1] - a[1] || a[0] - b[0]).map(([id]) => id);
-}
 
 /** Finds the terms in text much as the index does. The index holds no positions in the original to go by. */
 export function highlighter(terms: readonly Term[]): RegExp {
@@ -61,10 +35,16 @@ export function excerpt(whole: string, pattern: RegExp): Excerpt {
   const text = whole.replace(/\s{2,}|[^\S ]/g, ' ').trim();
   const marks = findMarks(unaccented(text), pattern);
   let [anchor, most] = [0, 0];
-  for (const { start } of text.length > EXCERPT_LENGTH ? marks : []) {
-    const near = marks.filter((mark) => mark.start >= start && mark.end <= start + EXCERPT_LENGTH - LEAD_IN);
-    const different = new Set(near.map((mark) => mark.term)).size;
-    if (different > most) [anchor, most] = [start, different];
+  for (const [index, { start }] of text.length > EXCERPT_LENGTH ? marks.entries() : []) {
+    const terms = new Set<number>();
+    for (
+      let mark = marks[index], next = index;
+      mark && mark.end <= start + EXCERPT_LENGTH - LEAD_IN;
+      mark = marks[++next]
+    ) {
+      terms.add(mark.term);
+    }
+    if (terms.size > most) [anchor, most] = [start, terms.size];
   }
   const from = cutNear(text, Math.max(0, Math.min(anchor - LEAD_IN, text.length - EXCERPT_LENGTH)));
   const to = cutNear(text, from + EXCERPT_LENGTH);

@@ -4,6 +4,8 @@ import type { Hits } from './hits.ts';
 export interface Ranked {
   session: number;
   score: number;
+  /** For each term that the session holds, its part of that term's hits. */
+  parts: { hits: Hits; from: number; to: number }[];
 }
 
 /** What a term is worth to its own message, and to the first and second message on each side. */
@@ -11,81 +13,87 @@ const NEARBY_CREDIT = [0.4, 0.6, 1, 0.6, 0.4];
 const SESSION_CREDIT = 0.6;
 /** The number of hits at which a term has earned half of what it can for a whole session. */
 const HALF_AT_HITS = 1.5;
+// Words that are in every session have tens of thousands of hits. Past this many, only the likeliest sessions go on.
+const HITS_WEIGHED = 1500;
 
 /**
- * Best first. A session scores for its best message, which is credited with the terms in those around it, and for
- * how much of the query it covers anywhere: people remember a session by things that were said far apart.
+ * Best first. A session scores for how much of the query it covers anywhere, since people remember a session by things
+ * that were said far apart, and for its best message, which is credited with the terms in those around it.
  */
-export function rankSessions(hits: readonly Hits[]): Ranked[] {
+export function rankSessions(terms: readonly Hits[], limit: number): Ranked[] {
   const ranked: Ranked[] = [];
-  const starts = hits.map(() => 0);
-  const window = new MessageScores();
-  for (;;) {
-    const next = hits.reduce(
-      (least, { ids }, term) => Math.min(least, ids[starts[term] ?? 0] ?? least),
-      Number.POSITIVE_INFINITY,
-    );
-    if (next === Number.POSITIVE_INFINITY) return ranked.sort((a, b) => b.score - a.score || b.session - a.session);
-    const session = sessionOfEntry(next);
-    const [first, last] = idRange(session);
-    let coverage = 0;
-    for (let term = 0; term < hits.length; term++) {
-      const from = starts[term] ?? 0;
-      const found = hits[term] as Hits;
-      const to = window.add(found, from, first, last);
-      coverage += (found.weight * (to - from)) / (to - from + HALF_AT_HITS);
-      starts[term] = to;
-    }
-    ranked.push({ session, score: window.takeBest() + SESSION_CREDIT * coverage });
+  let weighed = 0;
+  for (const candidate of byCoverage(terms)) {
+    if (weighed > HITS_WEIGHED && ranked.length >= limit * 2) break;
+    for (const { from, to } of candidate.parts) weighed += to - from;
+    candidate.score += bestMessageScore(candidate);
+    ranked.push(candidate);
   }
+  return ranked.sort(bestFirst).slice(0, limit);
 }
 
-/** The scores of one session's messages. A common word has tens of thousands of hits, so these are plain arrays. */
-class MessageScores {
-  #totals = new Float64Array(0);
-  /** What the term being added has given to each message so far: only its best credit counts. */
-  #credits = new Float64Array(0);
-  #used = 0;
-  #best = 0;
+/** A session's entries that hold any term, best first. */
+export function bestEntries({ parts }: Ranked): number[] {
+  const scores = new Map<number, number>();
+  for (const { hits, from, to } of parts) {
+    for (let index = from; index < to; index++) {
+      const id = hits.ids[index] ?? 0;
+      scores.set(id, (scores.get(id) ?? 0) + hits.weight * (1 + (hits.strengths?.[index] ?? 1)));
+    }
+  }
+  return [...scores].sort((a, b) => b[1] - a[1] || a[0] - b[0]).map((scored) => scored[0]);
+}
 
-  /** Adds a term's hits from index `from` while they are in the session, and returns the index after them. */
-  add({ weight, ids, strengths }: Hits, from: number, first: number, last: number): number {
-    let index = from;
-    for (; index < ids.length && (ids[index] as number) <= last; index++) {
-      const message = Math.floor(((ids[index] as number) - first) / MESSAGE_SPAN);
-      if (message + NEARBY_CREDIT.length > this.#used) this.#reach(message + NEARBY_CREDIT.length);
-      const worth = weight * (strengths?.[index] ?? 1);
-      for (let step = 0; step < NEARBY_CREDIT.length; step++) {
-        const gain = worth * (NEARBY_CREDIT[step] as number) - (this.#credits[message + step] as number);
-        if (gain <= 0) continue;
-        (this.#credits[message + step] as number) += gain;
-        const total = (this.#totals[message + step] as number) + gain;
-        this.#totals[message + step] = total;
-        if (total > this.#best) this.#best = total;
+function bestFirst(a: Ranked, b: Ranked): number {
+  return b.score - a.score || b.session - a.session;
+}
+
+function byCoverage(terms: readonly Hits[]): Ranked[] {
+  const sessions = new Map<number, Ranked>();
+  for (const hits of terms) {
+    for (let from = 0, to = 0; from < hits.ids.length; from = to) {
+      const session = sessionOfEntry(hits.ids[from] ?? 0);
+      to = firstAbove(hits.ids, idRange(session)[1], from);
+      const found = sessions.get(session) ?? { session, score: 0, parts: [] };
+      found.score += (SESSION_CREDIT * hits.weight * (to - from)) / (to - from + HALF_AT_HITS);
+      found.parts.push({ hits, from, to });
+      sessions.set(session, found);
+    }
+  }
+  return [...sessions.values()].sort(bestFirst);
+}
+
+function firstAbove(ids: readonly number[], limit: number, from: number): number {
+  let low = from;
+  for (let high = ids.length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if ((ids[middle] ?? 0) <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function bestMessageScore({ session, parts }: Ranked): number {
+  const first = idRange(session)[0];
+  const messageOf = (id = first): number => ((id - first) / MESSAGE_SPAN) | 0;
+  const length = Math.max(...parts.map(({ hits, to }) => messageOf(hits.ids[to - 1]))) + NEARBY_CREDIT.length;
+  const totals = new Float64Array(length);
+  // What one term has given to each message: only its best credit counts.
+  const credits = new Float64Array(length);
+  let best = 0;
+  for (const { hits, from, to } of parts) {
+    credits.fill(0);
+    for (let index = from; index < to; index++) {
+      const worth = hits.weight * (hits.strengths?.[index] ?? 1);
+      for (let step = 0, message = messageOf(hits.ids[index]); step < NEARBY_CREDIT.length; step++, message++) {
+        const credit = worth * (NEARBY_CREDIT[step] ?? 0);
+        const total = (totals[message] ?? 0) + credit - (credits[message] ?? 0);
+        if (credit <= (credits[message] ?? 0)) continue;
+        credits[message] = credit;
+        totals[message] = total;
+        if (total > best) best = total;
       }
     }
-    if (index > from) this.#credits.fill(0, 0, this.#used);
-    return index;
   }
-
-  /** The best message's score. It starts afresh for the next session. */
-  takeBest(): number {
-    const best = this.#best;
-    this.#totals.fill(0, 0, this.#used);
-    this.#used = 0;
-    this.#best = 0;
-    return best;
-  }
-
-  #reach(length: number): void {
-    this.#used = length;
-    if (length <= this.#totals.length) return;
-    const grown = (old: Float64Array): Float64Array<ArrayBuffer> => {
-      const larger = new Float64Array(length * 2);
-      larger.set(old);
-      return larger;
-    };
-    this.#totals = grown(this.#totals);
-    this.#credits = grown(this.#credits);
-  }
+  return best;
 }

@@ -8,9 +8,9 @@ import type { EntryRow } from '../store/entries.ts';
 import { idRange, openMemoryIfPresent, sessionOfEntry } from '../store/schema.ts';
 import { storedSessionByNumber } from '../store/sessions.ts';
 import { findHits, type Hits } from './hits.ts';
-import { bestEntries, type Excerpt, excerpt, highlighter } from './passage.ts';
+import { type Excerpt, excerpt, highlighter } from './passage.ts';
 import { parseQuery } from './query.ts';
-import { rankSessions } from './rank.ts';
+import { bestEntries, rankSessions } from './rank.ts';
 
 export interface Passage extends Excerpt {
   author: Author;
@@ -55,16 +55,14 @@ export function search(query: string, options: SearchOptions = {}): SearchResult
   const found = findHits(store, terms, sessionsInScope(store, options));
   const hits = options.since === undefined ? found : hitsSince(store, found, options.since);
   const pattern = highlighter(terms);
-  return rankSessions(hits)
-    .slice(0, options.limit ?? DEFAULT_LIMIT)
-    .flatMap(({ session: number }) => {
-      const session = storedSessionByNumber(number);
-      if (!session) return [];
-      const { id: sessionId, project, cwd, branch, title } = session;
-      const lastAt = new Date(session.lastAt).toISOString();
-      const passages = passagesOf(store, bestEntries(hits, number), pattern);
-      return { sessionId, project, cwd, branch, title, lastAt, resume: resumeCommand(session), passages };
-    });
+  return rankSessions(hits, options.limit ?? DEFAULT_LIMIT).flatMap((ranked) => {
+    const session = storedSessionByNumber(ranked.session);
+    if (!session) return [];
+    const { id: sessionId, project, cwd, branch, title } = session;
+    const lastAt = new Date(session.lastAt).toISOString();
+    const passages = passagesOf(store, bestEntries(ranked), pattern);
+    return { sessionId, project, cwd, branch, title, lastAt, resume: resumeCommand(session), passages };
+  });
 }
 
 function sessionsInScope(store: Store, { project, since }: SearchOptions): number[] | undefined {

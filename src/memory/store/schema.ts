@@ -15,7 +15,7 @@ export const memorySchema: StoreSchema = {
        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL, cwd TEXT NOT NULL,
        branch TEXT, entrypoint TEXT, title TEXT, named INTEGER NOT NULL DEFAULT 0, step INTEGER NOT NULL,
        forked_from TEXT, transcript TEXT, started_at INTEGER NOT NULL, last_at INTEGER NOT NULL,
-       prompts INTEGER NOT NULL DEFAULT 0);
+       prompts INTEGER NOT NULL DEFAULT 0, indexed_entries INTEGER NOT NULL DEFAULT 0);
      CREATE INDEX sessions_by_project ON sessions (project, last_at);
 
      -- label: how a prompt arrived, or a tool's name. detail: the question answered, or a call's outcome.

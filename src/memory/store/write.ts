@@ -108,6 +108,7 @@ function writeEntries(store: Store, session: number, batch: Batch, written: Writ
   const latest = 'SELECT id FROM entries WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1';
   let last = store.get<{ id: number }>(latest, ...range)?.id ?? range[0];
   let prompts = 0;
+  const wordsBefore = words.length;
   for (const { entry: given, masked } of batch.entries) {
     const relayed =
       given.kind === 'prompt' && given.author === 'program' && wasRelayed(store, batch.session.id, given.text);
@@ -131,7 +132,12 @@ function writeEntries(store: Store, session: number, batch: Batch, written: Writ
     written.redacted += masked;
     written.sessions.add(batch.session.id);
   }
-  if (prompts > 0) store.run('UPDATE sessions SET prompts = prompts + ? WHERE number = ?', prompts, session);
+  store.run(
+    'UPDATE sessions SET prompts = prompts + ?, indexed_entries = indexed_entries + ? WHERE number = ?',
+    prompts,
+    words.length - wordsBefore,
+    session,
+  );
 }
 
 /** An entry that another session holds already is history that the two share. */
