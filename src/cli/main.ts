@@ -2,6 +2,7 @@
 import { CommanderError } from 'commander';
 import { BelayError, codeOf, messageOf } from '../system/errors.ts';
 import { plainText } from '../system/text.ts';
+import { showBoard } from './commands/view.ts';
 import { createProgram } from './program.ts';
 
 const DISK_MENDS: Record<string, string> = {
@@ -24,7 +25,7 @@ function report(error: unknown): number {
 process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : report(error)));
 
 try {
-  await createProgram().parseAsync();
+  await (process.argv.length > 2 ? createProgram().parseAsync() : showBoard());
 } catch (error) {
   process.exitCode = report(error);
 }

@@ -1,0 +1,29 @@
+// Makes the README's pictures of the board and the page. Needs tmux, Chromium, and `claude` on PATH or at $BELAY_CLAUDE.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createRig } from '../../src/testing/index.ts';
+import { launchChromium, startWeb } from '../../test/support/browser.ts';
+import { setScene } from './scene.ts';
+import { photograph } from './terminal.ts';
+
+const rig = await createRig();
+try {
+  await rig.belay(['install', '--settings', join(rig.claudeHome, 'settings.json')]);
+  const { link } = await startWeb(rig);
+  await setScene(rig);
+  const browser = await launchChromium(rig);
+  mkdirSync('docs/images', { recursive: true });
+
+  const board = await rig.terminal(['belay'], { columns: 90, rows: 26 });
+  await board.waitForScreen('48 tests pass');
+  writeFileSync('docs/images/board.png', await photograph(rig, board, browser));
+
+  const page = await browser.newPage({ viewport: { width: 1200, height: 720 } });
+  await page.goto(link);
+  await page.getByRole('button', { name: 'Allow', disabled: false }).waitFor();
+  await page.getByLabel('Redis').waitFor();
+  await page.screenshot({ path: 'docs/images/web.png' });
+  await browser.close();
+} finally {
+  await rig.close();
+}

@@ -1,0 +1,99 @@
+// The queue, the sessions and the runs, as lines.
+import { widthOf } from '../cli/table.ts';
+import { oneLine, shortDuration } from '../system/text.ts';
+import { dollars, type Look, lookOf, sessionExtras, sessionLook, sessionName, sourceName } from '../view/wording.ts';
+import { ACCENT, BOLD, badge, cell, clamp, type Line, QUIET, span, spread, wrapped } from './lines.ts';
+import { type Board, cursorIndex, type Row, rowsOf } from './state.ts';
+
+const HEADINGS = { item: 'NEEDS YOU', session: 'SESSIONS', run: 'RUNS' };
+
+interface Cells {
+  look: Look;
+  name: string;
+  text: string;
+  aside: string;
+  since: string;
+}
+
+function cellsOf(row: Row, { overview }: Board): Cells {
+  if (row.kind === 'item') {
+    const { item } = row;
+    return { look: lookOf(item.kind), name: sourceName(item, overview), text: item.text, aside: '', since: item.since };
+  }
+  if (row.kind === 'run') {
+    const { status, id, title, usd, endedAt, startedAt } = row.run;
+    return { look: lookOf(status), name: id, text: title, aside: dollars(usd), since: endedAt ?? startedAt };
+  }
+  const { session } = row;
+  const text = (session.state === 'unknown' ? session.detail : session.title) ?? '';
+  return {
+    look: sessionLook(session),
+    name: sessionName(session),
+    text,
+    aside: sessionExtras(session).join(', '),
+    since: session.since,
+  };
+}
+
+export function listLength({ overview }: Board): number {
+  const rows = rowsOf(overview);
+  return rows.length + 2 * new Set(rows.map(({ kind }) => kind)).size;
+}
+
+/** At most `height` lines, scrolled so that the cursor is among them. */
+export function listLines(board: Board, width: number, height: number, now: number): Line[] {
+  const rows = rowsOf(board.overview);
+  if (rows.length === 0) return emptyLines(width);
+  const cursor = cursorIndex(board, rows);
+  const cells = rows.map((row) => cellsOf(row, board));
+  const stateWidth = Math.max(...cells.map(({ look }) => look.word.length)) + 2;
+  const nameWidth = Math.min(Math.max(...cells.map(({ name }) => widthOf(name))), width >> 2);
+
+  const rowLine = ({ look, name, text, aside, since }: Cells, here: boolean): Line => {
+    const age = shortDuration(now - Date.parse(since)).padStart(4);
+    const left = [
+      span(here ? '❯ ' : '  ', ACCENT),
+      cell(badge(look).text, stateWidth + 1, { tone: look.tone }),
+      cell(name, nameWidth, here ? ACCENT : BOLD),
+      span(`  ${oneLine(text, width * 2)}`, { bold: here }),
+    ];
+    return spread(left, [span(aside && width >= 60 ? ` ${aside} ${age}` : age, QUIET)], width);
+  };
+
+  const roomy = listLength(board) <= height;
+  // Each line, with the index of its row if it is one.
+  const all = rows.flatMap((row, index): [() => Line, number?][] => {
+    const line: [() => Line, number] = [() => rowLine(cells[index] as Cells, index === cursor), index];
+    if (row.kind === rows[index - 1]?.kind) return [line];
+    const count = rows.filter(({ kind }) => kind === row.kind).length;
+    const heading = [
+      span(HEADINGS[row.kind], { bold: true, tone: row.kind === 'item' ? 'waiting' : 'quiet' }),
+      span(`  ${count}`, QUIET),
+    ];
+    return roomy ? [[() => []], [() => heading], line] : [[() => heading], line];
+  });
+  const top = clamp(all.findIndex(([, index]) => index === cursor) - (height >> 1), 0, all.length - height);
+  const lines = all.slice(top, top + height).map(([line]) => line());
+  const more = (arrow: string, hidden: typeof all): Line => [
+    span(`  ${arrow} ${hidden.filter(([, index]) => index !== undefined).length} more`, QUIET),
+  ];
+  if (height > 2 && top > 0) lines[0] = more('↑', all.slice(0, top + 1));
+  if (height > 2 && top + height < all.length) lines[height - 1] = more('↓', all.slice(top + height - 1));
+  return lines;
+}
+
+function emptyLines(width: number): Line[] {
+  const next = [
+    ['claude', 'Start a session in any terminal'],
+    ['belay run "TASK"', 'Have a task done while you are away'],
+    ['belay demo', 'See belay at work, with no account'],
+    ['belay doctor', 'Check the set-up'],
+  ] as const;
+  return [
+    [],
+    [span('No sessions are open.', BOLD)],
+    ...wrapped('Each one appears here as it starts, with whatever needs you on top.', width, QUIET),
+    [],
+    ...next.map(([command, purpose]) => [span('  '), cell(command, 19, ACCENT), span(purpose)]),
+  ];
+}

@@ -1,0 +1,98 @@
+// The words, shapes and tones that the board and the page share. Pure, since the page's script imports it.
+import type { QueueItem } from '../attend/queue.ts';
+import type { ItemStatus, StepStatus } from '../run/report.ts';
+import { countOf } from '../system/text.ts';
+import type { Session, SessionState } from '../watch/session.ts';
+import type { Overview, RunSummary } from './model.ts';
+
+export type Tone = 'waiting' | 'busy' | 'good' | 'bad' | 'unsure' | 'quiet';
+export type Shape = 'alert' | 'question' | 'dot' | 'ring' | 'tick' | 'cross' | 'pause' | 'dash' | 'diamond';
+
+/** A state is told three ways, so that none depends on colour. */
+export interface Look {
+  word: string;
+  shape: Shape;
+  tone: Tone;
+}
+
+type Status = SessionState | QueueItem['kind'] | ItemStatus | StepStatus;
+
+const LOOKS: Record<Status, [Shape, Tone]> = {
+  permission: ['alert', 'waiting'],
+  blocked: ['alert', 'waiting'],
+  question: ['question', 'waiting'],
+  parked: ['pause', 'waiting'],
+  interrupted: ['pause', 'unsure'],
+  unknown: ['diamond', 'unsure'],
+  working: ['dot', 'busy'],
+  running: ['dot', 'busy'],
+  finished: ['tick', 'good'],
+  done: ['tick', 'good'],
+  failure: ['cross', 'bad'],
+  failed: ['cross', 'bad'],
+  idle: ['ring', 'quiet'],
+  pending: ['ring', 'quiet'],
+  ended: ['dash', 'quiet'],
+  cancelled: ['dash', 'quiet'],
+  skipped: ['dash', 'quiet'],
+  discarded: ['dash', 'quiet'],
+};
+
+export function lookOf(status: Status): Look {
+  const [shape, tone] = LOOKS[status];
+  return { word: status, shape, tone };
+}
+
+export function sessionLook(session: Session): Look {
+  return lookOf(session.state === 'idle' && session.unseen ? 'finished' : (session.blockedOn ?? session.state));
+}
+
+export function folderName(path: string): string {
+  return path.split('/').findLast(Boolean) ?? path;
+}
+
+export function homeRelative(path: string, home: string): string {
+  return path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}
+
+export function sessionName(session: Session): string {
+  return session.seat ?? session.name ?? folderName(session.cwd);
+}
+
+/** What a session has going beside its own turn. */
+export function sessionExtras({ kind, subagents, shells }: Session): string[] {
+  return [
+    kind === 'interactive' ? '' : kind,
+    subagents > 0 ? countOf(subagents, 'subagent') : '',
+    shells > 0 ? countOf(shells, 'shell') : '',
+  ].filter(Boolean);
+}
+
+export function sessionOf(item: QueueItem, { sessions }: Overview): Session | undefined {
+  return sessions.find(({ id }) => id === item.sessionId);
+}
+
+/** Who an item comes from. */
+export function sourceName(item: QueueItem, overview: Overview): string {
+  if (item.runId) return item.runId;
+  const session = sessionOf(item, overview);
+  return session ? sessionName(session) : folderName(item.cwd ?? '');
+}
+
+/** Such as `2 working`, for each state that some session is in. */
+export function stateCounts(sessions: readonly Session[]): { look: Look; count: number }[] {
+  return (['blocked', 'failed', 'working', 'idle', 'unknown', 'ended'] as const)
+    .map((state) => ({ look: lookOf(state), count: sessions.filter((session) => session.state === state).length }))
+    .filter(({ count }) => count > 0);
+}
+
+export function isUnfinished({ status }: Pick<RunSummary, 'status'>): boolean {
+  return status === 'running' || status === 'parked' || status === 'interrupted';
+}
+
+export function dollars(usd: number): string {
+  if (usd > 0 && usd < 0.005) return '<$0.01';
+  return usd.toLocaleString('en-US', { style: 'currency', currency: 'USD' });
+}
+
+export const AUTHORS = { person: 'You', agent: 'Claude', program: 'Program' } as const;

@@ -1,0 +1,157 @@
+/** @jsxImportSource preact */
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { QueueItem } from '../../attend/queue.ts';
+import type { WholeRequest } from '../../attend/requests.ts';
+import type { Question } from '../../claude/tool-request.ts';
+import { answerText, type Reply, toggled } from '../../view/reply.ts';
+import { useActing } from './acting.tsx';
+import { api } from './api.ts';
+import { Composer } from './composer.tsx';
+import { useLoaded } from './loading.ts';
+import { Problem } from './parts.tsx';
+import { useSteady } from './steady.ts';
+
+export function AnswerForm({ item }: { item: QueueItem }): VNode {
+  const { value: request, error, reload } = useLoaded<WholeRequest>(api`/queue/${item.id}/request`);
+  const path = api`/queue/${item.id}/answer`;
+  // Until the whole request is here there is nothing to approve: the queue's own text is redacted and clipped.
+  if (!request) {
+    return (
+      <>
+        <p class="text soft">{item.text}</p>
+        <Problem text={error} />
+        {error && (
+          <button type="button" onClick={reload}>
+            Try again
+          </button>
+        )}
+      </>
+    );
+  }
+  if (item.kind === 'permission') return <Permission path={path} request={request} />;
+  if (request.questions.length > 0) return <Questions path={path} questions={request.questions} />;
+  return <Decision path={path} text={request.text} choices={item.choices} />;
+}
+
+function Permission({ path, request }: { path: string; request: WholeRequest }): VNode {
+  const { busy, act } = useActing();
+  const [buttons, steady] = useSteady();
+  return (
+    <>
+      <pre>{request.text}</pre>
+      <div class="bar" ref={buttons}>
+        <button
+          type="button"
+          class="primary"
+          disabled={busy}
+          aria-disabled={!steady}
+          onClick={() => steady && act(path, { text: 'allow' })}
+        >
+          Allow
+        </button>
+        <button type="button" class="danger" disabled={busy} onClick={() => act(path, { text: 'deny' })}>
+          Deny
+        </button>
+        <span class="soft small grow clipped">{request.tool}, this once</span>
+      </div>
+    </>
+  );
+}
+
+/** What a run waits for: one of its choices, or any text. */
+function Decision({ path, text, choices }: { path: string; text: string; choices: string[] }): VNode {
+  const { busy, act } = useActing();
+  const [buttons, steady] = useSteady();
+  return (
+    <>
+      <p class="text">{text}</p>
+      <div class="bar wraps" ref={buttons} hidden={choices.length === 0}>
+        {choices.map((choice) => (
+          <button
+            key={choice}
+            type="button"
+            disabled={busy}
+            aria-disabled={!steady}
+            onClick={() => steady && act(path, { text: choice })}
+          >
+            {choice}
+          </button>
+        ))}
+      </div>
+      <Composer path={path} label="Your answer" button="Answer" />
+    </>
+  );
+}
+
+function Questions({ path, questions }: { path: string; questions: Question[] }): VNode {
+  const { busy, act } = useActing();
+  const [replies, setReplies] = useState<Reply[]>(() => questions.map(() => []));
+  const complete = replies.every((reply) => (typeof reply === 'string' ? reply.trim() : reply).length > 0);
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    if (complete) void act(path, { text: answerText(questions, replies) });
+  };
+  return (
+    <form class="stack" onSubmit={submit}>
+      {questions.map((question, index) => (
+        <Choices
+          key={question.question}
+          question={question}
+          reply={replies[index] ?? []}
+          onReply={(reply) => setReplies(replies.with(index, reply))}
+        >
+          {index === questions.length - 1 && (
+            <button type="submit" class="primary" disabled={busy || !complete}>
+              Answer
+            </button>
+          )}
+        </Choices>
+      ))}
+    </form>
+  );
+}
+
+interface ChoicesProps {
+  question: Question;
+  reply: Reply;
+  onReply(reply: Reply): void;
+  children: VNode | false;
+}
+
+function Choices({
+  question: { question, choices, descriptions, multiple },
+  reply,
+  onReply,
+  children,
+}: ChoicesProps): VNode {
+  const picked = typeof reply === 'string' ? [] : reply;
+  return (
+    <fieldset class="choices">
+      <legend class="text">{question}</legend>
+      {choices.map((label, index) => (
+        <label key={label} class="choice">
+          <input
+            type={multiple ? 'checkbox' : 'radio'}
+            name={question}
+            checked={picked.includes(index)}
+            onChange={() => onReply(multiple ? toggled(picked, index) : [index])}
+          />
+          <span class="text">
+            {label} <span class="soft small">{descriptions[index]}</span>
+          </span>
+        </label>
+      ))}
+      <div class="bar">
+        <input
+          class="grow"
+          aria-label="Your own answer"
+          placeholder="Or in your own words"
+          value={typeof reply === 'string' ? reply : ''}
+          onInput={(event) => onReply(event.currentTarget.value)}
+        />
+        {children}
+      </div>
+    </fieldset>
+  );
+}

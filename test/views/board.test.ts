@@ -1,0 +1,97 @@
+import { expect, test } from 'vitest';
+import { bash, installHooks, needs, openRig, say, tool } from '../support/live.ts';
+
+needs('tmux');
+
+const QUESTION = {
+  question: 'Which database?',
+  header: 'Database',
+  multiSelect: false,
+  options: [
+    { label: 'Postgres', description: 'A server' },
+    { label: 'SQLite', description: 'One file' },
+  ],
+};
+
+test('from the board: a question is answered, a command allowed, a turn dismissed, a message sent and found again', async () => {
+  const rig = await openRig({
+    model: [
+      tool('AskUserQuestion', { questions: [QUESTION] }),
+      bash('touch schema.sql'),
+      say('数据库 is ready.'),
+      say('Indexes added.'),
+    ],
+  });
+  await installHooks(rig);
+  const board = await rig.terminal(['belay'], { columns: 80, rows: 24, env: { CI: 'true' } });
+  expect(await board.waitForScreen('No sessions are open')).toContain('belay demo');
+
+  const session = await rig.interactive();
+  await session.submit('Set up storage');
+  await board.waitForScreen(/\? question .*Which database\?[\s\S]*enter answer/);
+  await board.press('Enter');
+  await board.waitForScreen(/2\. SQLite\s+One file/);
+  await session.waitForScreen('Which database?');
+  await board.press('Down', 'Enter');
+  const answered = await rig.model.waitForRequest((request) => request.toolResults.length > 0);
+  expect(answered.toolResults[0].text).toMatch(/Which database\?.*SQLite/);
+
+  await board.waitForScreen(/▲ permission .*touch schema\.sql[\s\S]*enter answer/);
+  await board.press('Enter');
+  await board.waitForScreen(/\$ touch schema\.sql[\s\S]*y allow/);
+  await board.press('y');
+  await board.waitForScreen(/✓ finished[\s\S]*\$0\.\d\d ─[\s\S]*Claude +数据库 is ready\./);
+  expect(await rig.git('status', '--short')).toContain('schema.sql');
+
+  await board.press('d');
+  expect(await board.waitForScreen('○ idle')).not.toContain('NEEDS YOU');
+  await board.press('s');
+  await board.type('add the indexes\r');
+  await rig.model.waitForRequest('add the indexes');
+  await board.waitForScreen(/You +add the indexes\s+Claude +Indexes added\./);
+
+  await board.type('/storage\r');
+  await board.waitForScreen('You: Set up storage');
+  await board.press('Enter');
+  await board.waitForScreen('Bash: touch schema.sql');
+  await board.press('C-c');
+  expect(await board.exited()).toBe(0);
+});
+
+test('the board follows a resize, has no colour under NO_COLOR, jumps, and gives the terminal back', async () => {
+  const rig = await openRig({ model: [say('宽'.repeat(90))] });
+  const session = await rig.interactive();
+  await session.submit('写一首诗');
+  const board = await rig.terminal(['sh', '-c', 'echo before; belay; echo after; cat'], {
+    columns: 80,
+    rows: 24,
+    env: { NO_COLOR: '1' },
+  });
+  const tmux = async (...args) => (await rig.exec(['tmux', ...args])).stdout;
+  await board.waitForScreen('Claude  宽');
+  expect(await tmux('capture-pane', '-p', '-e', '-t', board.pane)).not.toMatch(/[[;][349]\d[;m](?<![34]9[;m])/);
+
+  for (const [columns, rows] of [
+    [150, 40],
+    [50, 16],
+    [80, 24],
+  ]) {
+    await tmux('resize-window', '-t', board.pane, '-x', `${columns}`, '-y', `${rows}`);
+    const screen = await board.waitForScreen(new RegExp(`\\n ─{${columns - 2}} *\\n.*q quit`));
+    const lines = screen.trimEnd().split('\n');
+    expect([lines.length, lines[0]]).toEqual([rows, expect.stringMatching(/^ belay/)]);
+  }
+
+  await board.press('g');
+  await board.waitForScreen('It is in tmux window');
+  await board.press('q');
+  expect((await board.waitForScreen('after')).trim()).toBe('before\nafter');
+  expect(await tmux('display', '-p', '-t', board.pane, '#{alternate_on} #{cursor_flag} #{wrap_flag}')).toBe('0 1 1\n');
+});
+
+test('piped, bare belay prints the status; an unknown command is wrong usage', async () => {
+  const rig = await openRig();
+  const [bare, status, unknown] = await Promise.all([rig.belay([]), rig.belay(['status']), rig.belay(['statsu'])]);
+  expect([bare.exitCode, bare.stdout]).toEqual([0, status.stdout]);
+  expect([unknown.exitCode, unknown.stderr]).toEqual([2, expect.stringContaining("unknown command 'statsu'")]);
+});

@@ -1,0 +1,211 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { launchChromium, startWeb } from '../support/browser.ts';
+import { bash, gate, installHooks, needs, openRig, say, tool, waitFor } from '../support/live.ts';
+
+needs('tmux', 'chromium');
+
+async function openPage(rig, link) {
+  const browser = await launchChromium(rig);
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  const trouble = [];
+  page.on('pageerror', (error) => trouble.push(error.message));
+  page.on('console', (message) => /Content Security|Trusted/.test(message.text()) && trouble.push(message.text()));
+  page.on('request', (request) => request.url().startsWith(new URL(link).origin) || trouble.push(request.url()));
+  page.on('dialog', (dialog) => (dialog.type() === 'confirm' ? dialog.accept() : trouble.push(dialog.message())));
+  await page.goto(link);
+  await page.getByText('live', { exact: true }).waitFor();
+  return {
+    browser,
+    page,
+    trouble,
+    press: (name, within = page) => within.getByRole('button', { name, exact: true }).click(),
+  };
+}
+
+function post(page, path, body) {
+  return page.evaluate(
+    async ([path, body]) => {
+      const headers = { Authorization: `Bearer ${localStorage.getItem('belay-token')}` };
+      return (await fetch(path, { method: 'POST', headers, body: JSON.stringify(body) })).status;
+    },
+    [path, body],
+  );
+}
+
+test('a permission approved in the page runs the tool; one answered in the terminal leaves it; a stale answer gets nowhere', async () => {
+  const secret = `ghp_${'a1B2'.repeat(9)}`;
+  const options = (...labels) => labels.map((label) => ({ label, description: `About ${label}` }));
+  const questions = [
+    { question: 'Which colour?', header: 'Colour', multiSelect: true, options: options('Red', 'Green', 'Blue') },
+    { question: 'Which size?', header: 'Size', multiSelect: false, options: options('Small', 'Large') },
+  ];
+  const rig = await openRig({
+    model: [
+      tool('Bash', { command: `GITHUB_TOKEN=${secret} touch first`, description: 'Safe\u202eetad' }),
+      bash('touch second'),
+      bash('touch third'),
+      tool('AskUserQuestion', { questions }),
+      say('All done.'),
+    ],
+  });
+  await installHooks(rig);
+  const made = (name) => existsSync(join(rig.project, name));
+  const { page, press, trouble } = await openPage(rig, (await startWeb(rig)).link);
+  await page.getByText('No sessions are open').waitFor();
+  const session = await rig.interactive();
+  await session.submit('go');
+
+  const request = page.locator('article:has(button:text-is("Allow")) pre');
+  await expect
+    .poll(() => request.allTextContents())
+    .toEqual([`$ GITHUB_TOKEN=${secret} touch first\ndescription: Safe\\u{202e}etad`]);
+  await expect.poll(() => page.title()).toBe('(1) belay');
+  await session.waitForScreen('Do you want to');
+  await press('Allow');
+  await expect.poll(() => made('first')).toBe(true);
+
+  await request.getByText('touch second').waitFor();
+  const [stale] = (await rig.json(['queue'])).items;
+  await session.answerDialog('Enter');
+  await request.getByText('touch third').waitFor();
+  expect([made('second'), await page.getByText('touch second').count()]).toEqual([true, 0]);
+
+  expect(await post(page, `/api/queue/${stale.id}/answer`, { text: 'allow' })).toBe(409);
+  await press('Deny');
+  await page.getByLabel('Red').check();
+  expect(made('third')).toBe(false);
+
+  await page.getByLabel('Blue').check();
+  await page.getByLabel('Your own answer').last().fill('Huge');
+  await press('Answer');
+  await page.getByRole('article', { name: /^finished/ }).waitFor();
+  expect(rig.model.requests.at(-1).toolResults[0].text).toMatch(/Red, Blue.*Huge/s);
+
+  await page.keyboard.press('j');
+  await page.keyboard.press('d');
+  await expect.poll(() => page.title()).toBe('belay');
+  expect(trouble).toEqual([]);
+});
+
+test('markup in a transcript stays text in the queue, the viewer and search; messages, rules and usage work', async () => {
+  const markup = '<img src=x onerror=alert(1)><script>alert(2)</script>[a](javascript:alert(3)) ![b](/icon.svg)';
+  const rig = await openRig({
+    model: [say(`walrus ${markup}`, { usage: { inputTokens: 50_000 } }), say('Heard you.')],
+  });
+  await installHooks(rig);
+  const { page, press, trouble } = await openPage(rig, (await startWeb(rig)).link);
+  const session = await rig.interactive();
+  await session.submit(`Say ${markup}`);
+  const staysText = async (region) => {
+    await region.getByText(`walrus ${markup}`).waitFor();
+    expect(await page.locator('main').locator('img, script, a:not([href^="#/"])').count()).toBe(0);
+  };
+  await staysText(page.getByRole('article'));
+  await page.getByRole('region', { name: 'Sessions' }).getByRole('link').click();
+  await staysText(page.getByRole('list', { name: 'Conversation' }));
+
+  await page.getByLabel('Send a message').fill('and now the tests');
+  await page.keyboard.press('Enter');
+  await page.getByText('Heard you.').waitFor();
+  expect(rig.model.requests.at(-1).latest).toContain('and now the tests');
+
+  await rig.belay(['learn', 'The build needs Node 20']);
+  await page.getByRole('link', { name: 'Memory' }).click();
+  await page.getByLabel('A new rule').fill('Ask before deleting data');
+  await press('Add');
+  await page.getByRole('listitem').getByText('Ask before deleting data').waitFor();
+  expect((await rig.belay(['rules', 'list'])).stdout).toContain('Ask before deleting data');
+  await press('Remove', page.getByRole('region', { name: 'Learnings' }));
+  await page.getByText('No learnings').waitFor();
+
+  await page.getByLabel('Search past sessions').fill('walrus');
+  await staysText(page.getByRole('list', { name: 'Results' }));
+
+  await page.getByRole('link', { name: 'Usage' }).click();
+  const cost = `$${(await rig.json(['usage'])).totals.usd.toFixed(2)}`;
+  expect(cost).not.toBe('$0.00');
+  for (const name of ['By day', 'By project', 'By model'])
+    await page.getByRole('region', { name }).getByText(cost).last().waitFor();
+  expect(trouble).toEqual([]);
+});
+
+test('a run shows its steps, log and diff, takes an answer, and is cancelled', async () => {
+  const pipeline = `import { pipeline } from 'belay';
+    export default pipeline({}, async ({ agent, shell, ask }) => {
+      await shell('write', ['sh', '-c', 'echo "<b>new</b>" > notes.txt']);
+      await agent('build', { prompt: 'Colour it ' + (await ask('review', 'Which colour?', ['red', 'blue'])) });
+    });`;
+  const rig = await openRig({ files: { 'paint.ts': pipeline }, model: [say('Painting.', { after: gate() })] });
+  const { page, press, trouble } = await openPage(rig, (await startWeb(rig)).link);
+  expect((await rig.belay(['run', 'paint.ts'])).exitCode).toBe(3);
+
+  await page.getByRole('region', { name: 'Runs' }).getByRole('link').click();
+  const step = (name) => page.locator('.step', { hasText: name }).getByRole('img').getAttribute('aria-label');
+  expect([await step('write'), await step('review')]).toEqual(['done', 'parked']);
+  await press('Diff');
+  await page.getByText('+<b>new</b>').waitFor();
+  await page.getByLabel('blue').check();
+  await press('Answer');
+  await rig.model.waitForRequest('Colour it blue');
+  await press('Log');
+  await page.locator('.log').getByText('build').first().waitFor();
+
+  await press('Cancel run');
+  await page.locator('main header').getByText('cancelled').last().waitFor();
+  expect((await rig.json(['runs'])).runs[0].status).toBe('cancelled');
+  expect(trouble).toEqual([]);
+});
+
+test('the link works once; the page says when its server has gone, and when a new one needs a new link', async () => {
+  const rig = await openRig();
+  const { server, link, origin } = await startWeb(rig);
+  const { browser, page } = await openPage(rig, link);
+  expect([page.url(), await page.context().cookies()]).toEqual([`${origin}/`, []]);
+  await page.reload();
+  await page.getByText('Nothing needs you').waitFor();
+
+  const stranger = await browser.newPage();
+  await stranger.goto(link);
+  await stranger.getByText('needs a new link').waitFor();
+
+  const port = new URL(link).port;
+  expect(await rig.belay(['web', '--port', port])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('another --port'),
+  });
+  server.kill('SIGTERM');
+  expect((await server).exitCode).toBe(0);
+  await page.getByRole('alert').getByText('Connection lost').waitFor();
+  await expect.poll(() => page.title()).toBe('(offline) belay');
+
+  const again = await rig.terminal(['belay', 'web', '--port', port]);
+  await page.getByText('needs a new link').waitFor();
+  await again.press('Enter');
+  await page.goto((await again.waitForScreen(/#code=[\s\S]*#code=/)).match(/http\S+/g).at(-1));
+  await page.getByText('Nothing needs you').waitFor();
+});
+
+test('a page that a session’s own tool call started cannot answer for it', async () => {
+  const rig = await openRig({
+    settings: { permissions: { allow: ['Bash(./serve)'] } },
+    config: { answers: { hold: 'always' } },
+    files: { serve: '#!/bin/sh\nexec belay web > link.txt\n' },
+    model: [bash('./serve', { background: true }), bash('touch approved')],
+  });
+  await installHooks(rig);
+  await (await rig.interactive()).submit('go');
+  const file = join(rig.project, 'link.txt');
+  const { page } = await openPage(rig, await waitFor(() => existsSync(file) && readFileSync(file, 'utf8').trim()));
+  const held = () => waitFor(async () => (await rig.json(['queue'])).items.find((item) => item.answerable));
+  const { id } = await held();
+
+  await page.getByRole('article').getByText('touch approved').waitFor();
+  expect([await page.getByText('Read-only').count(), await page.getByText('Allow', { exact: true }).count()]).toEqual([
+    1, 0,
+  ]);
+  expect(await post(page, `/api/queue/${id}/answer`, { text: 'allow' })).toBe(409);
+  expect([(await held()).id, existsSync(join(rig.project, 'approved'))]).toEqual([id, false]);
+});
