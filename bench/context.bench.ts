@@ -1,0 +1,72 @@
+// SessionStart as a busy user meets it: through the launcher, with rules, a digest and a killed session's handoff.
+import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { interleave, report } from './measure.ts';
+import { Generator } from './memory/generate.ts';
+
+const SESSIONS = Math.ceil(500 * Number(process.env.BENCH_SCALE ?? 1));
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'belay-bench-')));
+const [claudeHome, belayHome] = [join(scratch, 'claude'), join(scratch, 'belay')];
+const env = { PATH: process.env.PATH, HOME: scratch, CLAUDE_CONFIG_DIR: claudeHome, BELAY_HOME: belayHome };
+const folderOf = (number: number): string => join(scratch, `project${number % 10}x`);
+const cwd = folderOf(0);
+const generator = new Generator(1);
+
+function run(program: string, args: string[], input = '', more = {}): string {
+  const result = spawnSync(program, args, { cwd, env: { ...env, ...more }, input, encoding: 'utf8' });
+  if (result.status !== 0) throw new Error(`${args.join(' ')} failed: ${result.stderr}`);
+  return result.stdout;
+}
+
+const cli = resolve('dist/cli.js');
+const belay = (...args: string[]): string => run(process.execPath, [cli, ...args]);
+
+/** Moves generated records in time, so that the last one is `ageMs` old. */
+function aged(text: string, ageMs: number): string {
+  const stamps = /(?<="timestamp":")[^"]+/g;
+  const shift = Date.now() - ageMs - Date.parse(text.match(stamps)?.at(-1) ?? '');
+  return text.replace(stamps, (stamp) => new Date(Date.parse(stamp) + shift).toISOString());
+}
+
+function start(source: string, session: { id: string; path: string }, expected: string): number {
+  const payload = { hook_event_name: 'SessionStart', source, session_id: session.id, transcript_path: session.path, cwd };
+  // A process that is gone, so that its claim lapses and the next round takes the handoff again.
+  const caller = { CLAUDE_PID: String(spawnSync('true').pid), CLAUDE_CODE_ENTRYPOINT: 'cli' };
+  const before = performance.now();
+  const output = run('/bin/sh', [join(belayHome, 'belay-hook.sh'), 'SessionStart'], JSON.stringify({ ...payload, cwd }), caller);
+  if (!output.includes(expected)) throw new Error(`The benchmark did not measure real work: no "${expected}" at ${source}`);
+  return performance.now() - before;
+}
+
+try {
+  const sessions = Array.from({ length: SESSIONS }, (_, number) => {
+    mkdirSync(folderOf(number), { recursive: true });
+    const session = generator.session(join(claudeHome, 'projects'), folderOf(number), { messages: 200 });
+    if (number % 10 === 0) writeFileSync(session.path, aged(readFileSync(session.path, 'utf8'), number * 2 * 3_600_000));
+    return session;
+  });
+  const [latest = { id: '', path: '' }] = sessions;
+  belay('install', '--settings', join(claudeHome, 'settings.json'));
+  const { messages } = JSON.parse(belay('import', '--json')).stored;
+  for (const rule of ['Use pnpm.', 'Never push to main.', 'Keep the API stable.']) belay('rules', 'add', rule);
+  const fresh = (): { id: string; path: string } => ({ id: randomUUID(), path: join(scratch, 'none.jsonl') });
+  const times = await interleave(21, {
+    'node -e 0': () => void run(process.execPath, ['-e', '0']),
+    'clear: rules and digest': () => start('clear', fresh(), 'recent sessions'),
+    'startup: with a handoff': () => start('startup', fresh(), '## Handoff'),
+    'startup: with a handoff whose last turn is unread': () => {
+      appendFileSync(latest.path, aged(generator.turn(latest.id, cwd).text, 0));
+      return start('startup', fresh(), '## Handoff');
+    },
+    'compact: rules and brief': () => start('compact', latest, '## History'),
+  });
+  report(`SessionStart through the launcher, with ${messages} messages stored; goal: 3x`, [
+    ['', 'ms', 'ratio'],
+    ...Object.entries(times).map(([name, time]) => [name, time, `${(time / times['node -e 0']).toFixed(2)}x`]),
+  ]);
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}
