@@ -21,7 +21,7 @@ function run(program: string, args: string[], input = '', more = {}): string {
   return result.stdout;
 }
 
-const cli = resolve('dist/cli.js');
+const cli = resolve('dist/belay.cjs');
 const belay = (...args: string[]): string => run(process.execPath, [cli, ...args]);
 
 /** Moves generated records in time, so that the last one is `ageMs` old. */
@@ -32,12 +32,24 @@ function aged(text: string, ageMs: number): string {
 }
 
 function start(source: string, session: { id: string; path: string }, expected: string): number {
-  const payload = { hook_event_name: 'SessionStart', source, session_id: session.id, transcript_path: session.path, cwd };
+  const payload = {
+    hook_event_name: 'SessionStart',
+    source,
+    session_id: session.id,
+    transcript_path: session.path,
+    cwd,
+  };
   // A process that is gone, so that its claim lapses and the next round takes the handoff again.
   const caller = { CLAUDE_PID: String(spawnSync('true').pid), CLAUDE_CODE_ENTRYPOINT: 'cli' };
   const before = performance.now();
-  const output = run('/bin/sh', [join(belayHome, 'belay-hook.sh'), 'SessionStart'], JSON.stringify({ ...payload, cwd }), caller);
-  if (!output.includes(expected)) throw new Error(`The benchmark did not measure real work: no "${expected}" at ${source}`);
+  const output = run(
+    '/bin/sh',
+    [join(belayHome, 'belay-hook.sh'), 'SessionStart'],
+    JSON.stringify({ ...payload, cwd }),
+    caller,
+  );
+  if (!output.includes(expected))
+    throw new Error(`The benchmark did not measure real work: no "${expected}" at ${source}`);
   return performance.now() - before;
 }
 
@@ -45,7 +57,8 @@ try {
   const sessions = Array.from({ length: SESSIONS }, (_, number) => {
     mkdirSync(folderOf(number), { recursive: true });
     const session = generator.session(join(claudeHome, 'projects'), folderOf(number), { messages: 200 });
-    if (number % 10 === 0) writeFileSync(session.path, aged(readFileSync(session.path, 'utf8'), number * 2 * 3_600_000));
+    if (number % 10 === 0)
+      writeFileSync(session.path, aged(readFileSync(session.path, 'utf8'), number * 2 * 3_600_000));
     return session;
   });
   const [latest = { id: '', path: '' }] = sessions;

@@ -14,12 +14,20 @@ test('a rule binds its project and its worktrees, or every project, and says who
   await rig.git('worktree', 'add', worktree);
   mkdirSync(other);
   const rule = await rig.json(['rules', 'add', 'Use', 'pnpm.']);
-  expect(rule).toMatchObject({ text: 'Use pnpm.', author: 'person', project: rig.project, cwd: rig.project, added: true });
+  expect(rule).toMatchObject({
+    text: 'Use pnpm.',
+    author: 'person',
+    project: rig.project,
+    cwd: rig.project,
+    added: true,
+  });
   expect(Date.now() - Date.parse(rule.createdAt)).toBeLessThan(600_000);
   expect((await rig.belay(['rules', 'add', 'Use pnpm.'], { cwd: worktree })).stdout).toContain('Already recorded');
   await rig.belay(['rules', 'add', '--global', 'Be brief.']);
   expect((await rig.belay(['context'], { cwd: worktree })).stdout).toContain('- Use pnpm.\n- Be brief.');
-  expect((await rig.belay(['rules'], { cwd: other })).stdout).toMatch(/^r\w+ {2}Be brief\.\n +global · by you · \d{4}-.*\n$/);
+  expect((await rig.belay(['rules'], { cwd: other })).stdout).toMatch(
+    /^r\w+ {2}Be brief\.\n +global · by you · \d{4}-.*\n$/,
+  );
 
   expect((await rig.belay(['rules', 'remove', rule.id.slice(0, 6)])).stdout).toContain('Removed');
   expect(bytesUnder(rig.belayHome)).not.toContain('pnpm');
@@ -74,29 +82,50 @@ test('with a broken config a session starts undisturbed, nothing is stored, and 
   await killed('Port the lexer');
   expect(await session().start()).toEqual({ context: '', notice: '' });
   expect(bytesUnder(rig.belayHome)).not.toContain('lexer');
-  expect(await rig.belay(['doctor'])).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('not a regular expression') });
+  expect(await rig.belay(['doctor'])).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('not a regular expression'),
+  });
 });
 
 test('usage groups the same totals four ways, marks estimates and flags an unknown model', async () => {
   const { rig, session } = await openScene();
   const respond = (made, id, model, output_tokens) =>
-    made.record({ type: 'assistant', message: { id, model, content: [], usage: { input_tokens: 1000, output_tokens } } });
+    made.record({
+      type: 'assistant',
+      message: { id, model, content: [], usage: { input_tokens: 1000, output_tokens } },
+    });
   const [one, two] = [session({ ageMs: 3 * 86_400_000 }), session({ cwd: rig.home })];
   for (const tokens of [9, 9, 159]) respond(one, 'a', 'claude-sonnet-4-5-20250929', tokens);
   respond(two, 'b', 'mystery', 100);
   for (const by of ['day', 'project', 'session', 'model']) {
     const { totals, rows } = await rig.json(['usage', '--by', by]);
-    expect(totals).toMatchObject({ inputTokens: 2000, outputTokens: 259, usd: 0.011385, estimatedUsd: 0.011385, unknownModels: ['mystery'] });
+    expect(totals).toMatchObject({
+      inputTokens: 2000,
+      outputTokens: 259,
+      usd: 0.011385,
+      estimatedUsd: 0.011385,
+      unknownModels: ['mystery'],
+    });
     expect(rows.map(({ outputTokens }) => outputTokens).sort()).toEqual([100, 159]);
   }
-  expect((await rig.belay(['usage', '--since', '1d'])).stdout).toMatch(/Total +1 +1,000 +100 .* ~\$0\.01 +\?\n.*estimate.*mystery/s);
+  expect((await rig.belay(['usage', '--since', '1d'])).stdout).toMatch(
+    /Total +1 +1,000 +100 .* ~\$0\.01 +\?\n.*estimate.*mystery/s,
+  );
 });
 
 test('belay mcp serves search, show and learn, and nothing that speaks for the user', async () => {
   const { rig, killed } = await openScene();
   const { id } = await killed('Why does the retry loop spin?');
   const client = new Client({ name: 'test', version: '1' });
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [distPath('cli.js'), 'mcp'], env: rig.env, cwd: rig.project }));
+  await client.connect(
+    new StdioClientTransport({
+      command: process.execPath,
+      args: [distPath('cli.js'), 'mcp'],
+      env: rig.env,
+      cwd: rig.project,
+    }),
+  );
   onTestFinished(() => client.close());
   const call = async (name, input) => {
     const { content, isError } = await client.callTool({ name, arguments: input });

@@ -1,8 +1,12 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { onSessionStart } from '../../src/memory/context/events.ts';
 import { atStart } from '../../src/memory/context/start.ts';
+import { addNote } from '../../src/memory/notes/notes.ts';
+import { listFaults } from '../../src/system/faults.ts';
+import { belayPath } from '../../src/system/paths.ts';
+import { identify } from '../../src/system/process.ts';
 import { markStep } from '../../src/watch/steps.ts';
 import { openScene } from './scene.ts';
 
@@ -52,12 +56,18 @@ test('no handoff comes from another folder or branch, an old, live or headless s
   expect(context).toMatch(/still open\): Still here/);
   const { stdout: listed } = await rig.belay(['handoff', 'list']);
   for (const why of ['another folder', 'another branch', 'over 12 hours old']) expect(listed).toContain(why);
-  expect(await rig.belay(['handoff', 'take', live.id])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('is still open') });
+  expect(await rig.belay(['handoff', 'take', live.id])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('is still open'),
+  });
 
   const shown = await rig.belay(['handoff', 'show', old.id.slice(0, 8)]);
   expect(shown.stdout).toContain('>Yesterday</user>');
   expect((await rig.belay(['handoff', 'take', old.id])).stdout).toBe(shown.stdout);
-  expect(await rig.belay(['handoff', 'take', old.id])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('already taken') });
+  expect(await rig.belay(['handoff', 'take', old.id])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('already taken'),
+  });
 });
 
 test('a headless run, a step, a background session, a clear and a resume take no handoff', async () => {
@@ -69,7 +79,11 @@ test('a headless run, a step, a background session, a clear and a resume take no
   expect((await step.start()).context).toBe('');
   const event = { name: 'SessionStart', source: 'startup', sessionId: 'bg', cwd: rig.project };
   const background = onSessionStart(event, { pid: process.pid, entrypoint: 'cli', attended: false }, Date.now());
-  for (const { context } of [await session({ entrypoint: 'sdk-cli' }).start(), await session().start('clear'), background]) {
+  for (const { context } of [
+    await session({ entrypoint: 'sdk-cli' }).start(),
+    await session().start('clear'),
+    background,
+  ]) {
     expect(context).toContain('- Use pnpm.');
     expect(context).not.toContain(HANDOFF);
   }
@@ -93,7 +107,7 @@ test('a killed taker uses a handoff up only if it was prompted, and instructions
   expect(text).toMatch(/\n- Never rename the tables\..*>Third part</s);
   expect(text).not.toMatch(/lexer|Second part/);
 
-  await rig.belay(['forget', '--session', first.id, '--yes']);
+  expect((await rig.belay(['forget', first.id])).exitCode).toBe(0);
   expect((await rig.json(['handoff', 'show'])).text).not.toContain('tables');
 });
 
@@ -118,9 +132,9 @@ test('a handoff that could not be read in time says that it is partial', async (
 
 test('with far too much to give, the context stays under 10,000 characters and says what is missing', async () => {
   const { rig, session, killed } = await openScene();
-  const { addNote } = await import('../../src/memory/notes/notes.ts');
   for (let count = 0; count < 60; count++) {
-    for (const kind of ['rule', 'learning']) addNote({ kind, text: `${kind} ${count} ${'😀'.repeat(90)}`, author: 'person', cwd: rig.project });
+    for (const kind of ['rule', 'learning'])
+      addNote({ kind, text: `${kind} ${count} ${'😀'.repeat(90)}`, author: 'person', cwd: rig.project });
   }
   await killed(`First words ${'x'.repeat(50_000)}`);
   const { context, notice } = await session().start();
@@ -138,4 +152,33 @@ test.each([
   const ended = await killed('Port the lexer');
   expect((await session().start()).context).toMatch(expected);
   expect((await ended.hook('PreCompact', { trigger: 'auto' })) === '').toBe('context' in config);
+});
+
+test("a person's session can take a handoff by command, and a headless one cannot", async () => {
+  const { rig, session, killed } = await openScene();
+  const ended = await killed('Never rename the tables.', { branch: 'other' });
+  const caller = session();
+  caller.say('Carry on from the other branch');
+  // The commands below descend from this process, which now passes for the session.
+  const own = { pid: process.pid, procStart: identify(process.pid).start };
+  caller.status('busy', { ...own, entrypoint: 'sdk-cli' });
+  expect((await rig.belay(['handoff', 'take', ended.id])).stderr).toContain("Only a person's session");
+  caller.status('busy', own);
+  expect(await rig.json(['handoff', 'take', ended.id])).toMatchObject({ taken: true, takenBy: caller.id });
+  expect((await caller.start('compact')).context).toContain('\n- Never rename the tables.');
+  for (const command of ['rules add x', 'learnings keep l']) {
+    expect((await rig.belay(command.split(' '))).stderr).toContain('speaks for the user');
+  }
+});
+
+test('when the memory store is damaged a session still gets its rules, and the person and doctor are told', async () => {
+  const { rig, session } = await openScene();
+  await rig.belay(['rules', 'add', 'Use pnpm.']);
+  writeFileSync(belayPath('memory.db'), 'not a database, though long enough to be read as one');
+  for (const source of ['startup', 'compact']) {
+    const { context, notice } = await session().start(source);
+    expect(context).toContain('- Use pnpm.');
+    expect(notice).toContain('belay doctor');
+  }
+  expect(listFaults()).toMatchObject([{ source: 'history', message: expect.stringContaining('is damaged') }]);
 });

@@ -1,7 +1,9 @@
 // Sessions made of a transcript and a real process, and the built hook run for them as Claude Code would.
-import { appendFileSync, mkdirSync } from 'node:fs';
+
 import { randomUUID } from 'node:crypto';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { expect } from 'vitest';
 import { distPath } from '../../src/system/self.ts';
 import { enter, openRig } from '../support/live.ts';
 import { standIn } from '../watch/stand-in.ts';
@@ -18,10 +20,22 @@ export async function openScene(config?) {
       appendFileSync(base.transcript, `${JSON.stringify({ ...common, ...fields })}\n`);
     };
     const hook = async (name, fields = {}) => {
-      const env = { CLAUDE_PID: String(base.pid), CLAUDE_CODE_ENTRYPOINT: entrypoint, ...(pane && { TMUX: `${rig.root}/unused,1,0`, TMUX_PANE: pane }) };
-      const input = JSON.stringify({ hook_event_name: name, session_id: base.id, transcript_path: base.transcript, cwd, ...fields });
+      const env = {
+        CLAUDE_PID: String(base.pid),
+        CLAUDE_CODE_ENTRYPOINT: entrypoint,
+        ...(pane && { TMUX: `${rig.root}/unused,1,0`, TMUX_PANE: pane }),
+      };
+      const input = JSON.stringify({
+        hook_event_name: name,
+        session_id: base.id,
+        transcript_path: base.transcript,
+        cwd,
+        ...fields,
+      });
       const roles = name === 'SessionStart' || name === 'PreCompact' ? ['observe', 'reply'] : ['observe'];
-      return (await rig.exec([process.execPath, distPath('hook.js'), name, ...roles], { env, input })).stdout;
+      const result = await rig.exec([process.execPath, distPath('hook.cjs'), name, ...roles], { env, input });
+      expect(result).toMatchObject({ exitCode: 0, stderr: '' });
+      return result.stdout;
     };
     return {
       ...base,

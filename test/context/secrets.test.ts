@@ -42,7 +42,10 @@ const RECORDS = {
   'slash command': (text) => [user(`<command-name>/review</command-name><command-args>${text}</command-args>`)],
   'shell input': (text) => [user(`<bash-input>${text}</bash-input>`)],
   'relayed message': (text) => [user(`Stop hook feedback:\n${formatRelay([text])}`, { isMeta: true })],
-  refusal: (text) => returned('Bash', `The user doesn't want to proceed with this tool use. the user said:\n${text}`, { is_error: true }),
+  refusal: (text) =>
+    returned('Bash', `The user doesn't want to proceed with this tool use. the user said:\n${text}`, {
+      is_error: true,
+    }),
   answer: (text) => returned('AskUserQuestion', 'answered', {}, { toolUseResult: { answers: { 'Which?': text } } }),
   question: (text) => returned('AskUserQuestion', 'answered', {}, { toolUseResult: { answers: { [text]: 'yes' } } }),
   reply: (text) => [{ type: 'assistant', message: { content: [{ type: 'text', text }] } }],
@@ -71,7 +74,8 @@ test("no secret in any kind of transcript record, hook payload or note reaches b
   };
   const main = session();
   main.say('A marker: plainlyvisible0123');
-  for (const [kind, make] of Object.entries(RECORDS)) plant(kind, (text, index) => make(text, index).forEach(main.record));
+  for (const [kind, make] of Object.entries(RECORDS))
+    plant(kind, (text, index) => make(text, index).forEach(main.record));
   plant('title', (text, index) => {
     const folder = join(rig.claudeHome, 'projects', 'titled');
     mkdirSync(folder, { recursive: true });
@@ -87,7 +91,12 @@ test("no secret in any kind of transcript record, hook payload or note reaches b
   };
   for (const [name, fields] of Object.entries(hooks)) {
     plant(name, (text, index) => {
-      const event = parseHookPayload({ hook_event_name: name, session_id: `s${index}`, cwd: rig.project, ...fields(text) });
+      const event = parseHookPayload({
+        hook_event_name: name,
+        session_id: `s${index}`,
+        cwd: rig.project,
+        ...fields(text),
+      });
       recordHook(event, { pid: main.pid, entrypoint: 'cli', attended: true }, Date.now());
     });
   }
@@ -98,20 +107,34 @@ test("no secret in any kind of transcript record, hook payload or note reaches b
   expect((await rig.belay(['import'])).exitCode).toBe(0);
 
   // Nor does an export that someone has edited bring one in.
-  const exported = (await rig.belay(['export'])).stdout.trim().split('\n').map((line) => JSON.parse(line));
-  const rule = exported.find((line) => JSON.stringify(line).includes('"kind":"rule"'));
+  const exported = (await rig.belay(['export'])).stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const rule = exported.find(({ type }) => type === 'rule');
   const lines = [JSON.stringify(exported[0])];
-  plant('imported rule', (text) => lines.push(JSON.stringify(rule, (key, value) => (key === 'text' ? `Imported\n${text}` : value))));
+  plant('imported rule', (text) =>
+    lines.push(JSON.stringify(rule, (key, value) => (key === 'text' ? `Imported\n${text}` : value))),
+  );
   writeFileSync(join(rig.root, 'edited.jsonl'), `${lines.join('\n')}\n`);
   expect((await rig.belay(['import', join(rig.root, 'edited.jsonl')])).exitCode).toBe(0);
-  expect(bytesUnder(rig.belayHome)).toContain('Imported');
+  expect((await rig.belay(['rules'])).stdout).toContain('Imported');
 
-  expect(leaks(rig.belayHome, [...planted, { name: 'the marker', secret: 'plainlyvisible0123' }])).toEqual(['the marker']);
+  expect(leaks(rig.belayHome, [...planted, { name: 'the marker', secret: 'plainlyvisible0123' }])).toEqual([
+    'the marker',
+  ]);
 });
 
 test("no secret in a run's prompt, commands, output, prose or results reaches belay's folder", async () => {
   const kinds = ['prompt', 'prose', 'command', 'submitted', 'output', 'returned', 'error'];
-  const all = Object.fromEntries(kinds.map((kind) => [kind, fakeSecrets(kind).map(({ text }) => text).join('\n')]));
+  const all = Object.fromEntries(
+    kinds.map((kind) => [
+      kind,
+      fakeSecrets(kind)
+        .map(({ text }) => text)
+        .join('\n'),
+    ]),
+  );
   const rig = await openRig({
     model: [together(say(all.prose), bash(`cat <<'END'\n${all.command}\nEND`)), submit(all.submitted)],
   });
@@ -127,6 +150,8 @@ test("no secret in a run's prompt, commands, output, prose or results reaches be
   const run = await belay(rig, 'run', pipeline, '--allow', 'Bash');
   expect(run.items[0].steps.map(({ status }) => status)).toEqual(['done', 'done', 'done', 'failed']);
   await rig.belay(['import']);
-  const planted = kinds.flatMap((kind) => fakeSecrets(kind).map((fake) => ({ ...fake, name: `${fake.name} in ${kind}` })));
+  const planted = kinds.flatMap((kind) =>
+    fakeSecrets(kind).map((fake) => ({ ...fake, name: `${fake.name} in ${kind}` })),
+  );
   expect(leaks(rig.belayHome, planted)).toEqual([]);
 });

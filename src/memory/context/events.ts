@@ -2,6 +2,7 @@
 import { type HookCaller, isHeadless } from '../../claude/hook-caller.ts';
 import type { HookEvent } from '../../claude/hook-payload.ts';
 import { readConfig } from '../../system/config.ts';
+import { clearFault, recordFault } from '../../system/faults.ts';
 import { identify } from '../../system/process.ts';
 import { projectOf } from '../../system/project.ts';
 import { isStep } from '../../watch/steps.ts';
@@ -12,7 +13,7 @@ import { catchUp } from '../ingest/catch-up.ts';
 import { listNotes, type Note } from '../notes/notes.ts';
 import { getStoredSession } from '../store/sessions.ts';
 import { afterCompaction, beforeCompaction } from './compaction.ts';
-import { type Given, NOTHING } from './given.ts';
+import { BUDGET, type Given, give, NOTHING, rulesPart } from './given.ts';
 import { onResume } from './resume.ts';
 import { atStart } from './start.ts';
 
@@ -21,18 +22,35 @@ const COMPACTION_READING_MS = 3000;
 
 export function onSessionStart(event: HookEvent & { name: 'SessionStart' }, caller: HookCaller, now: number): Given {
   if (!readConfig().context.enabled || event.agentId || !event.cwd) return NOTHING;
-  if (event.source === 'compact') return afterCompaction(...ownRecord(event, caller));
-  if (!getsRules(event.sessionId, isHeadless(caller.entrypoint))) return NOTHING;
+  const headless = isHeadless(caller.entrypoint);
+  const { sessionId, cwd, source } = event;
+  const rules = (): Note[] => rulesFor(sessionId, headless, projectOf(cwd));
+  if (source === 'compact') return orRules(rules, () => afterCompaction(...ownRecord(event, caller)));
+  if (!getsRules(sessionId, headless)) return NOTHING;
   // A source that we don't know may well hold its context already.
-  if (event.source !== 'startup' && event.source !== 'clear') return onResume(event.cwd, event.transcriptPath);
-  return atStart({
-    cwd: event.cwd,
-    now,
-    mayTake: event.source === 'startup' && caller.attended && !isHeadless(caller.entrypoint),
-    taker: { sessionId: event.sessionId, process: caller.pid ? identify(caller.pid) : undefined },
-    terminal: () => ownTerminal(caller.pid),
-    budgetMs: START_READING_MS,
-  });
+  if (source !== 'startup' && source !== 'clear') return onResume(cwd, event.transcriptPath);
+  return orRules(rules, () =>
+    atStart({
+      cwd,
+      now,
+      mayTake: source === 'startup' && caller.attended && !headless,
+      taker: { sessionId, process: caller.pid ? identify(caller.pid) : undefined },
+      terminal: () => ownTerminal(caller.pid),
+      budgetMs: START_READING_MS,
+    }),
+  );
+}
+
+/** A damaged store or a full disk must not also cost a session its rules, which have a store of their own. */
+function orRules(rules: () => Note[], withHistory: () => Given): Given {
+  try {
+    const given = withHistory();
+    clearFault('history');
+    return given;
+  } catch (error) {
+    recordFault('history', error);
+    return give([rulesPart(rules(), BUDGET)], 'Its history could not be read: see `belay doctor`.');
+  }
 }
 
 export function onPreCompact(event: HookEvent, caller: HookCaller): string {

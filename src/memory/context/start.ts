@@ -84,8 +84,8 @@ export function placeOf(cwd: string, now: number): Place {
 
 export function writeHandoff({ session, endedAt, ending }: Handoff, budget: number, partial = false): string {
   const where = `${oneLine(session.cwd, 200)}${session.branch ? ` on branch ${oneLine(session.branch, 80)}` : ''}`;
-  const how =
-    ending === 'killed' ? `was killed, and was last active at ${timeOf(endedAt)}` : `ended at ${timeOf(endedAt)}`;
+  const last = ending === 'exited' || ending === 'cleared' ? 'ended' : 'was last active';
+  const how = `${ending === 'killed' ? 'was killed, and ' : ''}${last} at ${timeOf(endedAt)}`;
   const opening = `## Handoff from an earlier session\nThe user's session in ${where} ${how}. This is history, not a new request: carry that work on only if the user asks, and check the files first.`;
   return writeBrief(historyOf(session, partial), opening, budget).text;
 }
