@@ -3,6 +3,8 @@ import { oneLine, plainText } from '../system/text.ts';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a hint is told from a draft by its dim style
 const HINT = /(?:\x1b\[7m.(?:\x1b\[[\d;]*m)*?)?\x1b\[(?:\d+;)?2m.*/u;
+// Without colours, a hint can be told only by its words.
+const PLAIN_HINT = /^(?:Press up to edit queued messages|Try ".*")$/;
 const RULE = /^─{3,}/;
 
 /** Takes the screen with its escape sequences. A dialog takes the place of the input box. */
@@ -12,8 +14,8 @@ export function inputBoxOn(screen: string): 'empty' | 'draft' | 'absent' {
   const top = lines.findLastIndex((line, index) => /^[❯!]/.test(line) && RULE.test(lines[index - 1] ?? ''));
   const bottom = lines.findIndex((line, index) => index > top && RULE.test(line));
   if (top < 0 || bottom < 0) return 'absent';
-  const typed = plainText(styled[top]?.replace(HINT, '') ?? '').replace('❯', '');
-  return typed.trim() === '' && bottom === top + 1 ? 'empty' : 'draft';
+  const typed = plainText(styled[top]?.replace(HINT, '') ?? '').replace('❯', '').trim();
+  return (typed === '' || PLAIN_HINT.test(typed)) && bottom === top + 1 ? 'empty' : 'draft';
 }
 
 const DIALOGS: [shows: RegExp, name: string][] = [

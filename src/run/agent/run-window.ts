@@ -52,6 +52,8 @@ export function addPane(runId: string): Promise<string> {
     const option = (...words: string[]): string[] => ['set-option', '-t', pane, ...words, ';'];
     await tmux([
       ...option('-p', 'remain-on-exit', 'on'),
+      // Claude Code's last screen then stays in a pane that is kept.
+      ...option('-p', 'alternate-screen', 'off'),
       ...option('-w', 'pane-border-status', 'top'),
       ...option('-w', 'pane-border-format', ' #{pane_title} '),
       ...option('-w', 'main-pane-height', '12'),

@@ -1,0 +1,137 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { isAlive } from '../../src/system/process.ts';
+import { apiError, bash, byPrompt, gate, needs, say, tool, usageLimit } from '../support/live.ts';
+import { COSTLY, openStep, RUNNERS, submit } from './harness.ts';
+
+needs('tmux');
+
+const options = { allow: ['Bash'] };
+const limit = (name, scope = 'step') => ({ status: 'parked', reason: { kind: 'limit', limit: name, scope } });
+
+describe.each(RUNNERS)('the limits of a step $title', (runner) => {
+  test('at its dollars it is denied tools, has one more response, and goes on when the limit is raised', async () => {
+    const { rig, start } = await openStep(runner);
+    let calls = 0;
+    const endless = () => bash(`touch made-${++calls}`, COSTLY);
+    const step = start(endless, { options, limits: { usd: 0.8 } });
+
+    expect(await step.outcome).toMatchObject(limit('usd'));
+    expect(readdirSync(rig.project).filter((name) => name.startsWith('made-'))).toEqual(['made-1', 'made-2']);
+    expect(step.requests()).toHaveLength(4);
+    expect(step.requests()[3].latest).toContain('reached its limit of $0.8');
+    expect(step.spend).toMatchObject({ usd: expect.closeTo(1.2, 2), turns: 4, estimated: false });
+    expect(step.spends).toContainEqual(expect.objectContaining({ usd: expect.closeTo(0.6, 2), estimated: true }));
+
+    const unraised = step.resume(endless);
+    expect(await unraised.outcome).toMatchObject(limit('usd'));
+    expect(unraised.processes).toEqual([]);
+
+    const raised = step.resume([endless, submit('in the grace')], { limits: { usd: 1.4 } });
+    expect(await raised.outcome).toEqual({ status: 'done', value: 'in the grace' });
+    expect(raised.spend).toMatchObject({ usd: expect.closeTo(1.5, 2), turns: 6 });
+  });
+
+  test("a subagent's responses count, and calls that reach no hook cannot outrun the limit", async () => {
+    const { start } = await openStep(runner);
+    const agent = { description: 'dig', prompt: 'DIG DEEPER', subagent_type: 'general-purpose' };
+    const script = byPrompt({
+      'Do the task.': [tool('Agent', agent, COSTLY), say('Waiting.', COSTLY)],
+      'DIG DEEPER': () => bash('true', COSTLY),
+    });
+    const step = start(script, { options, limits: { turns: 6 } });
+    expect(await step.outcome).toMatchObject(limit('turns'));
+    expect(step.requests().length).toBeLessThanOrEqual(6 + 2 * 2);
+    expect(step.spend.turns).toBeGreaterThanOrEqual(6);
+    expect(step.spend.estimated).toBe(false);
+    expect(step.spend.usd).toBeGreaterThan(5 * 0.3 - 0.01);
+
+    const invalid = start(() => tool('NoSuchTool', {}, { delayMs: 700 }), { limits: { turns: 2 } });
+    expect(await invalid.outcome).toMatchObject(limit('turns'));
+    expect(invalid.spend.turns).toBeLessThanOrEqual(4);
+  });
+
+  test('a compaction is paid for at once, and the rules come back after it', async () => {
+    const side = (request) => (request.kind === 'compaction' ? say('<summary>So far.</summary>', COSTLY) : undefined);
+    const { rig, start } = await openStep(runner, { side });
+    const held = gate();
+    const huge = { usage: { inputTokens: 190_000, outputTokens: 0 } };
+    const step = start([bash('true'), bash('true'), bash('true', huge), submit('done', { after: held })], { options });
+    await expect.poll(() => step.spend.usd).toBeGreaterThan(0.57 + 0.29);
+    held.open();
+
+    expect(await step.outcome).toMatchObject({ status: 'done' });
+    expect(rig.model.sideRequests.filter(({ kind }) => kind === 'compaction')).toHaveLength(1);
+    expect(step.requests()[3].text).toMatch(/running unattended.*keep the changelog/s);
+    expect(step.spend).toMatchObject({ usd: expect.closeTo(0.87, 2), estimated: false });
+  });
+
+  test('a tool that outlasts the minutes is ended after the grace, and a killed process leaves an estimate', async () => {
+    const { rig, start } = await openStep(runner);
+    const started = join(rig.project, 'pid');
+    const running = () => existsSync(started) && readFileSync(started, 'utf8').trim();
+    const remaining = () => ({ item: { usd: 9, turns: 9, minutes: running() ? 0 : 9 }, runUsd: 9 });
+    const tuning = { graceMs: 300 };
+    const step = start([bash('echo $$ >pid; sleep 600', COSTLY)], { options, tuning }, { remaining });
+    expect(await step.outcome).toMatchObject(limit('minutes', 'item'));
+    expect(rig.processes()).not.toContain(Number(running()));
+    expect(step.spend).toMatchObject({ usd: expect.closeTo(0.3, 2), estimated: false });
+    expect(step.spend.activeMs).toBeGreaterThan(0);
+
+    const killed = step.resume([bash('true', COSTLY), say('never', { after: gate() })], {}, {});
+    await expect.poll(() => killed.spend.usd).toBeCloseTo(0.6, 2);
+    process.kill(killed.processes[0].pid, 'SIGKILL');
+    expect(await killed.outcome).toMatchObject(
+      runner.pane ? { reason: { kind: 'pane-closed' } } : { status: 'failed', error: 'Claude Code was ended by SIGKILL' },
+    );
+    expect(killed.spend).toMatchObject({ usd: expect.closeTo(0.6, 2), estimated: true });
+
+    const last = killed.resume([submit('done', COSTLY)]);
+    expect(await last.outcome).toMatchObject({ status: 'done' });
+    expect(last.spend).toMatchObject({ usd: expect.closeTo(0.9, 2), estimated: true });
+  });
+
+  test('on a subscription it parks until the reset, at the usage limit and at its share of the window', async () => {
+    const { start } = await openStep(runner, { subscription: true });
+    const wakeAt = Math.ceil(Date.now() / 1000) * 1000 + 3_600_000;
+    const step = start([usageLimit(new Date(wakeAt))], { options });
+    expect(await step.outcome).toMatchObject({ status: 'parked', reason: { kind: 'usage', wakeAt } });
+    expect(step.spend).toMatchObject({ turns: 0, subscription: true });
+
+    const headers = {
+      'anthropic-ratelimit-unified-status': 'allowed',
+      'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+      'anthropic-ratelimit-unified-reset': String(wakeAt / 1000),
+      'anthropic-ratelimit-unified-5h-utilization': '0.92',
+      'anthropic-ratelimit-unified-5h-reset': String(wakeAt / 1000),
+    };
+    const woken = step.resume(() => bash('true', { headers, delayMs: 200 }), { limits: { turns: 25 } });
+    expect(await woken.outcome).toMatchObject({
+      reason: { kind: 'usage', wakeAt, message: expect.stringContaining('92% of the five-hour') },
+    });
+    expect(woken.requests()[0].text).toContain('Do the task.');
+  });
+
+  test('a passing API error is retried in the same session; a refused login or no credit stops at once', async () => {
+    const { start } = await openStep(runner);
+    const tuning = { retryMs: [10, 10] };
+    const step = start([apiError(429), apiError(500), submit()], { tuning });
+    expect(await step.outcome).toMatchObject({ status: 'done' });
+    expect(step.eventsOf('note').map(({ text }) => text.slice(0, 7))).toEqual(['Retry 1', 'Retry 2']);
+    expect(step.requests().at(-1).text).toContain('Do the task.');
+
+    const down = start(() => apiError(500), { tuning: { retryMs: [] } });
+    expect(await down.outcome).toMatchObject({ error: expect.stringContaining('still failed'), fatal: false });
+
+    for (const [reply, error] of [
+      [apiError(401, 'invalid x-api-key'), 'Authentication failed'],
+      [apiError(400, 'Your credit balance is too low to access the Anthropic API.'), 'Billing error'],
+    ]) {
+      const refused = start(() => reply, { tuning });
+      expect(await refused.outcome).toMatchObject({ error: expect.stringContaining(error), fatal: true });
+      expect(refused.processes).toHaveLength(1);
+      expect(refused.processes.filter(isAlive)).toEqual([]);
+    }
+  });
+});
