@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { isAlive } from '../../src/system/process.ts';
-import { apiError, bash, byPrompt, gate, needs, say, tool, usageLimit } from '../support/live.ts';
+import { apiError, bash, byPrompt, gate, needs, oldest, say, tool, usageLimit } from '../support/live.ts';
 import { COSTLY, openStep, RUNNERS, submit } from './harness.ts';
 
 needs('tmux');
@@ -56,15 +56,15 @@ describe.each(RUNNERS)('the limits of a step $title', (runner) => {
     const side = (request) => (request.kind === 'compaction' ? say('<summary>So far.</summary>', COSTLY) : undefined);
     const { rig, start } = await openStep(runner, { side });
     const held = gate();
-    const huge = { usage: { inputTokens: 190_000, outputTokens: 0 } };
+    const huge = { usage: { inputTokens: 990_000, outputTokens: 0 } };
     const step = start([bash('true'), bash('true'), bash('true', huge), submit('done', { after: held })], { options });
-    await expect.poll(() => step.spend.usd).toBeGreaterThan(0.57 + 0.29);
+    await expect.poll(() => step.spend.usd).toBeGreaterThan(2.97 + 0.29);
     held.open();
 
     expect(await step.outcome).toMatchObject({ status: 'done' });
     expect(rig.model.sideRequests.filter(({ kind }) => kind === 'compaction')).toHaveLength(1);
     expect(step.requests()[3].text).toMatch(/running unattended.*keep the changelog/s);
-    expect(step.spend).toMatchObject({ usd: expect.closeTo(0.87, 2), estimated: false });
+    expect(step.spend).toMatchObject({ usd: expect.closeTo(3.27, 2), estimated: false });
   });
 
   test('a tool that outlasts the minutes is ended after the grace, and a killed process leaves an estimate', async () => {
@@ -104,6 +104,8 @@ describe.each(RUNNERS)('the limits of a step $title', (runner) => {
       'anthropic-ratelimit-unified-representative-claim': 'five_hour',
       'anthropic-ratelimit-unified-reset': String(wakeAt / 1000),
       'anthropic-ratelimit-unified-5h-utilization': '0.92',
+      // The oldest version passes a window on only once the API warns of it.
+      ...(runner.version === oldest && { 'anthropic-ratelimit-unified-5h-surpassed-threshold': '0.9' }),
       'anthropic-ratelimit-unified-5h-reset': String(wakeAt / 1000),
     };
     const woken = step.resume(() => bash('true', { headers, delayMs: 200 }), { limits: { turns: 25 } });

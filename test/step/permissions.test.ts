@@ -16,7 +16,7 @@ describe.each(RUNNERS)('the permissions of a step $title', (runner) => {
   test('its tree, its check, its rules and the user’s are allowed; the rest waits for a person', async () => {
     const { rig, start } = await openStep(runner, { files, settings: { permissions: { allow: ['Bash(./user.sh)'] } } });
     const root = join(rig.root, "it's (a) [tree] $x");
-    await rig.git('worktree', 'add', '-q', root);
+    await rig.git('worktree', 'add', '-q', '--detach', root);
     rig.write({ '.claude/settings.local.json': '\ufeff{"permissions":{"allow":["Bash(./local.sh)"]}}\r\n' });
     const cwd = join(root, 'sub');
     const answered = gate();

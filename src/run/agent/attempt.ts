@@ -6,6 +6,7 @@ import { formatHookReply } from '../../claude/hook-reply.ts';
 import { parseStepHook, STEP_FILES, stepCaller } from '../../claude/step-hooks.ts';
 import { readStatusLine } from '../../claude/step-records.ts';
 import { readHistory } from '../../claude/step-transcript.ts';
+import { findTranscript } from '../../claude/transcript-tail.ts';
 import { BelayError } from '../../system/errors.ts';
 import { newFamilyTag } from '../../system/family.ts';
 import { clearFault, recordFault } from '../../system/faults.ts';
@@ -144,7 +145,11 @@ export class Attempt {
   }
 
   #gather(folder: string): void {
+    const { sessionId, spec } = this.#step;
     const { starts, statusLines } = takeReports(folder);
+    // With hooks off, only the transcript shows that an interactive session has gone to work.
+    const unannounced = this.#interactive && !this.#seen.started && findTranscript(sessionId, spec.cwd);
+    if (unannounced) this.#feed.follow(unannounced);
     this.#feed.catchUp();
     for (const payload of starts) this.#onStart(payload);
     for (const record of statusLines.flatMap((input) => readStatusLine(input, this.#step.sessionId))) {
@@ -157,7 +162,7 @@ export class Attempt {
     if (!event?.transcriptPath) return;
     const step = this.#step;
     if (event.sessionId !== step.sessionId) {
-      step.meter.close(this.#feed.finalUsd);
+      step.meter.close(this.#feed.finalUsd ?? this.#feed.reportedUsd);
       step.sessionId = event.sessionId;
       markStep({ sessionId: event.sessionId, runId: step.spec.runId, name: step.spec.name });
       emit(step, { kind: 'session', sessionId: event.sessionId });

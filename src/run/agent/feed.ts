@@ -12,6 +12,8 @@ const LONGEST_LAG_MS = 1000;
 export class Feed {
   /** Claude Code's last total, which it writes as it exits. */
   finalUsd: number | undefined;
+  /** Its latest running total, until the next response. */
+  reportedUsd: number | undefined;
   responded = false;
   readonly #step: Step;
   readonly #conduct: Conduct;
@@ -36,6 +38,7 @@ export class Feed {
     this.#history = history;
     this.#openedAt = Date.now();
     this.finalUsd = undefined;
+    this.reportedUsd = undefined;
     this.#step.meter.open(history.carriedUsd);
   }
 
@@ -70,7 +73,10 @@ export class Feed {
     else if (record.is === 'typed') this.#isOurs(record.text) || this.#conduct.steer();
     else if (record.is === 'failure') this.addFailure(record.failure);
     else if (record.final) this.finalUsd = record.usd;
-    else meter.addReport(record.usd);
+    else {
+      this.reportedUsd = record.usd;
+      meter.addReport(record.usd);
+    }
   }
 
   /** The hook, the stream and the transcript each know a part of the cause. */
@@ -82,6 +88,7 @@ export class Feed {
   #addResponse(part: ResponsePart): void {
     if (this.#history?.responseIds.has(part.id)) return;
     this.responded = true;
+    this.reportedUsd = undefined;
     this.#conduct.onResponse(part);
     this.#arrival?.();
     if (!part.recordId || this.#shown.has(part.recordId)) return;
