@@ -3,6 +3,7 @@ import { basename, resolve } from 'node:path';
 import { checkExtraArguments } from '../claude/flags.ts';
 import { readMcpConfig } from '../claude/mcp-config.ts';
 import { UsageError } from '../system/errors.ts';
+import { resolveCommit } from '../system/git.ts';
 import { projectOf, realPath } from '../system/project.ts';
 import { redact, redactCounted, redactValue } from '../system/redact.ts';
 import { countOf, oneLine } from '../system/text.ts';
@@ -15,7 +16,7 @@ import { loadPipeline } from './pipeline/load.ts';
 import type { ItemSpec, RunSpec } from './spec.ts';
 import { suggestSetup } from './workspace/check.ts';
 import { validateTarget } from './workspace/merge.ts';
-import { inspectOrigin } from './workspace/origin.ts';
+import { inspectOrigin, type Origin } from './workspace/origin.ts';
 
 export interface RunRequest extends RunSettings {
   cwd: string;
@@ -37,6 +38,8 @@ export interface RunRequest extends RunSettings {
   appendSystemPrompt?: string;
   claudeArg?: string[];
   session?: RunSpec['session'];
+  /** The branch that holds the continued session's work. */
+  sessionBranch?: string | null;
 }
 
 export interface Plan {
@@ -83,7 +86,7 @@ async function specOf(request: RunRequest): Promise<RunSpec> {
   const settings = settingsFor(project, { ...ownLimits, maxSteps: steps, setup, protect: [...protect] }, request);
   const task = request.task === undefined ? null : redact(request.task);
   const source = pipeline ?? (request.tasks === '-' ? 'A piped task list' : (request.tasks ?? ''));
-  const origin = await inspectOrigin(cwd, request);
+  const origin = await originOf(request);
   const mode = request.pane ? 'live' : 'mirror';
   return {
     title: oneLine(task?.trim().split('\n', 1)[0] ?? redact(basename(source)), 200),
@@ -121,6 +124,14 @@ async function specOf(request: RunRequest): Promise<RunSpec> {
     maxUsagePercent: settings.maxUsage,
     stopAt: request.stopAt ?? null,
   };
+}
+
+async function originOf(request: RunRequest): Promise<Origin> {
+  const origin = await inspectOrigin(request.cwd, request);
+  if (!request.sessionBranch || origin.inPlace || !origin.repo) return origin;
+  // Once that branch is merged and cleaned away, HEAD has its work.
+  const start = await resolveCommit(origin.repo, `refs/heads/${request.sessionBranch}`);
+  return start ? { ...origin, start } : origin;
 }
 
 function tuningOf(settings: RunSettings): Partial<Tuning> {

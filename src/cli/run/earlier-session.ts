@@ -1,27 +1,32 @@
 import { randomUUID } from 'node:crypto';
 import { runsWithPrefix } from '../../run/journal/run-rows.ts';
+import type { RunRequest } from '../../run/plan.ts';
 import { findRun } from '../../run/runs.ts';
-import type { RunSpec } from '../../run/spec.ts';
 import { BelayError } from '../../system/errors.ts';
 import { findSession, listSessions } from '../../watch/sessions.ts';
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 /** The session for `--resume` or `--fork`. `id` is a run's, or a session's. */
-export function continueSession(id: string, fork: boolean): RunSpec['session'] {
-  const earlier = runsWithPrefix(id).length > 0 ? lastSessionOf(id) : UUID.test(id) ? id : findSession(id).id;
-  if (fork) return { id: randomUUID(), forkOf: earlier };
-  if (listSessions({ all: true }).some((session) => session.id === earlier && session.state !== 'ended')) {
+export function continueSession(id: string, fork: boolean): Pick<RunRequest, 'session' | 'sessionBranch'> {
+  const { sessionId, sessionBranch } =
+    runsWithPrefix(id).length > 0
+      ? lastSessionOf(id)
+      : { sessionId: UUID.test(id) ? id : findSession(id).id, sessionBranch: null };
+  if (fork) return { session: { id: randomUUID(), forkOf: sessionId }, sessionBranch };
+  if (listSessions({ all: true }).some((session) => session.id === sessionId && session.state !== 'ended')) {
     throw new BelayError('That session is still alive.', 'End it first, or use --fork to work on a copy.');
   }
-  return { id: earlier };
+  return { session: { id: sessionId }, sessionBranch };
 }
 
-function lastSessionOf(runId: string): string {
+function lastSessionOf(runId: string): { sessionId: string; sessionBranch: string | null } {
   const { id, items } = findRun(runId);
-  if (items.length > 1)
+  const [item, another] = items;
+  if (another) {
     throw new BelayError(`Run ${id} has several items.`, `Give a session's id from \`belay runs ${id} --json\`.`);
-  const sessionId = items[0]?.steps.findLast((step) => step.sessionId)?.sessionId;
+  }
+  const sessionId = item?.steps.findLast((step) => step.sessionId)?.sessionId;
   if (!sessionId) throw new BelayError(`Run ${id} has had no agent step.`);
-  return sessionId;
+  return { sessionId, sessionBranch: item?.branch ?? null };
 }

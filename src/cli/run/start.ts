@@ -44,7 +44,7 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
     ...(await workOf(argument, flags)),
     cwd: process.cwd(),
     stopAt: stopTime(flags.stopAt),
-    session: earlier ? (await import('./earlier-session.ts')).continueSession(earlier, fork !== undefined) : null,
+    ...(earlier && (await import('./earlier-session.ts')).continueSession(earlier, fork !== undefined)),
   });
   if (dryRun) return json ? printJson(planDocument(plan)) : printPlan(plan);
   const runId = insertRun(plan.spec, plan.items);
