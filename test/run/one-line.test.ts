@@ -16,7 +16,9 @@ test('the work is checked and committed on a branch, and the checkout is untouch
   });
   rig.write({ 'draft.txt': 'mine' });
   const flags = ['--until', 'test -e fixed', '--turns', '9', ...ALLOW];
-  const { exitCode, stdout } = await rig.belay(['run', `fix it with ${SECRET}`, ...flags], { cwd: join(rig.project, 'web') });
+  const { exitCode, stdout } = await rig.belay(['run', `fix it with ${SECRET}`, ...flags], {
+    cwd: join(rig.project, 'web'),
+  });
   const run = await latestRun(rig);
   const [{ branch, cwd }] = run.items;
   expect(exitCode).toBe(0);
@@ -66,7 +68,10 @@ test('a limit and a question park the step, and the same session goes on from ea
   expect((await belay(rig, 'answer', parked.id, 'go on')).stderr).toContain('--turns 4');
 
   rig.model.play([ask('Which colour?', ['red', 'blue']), submit()]);
-  expect(await belay(rig, 'resume', parked.id, '--turns', '20')).toMatchObject({ exitCode: 3, reason: 'Which colour?' });
+  expect(await belay(rig, 'resume', parked.id, '--turns', '20')).toMatchObject({
+    exitCode: 3,
+    reason: 'Which colour?',
+  });
   const [question] = await waiting(rig);
   expect(question).toMatchObject({ kind: 'question', choices: ['red', 'blue'], runId: parked.id });
   const done = await belay(rig, 'answer', question.id, `green ${SECRET}`, '--wait');
@@ -90,7 +95,10 @@ test('a permission waits in the queue; after one goes unanswered the rest are de
   expect(['one', 'two'].map((name) => existsSync(join(rig.project, name)))).toEqual([true, false]);
   expect(rig.model.requests.at(-1).latest).toContain('not that');
 
-  writeFileSync(join(rig.belayHome, 'config.json'), JSON.stringify({ run: { projects: { [rig.project]: { permissionSeconds: 1 } } } }));
+  writeFileSync(
+    join(rig.belayHome, 'config.json'),
+    JSON.stringify({ run: { projects: { [rig.project]: { permissionSeconds: 1 } } } }),
+  );
   rig.model.play([bash('touch three'), bash('touch four'), submit()]);
   const { stdout } = await rig.belay(['run', 'again', '--here']);
   expect(stdout.match(/needs permission/g)).toHaveLength(1);
@@ -107,7 +115,10 @@ test.each([
   const { id, pid } = await latestRun(rig);
   expect(pid).toBe(driver.pid);
   expect((await belay(rig, 'status')).sessions).toMatchObject([{ kind: 'step', runId: id }]);
-  expect(await belay(rig, 'resume', id)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('already has a driver') });
+  expect(await belay(rig, 'resume', id)).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('already has a driver'),
+  });
 
   driver.kill(signal);
   expect((await driver).exitCode).toBe(code);

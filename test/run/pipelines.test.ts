@@ -18,7 +18,10 @@ test('the documented example runs as written, in a repository without node_modul
   expect(stepsOf(parked)).toEqual(['plan done', 'build done', 'diff done', 'review parked']);
   const [plan, , build] = rig.model.requests;
   expect(plan.tools).not.toContain('Bash');
-  expect(build).toMatchObject({ sessionId: plan.sessionId, latest: expect.stringContaining('Carry out:\nmake the file') });
+  expect(build).toMatchObject({
+    sessionId: plan.sessionId,
+    latest: expect.stringContaining('Carry out:\nmake the file'),
+  });
 
   expect(await belay(rig, 'answer', parked.id, 'maybe')).toMatchObject({ exitCode: 2 });
   expect(await belay(rig, 'answer', parked.id, 'Yes')).toMatchObject({ exitCode: 0 });
@@ -67,7 +70,10 @@ test('a mistake in the file is reported with its line, before a run exists', asy
     ["import { broken } from './lib'; broken();", 'lib.ts:2: '],
     ["import pad from 'left-out'; pad();", "flow.ts:3: Cannot find package 'left-out'"],
     ["import { agnt } from 'belay'; agnt();", 'flow.ts:3: '],
-    ['export default pipeline({ limits: { dollars: 1 } }, () => {});', 'flow.ts:3: pipeline() has no option "limits.dollars"'],
+    [
+      'export default pipeline({ limits: { dollars: 1 } }, () => {});',
+      'flow.ts:3: pipeline() has no option "limits.dollars"',
+    ],
     ['export default async () => {};', 'flow.ts:3: its default export is not a pipeline'],
   ];
   for (const [source, said] of cases) {
@@ -184,7 +190,10 @@ test("a step's own limit parks it, and resume lifts that too", async () => {
 
 test('on a full disk the run stops with the cause, and resumes once there is room', async () => {
   const rig = await openRig({});
-  const path = flow(rig, `for (let i = 0; i < 4; i++) await step('s' + i, () => (mark('s' + i), 'x '.repeat(200_000)));`);
+  const path = flow(
+    rig,
+    `for (let i = 0; i < 4; i++) await step('s' + i, () => (mark('s' + i), 'x '.repeat(200_000)));`,
+  );
   const full = await rig.exec(['sh', '-c', `trap '' XFSZ; ulimit -f 2000; exec belay run "$0" --here`, path]);
   expect(full).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('its disk has room') });
   const { id, status } = await latestRun(rig);

@@ -5,7 +5,9 @@ import { bash, openRig, usageLimit } from '../support/live.ts';
 import { belay, flow, latestRun, marks, statuses, submit } from './support.ts';
 
 function list(rig, ...items) {
-  const tasks = items.map((item) => item.split(' ')).map(([id, ...dependsOn]) => ({ id, title: `do ${id}`, dependsOn }));
+  const tasks = items
+    .map((item) => item.split(' '))
+    .map(([id, ...dependsOn]) => ({ id, title: `do ${id}`, dependsOn }));
   rig.write({ '../tasks.json': JSON.stringify(tasks) });
   return ['--tasks', '../tasks.json'];
 }
@@ -29,7 +31,13 @@ test('a failure or a question holds up only its dependents, and a second run red
 
   const first = await belay(rig, 'run', path, ...tasks, '--parallel', '2');
   expect(first.exitCode).toBe(3);
-  expect(statuses(first)).toEqual({ asks: 'parked', late: 'pending', fails: 'failed', doomed: 'skipped', free: 'done' });
+  expect(statuses(first)).toEqual({
+    asks: 'parked',
+    late: 'pending',
+    fails: 'failed',
+    doomed: 'skipped',
+    free: 'done',
+  });
   expect(first.items.find(({ id }) => id === 'doomed').reason).toContain('fails');
   const second = await belay(rig, 'answer', first.id, 'yes', '--wait');
   expect(second).toMatchObject({ exitCode: 1, reason: '2 of 5 items are not done.' });

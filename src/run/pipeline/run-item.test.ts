@@ -197,7 +197,10 @@ test('a shell step returns its exit code, keeps the end of a flood, and obeys bo
   });
   expect(seen.plain).toEqual({ exitCode: 4, stdout: 'in', stderr: 'env\n' });
   expect(seen.flood.stdout).toMatch(/^\[belay kept the last 400000 of 1988895 characters\]\n.*\n300000\n$/s);
-  expect(seen).toMatchObject({ missing: expect.stringContaining('not found'), late: expect.stringContaining('timeout') });
+  expect(seen).toMatchObject({
+    missing: expect.stringContaining('not found'),
+    late: expect.stringContaining('timeout'),
+  });
   expect(outcome).toMatchObject({ status: 'parked', parks: [{ kind: 'limit', flag: '--minutes' }] });
 });
 
