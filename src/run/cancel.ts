@@ -1,14 +1,15 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { BelayError } from '../system/errors.ts';
+import { closeRunWindow } from './agent/run-window.ts';
 import { readRun, setFlag } from './journal/run-rows.ts';
 import type { RunReport } from './report.ts';
 import { findRun } from './runs.ts';
 
 const STOP_MS = 60_000;
 
-/** Stops a run for good, and resolves when nothing of it is running. Its work stays on its branches. */
+/** Stops a run for good, and resolves when nothing of it is running. Its work stays in its worktrees. */
 export async function cancelRun(idOrPrefix: string): Promise<RunReport> {
-  const { id, status, pid } = readRun(idOrPrefix);
+  const { id, status, pid, spec } = readRun(idOrPrefix);
   if (status === 'done') throw new BelayError(`Run ${id} is done, so there is nothing to cancel.`);
   if (status === 'running') setFlag(id, 'cancelling');
   for (const deadline = performance.now() + STOP_MS; readRun(id).status === 'running'; await delay(50)) {
@@ -23,6 +24,7 @@ export async function cancelRun(idOrPrefix: string): Promise<RunReport> {
     const held = await takeRun(id);
     using _lock = held.lock;
     leaveCancelled(held);
+    if (spec.pane) await closeRunWindow(id);
   }
   return findRun(id);
 }

@@ -102,7 +102,7 @@ test('a permission waits in the queue; after one goes unanswered the rest are de
   rig.model.play([bash('touch three'), bash('touch four'), submit()]);
   const { stdout } = await rig.belay(['run', 'again', '--here']);
   expect(stdout.match(/needs permission/g)).toHaveLength(1);
-  expect(stdout).toContain("Denied: Bash: touch four  (--allow 'Bash(touch four)')");
+  expect(stdout).toContain("Denied: Bash: touch four (--allow 'Bash(touch four)')");
 });
 
 test.each([
@@ -163,7 +163,7 @@ describe('on a terminal', () => {
     const person = await rig.terminal(['belay', 'attach', id]);
     expect(await driver.exited()).toBe(1);
     expect(await driver.screen()).not.toContain('Ctrl-C stops it');
-    await person.waitForScreen('sleep 600');
+    await person.waitForScreen('Ran 1 shell command');
     expect(await belay(rig, 'resume', id)).toMatchObject({ status: 'interrupted' });
     await person.submit('my turn');
     expect(await rig.model.waitForRequest('my turn')).toMatchObject({ sessionId: items[0].steps[0].sessionId });

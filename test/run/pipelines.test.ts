@@ -161,9 +161,9 @@ test('answers are kept whenever they come: ahead of the question, with a driver,
   const path = flow(
     rig,
     `await shell('hold')\`until test -e go; do sleep 0.05; done\`;
-     mark(await ask('ahead', 'First?'));
-     mark(await ask('timed', 'Second?', { timeout: '1h' }));
-     for (let i = 0; i < 5; i++) mark(await ask('racing-' + i, 'Again?'));`,
+     const answers = [await ask('ahead', 'First?'), await ask('timed', 'Second?', { timeout: '1h' })];
+     for (let i = 0; i < 5; i++) answers.push(await ask('racing-' + i, 'Again?'));
+     answers.forEach(mark);`,
   );
   const { id } = await belay(rig, 'run', path, '--here', '--detach');
   expect((await belay(rig, 'answer', `${id}/ahead`, 'early')).exitCode).toBe(0);

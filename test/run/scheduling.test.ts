@@ -107,7 +107,7 @@ test('--stop-at parks a run that is asleep, and resume goes on', async () => {
   const rig = await openRig({});
   const path = flow(rig, `await sleep('nap', '4s'); await step('after', () => mark('after'));`);
   const stopped = await belay(rig, 'run', path, '--stop-at', '2s');
-  expect(stopped.exitCode).toBe(3);
+  expect(stopped).toMatchObject({ exitCode: 3, reason: expect.stringContaining('--stop-at') });
   expect(marks(rig)).toEqual([]);
   await belay(rig, 'resume', stopped.id);
   expect((await latestRun(rig)).status).toBe('done');

@@ -54,7 +54,7 @@ export function addRunCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (id, flags) => (await import('../run/start.ts')).resume(id, flags));
 
-  declare(program, 'cancel <id>', 'Stop a run for good. Its work stays on its branches.', 'belay cancel r3f9')
+  declare(program, 'cancel <id>', 'Stop a run for good. Its work stays in its worktrees.', 'belay cancel r3f9')
     .option(...JSON_FLAG)
     .action(async (id, flags) => (await import('../run/runs.ts')).cancel(id, flags));
 

@@ -107,9 +107,7 @@ function warnings({ items }: RunReport): string[] {
         'Secrets were masked in the result of',
         steps.filter((step) => step.redacted).map((step) => step.name),
       ),
-      ...steps.flatMap(({ denied }) =>
-        denied.map((one) => `Denied: ${one.summary}  (--allow ${shellQuote(one.rule)})`),
-      ),
+      ...steps.flatMap(({ denied }) => denied.map((one) => `Denied: ${one.summary} (--allow ${shellQuote(one.rule)})`)),
     ];
   });
   return [...new Set(lines)].map((line) => paint('yellow', oneLine(line)));

@@ -1,9 +1,10 @@
 // This process as a run's driver: its signals, its progress, its report and its exit.
 import { constants } from 'node:os';
+import { notifyRun, notifyWaiting } from '../../attend/notify/run.ts';
 import { closeRunWindow } from '../../run/agent/run-window.ts';
 import { drive } from '../../run/driver/drive.ts';
 import { type HeldRun, takeRun } from '../../run/driver/take.ts';
-import { readRun } from '../../run/journal/run-rows.ts';
+import { readRun, setFlag } from '../../run/journal/run-rows.ts';
 import { explainError } from '../../run/pipeline/explain.ts';
 import type { RunReport, RunStatus } from '../../run/report.ts';
 import { findRun } from '../../run/runs.ts';
@@ -61,9 +62,12 @@ async function driveHere(held: HeldRun, tell: (line: string) => void): Promise<N
 
   const { runId } = held;
   try {
-    await drive(held, { signal: stop.signal, onWaiting: () => {} });
+    await drive(held, { signal: stop.signal, onWaiting: () => void notifyWaiting() });
   } finally {
-    const { spec } = readRun(runId);
+    const { status, reason, spec } = readRun(runId);
+    // Whoever pressed Ctrl-C needs no telling.
+    if (received === 'SIGINT') setFlag(runId, 'dismissed');
+    else await notifyRun({ runId, status, text: reason ? `${spec.title}: ${reason}` : spec.title });
     if (!spec.pane?.keep && (spec.pane || spec.pipeline)) {
       await closeRunWindow(runId);
     }

@@ -79,7 +79,11 @@ export class Scheduler {
   }
 
   verdict(): Verdict {
-    return verdictOf([...this.#items.values()], this.#hold());
+    const items = [...this.#items.values()];
+    const parks = items.flatMap((item) => this.#parksOf(item));
+    const hold = this.#hold();
+    // With only wake times left, a driver leaves for no other cause than its hold.
+    return hold && parks.length > 0 && !parks.some(needsPerson) ? hold : verdictOf(items, hold);
   }
 
   async stopItem(id: string): Promise<void> {

@@ -28,7 +28,7 @@ export interface ItemRow {
   spec: ItemSpec;
   status: ItemStatus;
   reason: string | null;
-  /** The step whose failure the pipeline did not catch. */
+  /** The step that `--failed` tries again. */
   failedStep: string | null;
   state: ItemState;
 }

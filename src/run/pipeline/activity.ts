@@ -70,7 +70,7 @@ export class Activity {
     });
   }
 
-  /** Resolves when no step is at work, so that one which the pipeline did not await still ends. */
+  /** Resolves when no step is at work, so that the loser of a race still ends. */
   async rest(): Promise<void> {
     while (this.#working.size > 0) {
       await Promise.allSettled(this.#working);

@@ -11,6 +11,7 @@ import type { Scope, StepDefinition } from './scope.ts';
 import { scriptCommand } from './shell-script.ts';
 import { shellStep } from './shell-step.ts';
 import { StepError } from './step-error.ts';
+import { watched } from './unawaited.ts';
 import { askStep, sleepStep } from './wait-steps.ts';
 
 const NAME_LIMIT = 200;
@@ -34,8 +35,7 @@ export function contextFor(scope: Scope): PipelineContext {
         scope.signal.aborted ? { kind: 'interrupted' } : { kind: 'mistake', reason: explainError(error) },
       );
     });
-    result.catch(() => {}); // it may fail before the pipeline comes to await it
-    return result;
+    return watched(result, scope.unawaited);
   }
 
   function shell(name: string, second?: readonly string[] | ShellOptions, third: ShellOptions = {}): unknown {

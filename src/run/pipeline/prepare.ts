@@ -1,5 +1,6 @@
 // Makes an item's workspace ready, before anything is spent.
 import { existsSync } from 'node:fs';
+import { withoutSessionMarkers } from '../../claude/flags.ts';
 import { BelayError } from '../../system/errors.ts';
 import type { ItemState } from '../journal/journal.ts';
 import { preflightCheck, type RunOptions, runSetup } from '../workspace/check.ts';
@@ -11,7 +12,8 @@ import type { Halt, ItemContext } from './scope.ts';
 const SETUP_MS = 30 * 60_000;
 
 export function commandOptions({ runId, item, spec, signal }: ItemContext, step: string | null): RunOptions {
-  return { timeoutMs: spec.checkMinutes * 60_000, signal, tag: familyTag(runId, item.id, step) };
+  const env = withoutSessionMarkers(process.env);
+  return { timeoutMs: spec.checkMinutes * 60_000, signal, env, tag: familyTag(runId, item.id, step) };
 }
 
 export async function prepareWorkspace(context: ItemContext, state: ItemState): Promise<Workspace> {

@@ -17,10 +17,10 @@ export async function rewindTo(journal: Journal, name: string): Promise<string |
   return backup || undefined;
 }
 
-/** Sets aside a failed step, so that it is tried again on the files as they are. */
+/** Sets aside the step that failed an item, so that it is tried again on the files as they are. */
 export async function retryStep(journal: Journal, name: string): Promise<void> {
   for (const entry of (await journal.read()).entries) {
-    if (entry.name === name && entry.state.status === 'failed') await journal.write(discarded(entry));
+    if (entry.name === name && 'order' in entry.state) await journal.write(discarded(entry));
   }
 }
 

@@ -123,6 +123,31 @@ test('a sleep and a timeout are kept by the wall clock, over days', async () => 
   expect(seen).toEqual(['no']);
 });
 
+test('a step that was not awaited still counts, and one that is awaited late can be caught', async () => {
+  const { run } = await openItem();
+  const fail = () => Promise.reject(new Error('no luck'));
+  const outcome = await run(async ({ step, sleep }) => {
+    const late = step('late', fail);
+    await sleep('meanwhile', 50);
+    await late.catch(() => {});
+    step('forgotten', fail);
+  });
+  expect(outcome).toMatchObject({ status: 'failed', step: 'forgotten' });
+  expect(await run(({ ask }) => void ask('q', 'Anyone?'))).toMatchObject({ status: 'parked' });
+});
+
+test.each([
+  ['false', 'check'],
+  ['true', undefined],
+])("the pipeline's own error after `%s` leaves the step %s to retry", async (program, step) => {
+  const { run } = await openItem();
+  const outcome = await run(async ({ shell }) => {
+    await shell('check', [program]);
+    throw new Error('not good');
+  });
+  expect(outcome).toEqual({ status: 'failed', reason: expect.stringContaining('not good'), step });
+});
+
 test('a question that loses a race is not waited for', async () => {
   const { run } = await openItem();
   const outcome = await run(({ ask, sleep }) => Promise.race([ask('q', 'Anyone?'), sleep('enough', 100)]));
@@ -186,7 +211,7 @@ test('an interrupted step runs again with the same key, unless it is `once`', as
 });
 
 test('a shell step returns its exit code, keeps the end of a flood, and obeys both time limits', async () => {
-  const { run } = await openItem({ minutes: 0.05 });
+  const { run } = await openItem({ minutes: 0.04 });
   const seen = {};
   const outcome = await run(async ({ shell }) => {
     seen.plain = await shell('plain', { input: 'in', env: { WORD: 'env' } })`cat; echo $WORD >&2; exit 4`;

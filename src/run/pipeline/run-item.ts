@@ -1,3 +1,4 @@
+import { asObject } from '../../system/json.ts';
 import { oneLine } from '../../system/text.ts';
 import { type Journal, type Park, StaleEpochError } from '../journal/journal.ts';
 import { summariseChanges } from '../workspace/changes.ts';
@@ -14,7 +15,7 @@ export type ItemOutcome =
   | { status: 'done' }
   /** Run it again when one of these is answered, or its wake time has come. */
   | { status: 'parked'; parks: Park[] }
-  /** `step` is the one whose failure was not caught. `fatal`: the other items would fail the same way. */
+  /** `step` is the one to try again. `fatal`: the other items would fail the same way. */
   | { status: 'failed'; reason: string; step?: string; fatal?: boolean }
   | { status: 'interrupted' };
 
@@ -48,6 +49,7 @@ export async function runItem(context: ItemContext): Promise<ItemOutcome> {
       (error) => scope.halt({ kind: 'broken', error }),
     ),
     names: new Set(),
+    unawaited: new Set(),
     stopped: false,
     halt(halt) {
       if (halt.kind === 'broken') broken ??= halt;
@@ -86,6 +88,7 @@ export async function runItem(context: ItemContext): Promise<ItemOutcome> {
 async function runFunction(scope: Scope): Promise<void> {
   const context = contextFor(scope);
   await scope.pipeline.run(context);
+  await Promise.all(scope.unawaited);
   await scope.activity.rest();
   scope.activity.abandonParked();
   const merged = [...scope.names].some((name) => scope.ledger.get(name)?.kind === 'merge');
@@ -97,8 +100,10 @@ async function conclude(context: ItemContext, scope: Scope, ending: Ending): Pro
     case 'returned':
       await commitWork(scope.workspace, `${oneLine(scope.item.title, 72)}\n\nFrom belay run ${scope.runId}.`);
       return { status: 'done' };
-    case 'threw':
-      return failure(context, ending.error);
+    case 'threw': {
+      const outcome = failure(context, ending.error);
+      return outcome.status === 'failed' ? { ...outcome, step: outcome.step ?? lastIfBad(scope.ledger) } : outcome;
+    }
     case 'mistake':
       return { status: 'failed', reason: ending.reason, fatal: ending.fatal };
     case 'parked':
@@ -107,6 +112,13 @@ async function conclude(context: ItemContext, scope: Scope, ending: Ending): Pro
     default:
       return { status: 'interrupted' };
   }
+}
+
+/** What a pipeline throws right after a failed step, or a command that exited with an error, is put down to that step. */
+function lastIfBad(ledger: Ledger): string | undefined {
+  const last = ledger.all().findLast(({ state }) => 'order' in state);
+  const exitCode = last?.kind === 'shell' && asObject(last.result)?.exitCode;
+  return last?.state.status === 'failed' || exitCode ? last?.name : undefined;
 }
 
 /** A question that the pipeline no longer asks must not stay in the queue. */

@@ -60,6 +60,7 @@ export interface Scope extends ItemContext {
   activity: Activity;
   /** The names used since the function was called. */
   names: Set<string>;
+  unawaited: Set<Promise<unknown>>;
   /** The last agent that could write. A merge takes its check, and hands it a conflict. */
   writer?: { name: string; options: AgentOptions; until: string | undefined };
   /** The item has stopped: no step starts, and none settles. */

@@ -1,6 +1,6 @@
 import type { ShellValue } from './api.ts';
 
-type Quoting = 'bare' | 'single' | 'double';
+type Quoting = 'bare' | 'single' | 'double' | 'comment';
 
 /**
  * The command line for a tagged template. Values never become part of the script: each is passed as an argument and
@@ -12,9 +12,10 @@ export function scriptCommand(parts: readonly string[], values: readonly ShellVa
   let script = '';
   for (const [index, raw] of parts.entries()) {
     const part = raw.replace(/\\(`|\$(?=\{))/g, '$1');
-    followQuotes(open, part);
+    followQuotes(open, index === 0 ? ` ${part}` : part);
     script += part;
     if (index >= values.length) break;
+    if (open.at(-1) === 'comment') continue;
     script += [values[index]]
       .flat()
       .map((word) => {
@@ -24,7 +25,8 @@ export function scriptCommand(parts: readonly string[], values: readonly ShellVa
           );
         }
         const variable = `\${belay_${words.push(String(word))}}`;
-        return { bare: `"${variable}"`, single: `'"${variable}"'`, double: variable }[open.at(-1) ?? 'bare'];
+        if (open.at(-1) === 'double') return variable;
+        return open.at(-1) === 'single' ? `'"${variable}"'` : `"${variable}"`;
       })
       .join(' ');
   }
@@ -35,13 +37,13 @@ export function scriptCommand(parts: readonly string[], values: readonly ShellVa
 function followQuotes(open: Quoting[], text: string): void {
   for (let at = 0; at < text.length; at++) {
     const [inside, character] = [open.at(-1), text[at]];
-    if (inside === 'single') {
-      if (character === "'") open.pop();
+    if (inside === 'single' || inside === 'comment') {
+      if (character === (inside === 'single' ? "'" : '\n')) open.pop();
     } else if (character === '\\') at++;
     else if (inside === 'double') {
       if (character === '"') open.pop();
       else if (character === '(' && text[at - 1] === '$') open.push('bare');
-    } else if (character === '#' && /\s/.test(text[at - 1] ?? '')) at = `${text}\n`.indexOf('\n', at);
+    } else if (character === '#' && /\s/.test(text[at - 1] ?? '')) open.push('comment');
     else if (character === "'") open.push('single');
     else if (character === '"') open.push('double');
     else if (character === '(') open.push('bare');

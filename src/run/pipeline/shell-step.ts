@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
+import { withoutSessionMarkers } from '../../claude/flags.ts';
 import { BelayError } from '../../system/errors.ts';
 import { redact } from '../../system/redact.ts';
 import { supervise } from '../../system/supervise.ts';
@@ -53,7 +54,7 @@ async function runCommand(
   const began = performance.now();
   const running = await supervise(program, args, {
     cwd: resolve(scope.workspace.cwd, options.cwd ?? '.'),
-    env: { ...process.env, ...options.env },
+    env: { ...withoutSessionMarkers(process.env), ...options.env },
     detached: true,
     tag: familyTag(scope.runId, scope.item.id, step.entry.name),
     signal: scope.signal,
