@@ -1,9 +1,17 @@
 import { claimsSchema } from '../memory/handoff/claims.ts';
 import { notesSchema } from '../memory/notes/notes.ts';
 import { memorySchema } from '../memory/store/schema.ts';
+import { journalSchema } from '../run/journal/schema.ts';
 import type { StoreSchema } from '../system/database.ts';
 import { SEATS } from '../watch/seats.ts';
 import { watchStore } from '../watch/store.ts';
 
 /** Every store that belay keeps, for `doctor` to check and `wipe` to delete. */
-export const STORES: readonly StoreSchema[] = [watchStore, SEATS, memorySchema, notesSchema, claimsSchema];
+export const STORES: readonly StoreSchema[] = [
+  watchStore,
+  SEATS,
+  memorySchema,
+  notesSchema,
+  claimsSchema,
+  journalSchema,
+];
