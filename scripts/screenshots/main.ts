@@ -3,10 +3,10 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createRig } from '../../src/testing/index.ts';
 import { launchChromium, startWeb } from '../../test/support/browser.ts';
-import { setScene } from './scene.ts';
+import { giveTitle, setScene } from './scene.ts';
 import { photograph } from './terminal.ts';
 
-const rig = await createRig();
+const rig = await createRig({ side: giveTitle });
 try {
   await rig.belay(['install', '--settings', join(rig.claudeHome, 'settings.json')]);
   const { link } = await startWeb(rig);

@@ -1,7 +1,17 @@
 // A working morning: real Claude Code sessions and a real run. Only the model is scripted.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bash, byPrompt, gate, type Rig, say, together, tool, waitFor } from '../../src/testing/index.ts';
+import {
+  bash,
+  byPrompt,
+  gate,
+  type Responder,
+  type Rig,
+  say,
+  together,
+  tool,
+  waitFor,
+} from '../../src/testing/index.ts';
 
 const spent = (thousands: number) => ({
   usage: { inputTokens: thousands * 90, cacheReadTokens: thousands * 1000, outputTokens: thousands * 40 },
@@ -43,6 +53,12 @@ const SESSIONS = {
 };
 
 const RUN = 'Make the date parser accept ISO weeks';
+
+/** Claude Code asks the model for each session's title. */
+export const giveTitle: Responder = ({ kind, text }) => {
+  const title = Object.values(SESSIONS).find(({ prompt }) => text.includes(prompt))?.prompt;
+  return kind === 'side' && title ? say(JSON.stringify({ title })) : undefined;
+};
 
 export async function setScene(rig: Rig): Promise<void> {
   const folderOf = (name: string): string => join(rig.home, 'src', name);

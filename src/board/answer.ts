@@ -1,8 +1,9 @@
 // The screen on which a request is read whole, and answered.
 import type { Question } from '../claude/tool-request.ts';
 import { answerText, type Reply, toggled } from '../view/reply.ts';
+import { sourceName } from '../view/wording.ts';
 import { edit, movement } from './editing.ts';
-import { ACCENT, BOLD, clamp, type Line, QUIET, span, wrapped } from './lines.ts';
+import { ACCENT, BOLD, clamp, type Line, QUIET, rememberingLast, span, wrapped } from './lines.ts';
 import { type AnswerScreen, type Board, bodyHeight, bodyWidth, type Key, type Outcome } from './state.ts';
 
 export interface AnswerLayout {
@@ -13,6 +14,8 @@ export interface AnswerLayout {
   /** The line on which each option starts. */
   optionLines: number[];
 }
+
+const wrappedRequest = rememberingLast(wrapped);
 
 /** The question now being asked. What a run asks is one question, with its choices as options. */
 export function questionOf({ item, request, replies }: AnswerScreen): Question | undefined {
@@ -35,7 +38,7 @@ export function layOutAnswer(board: Board, screen: AnswerScreen): AnswerLayout {
   const width = bodyWidth(board);
   const question = questionOf(screen);
   const text = question?.question ?? screen.request?.text ?? 'Reading the whole request…';
-  const lines: Line[] = [[], ...wrapped(text, width, question ? BOLD : {})];
+  const lines: Line[] = [[], ...wrappedRequest(text, width, question && BOLD)];
   const optionLines: number[] = [];
   if (question?.choices.length) {
     lines.push([]);
@@ -73,6 +76,16 @@ export function pressInAnswer(board: Board, screen: AnswerScreen, key: Key): Out
   if (!question) {
     const answer = (text: string): Outcome => ({ effect: { do: 'answer', id: screen.item.id, text } });
     if (key.name === 'n') return answer('deny');
+    if (key.name === 'r')
+      return {
+        screen: {
+          name: 'write',
+          for: 'deny',
+          id: screen.item.id,
+          to: sourceName(screen.item, board.overview),
+          draft: '',
+        },
+      };
     if (key.name === 'y' && layout.below === 0) return answer('allow');
     if (key.name === 'y')
       return { notice: { text: 'Scroll to the end of the request before you allow it.', tone: 'waiting' } };

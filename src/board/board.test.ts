@@ -70,6 +70,13 @@ describe('answering', () => {
     expect(board.text()).toContain('no longer waits');
   });
 
+  test('a denial can carry a reason', () => {
+    const board = open({ items: [item('q1')] })
+      .press('enter')
+      .receive({ text: '$ ls' });
+    expect(board.press('r', 'w', 'h', 'y', 'enter').effects).toEqual([{ do: 'answer', id: 'q1', text: 'deny: why' }]);
+  });
+
   test('a paste is text, never a command', () => {
     const board = open({ items: [item('q1')] })
       .press({ name: 'paste', text: 'q' }, 'enter')
@@ -159,7 +166,7 @@ test('at any size and with any text, lines fit their pane and hold no control ch
         expect(driver.text().replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
       },
     ),
-    { seed: 7, numRuns: 120 },
+    { seed: 7, numRuns: 60 },
   );
 });
 

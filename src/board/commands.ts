@@ -1,5 +1,5 @@
 // What can be done on the list. One table serves both the keys and the line that shows them.
-import { isUnfinished, sessionName } from '../view/wording.ts';
+import { hasScreen, isDismissible, isUnfinished, sessionName } from '../view/wording.ts';
 import { type Board, type Outcome, type Screen, selectionOf } from './state.ts';
 
 export interface Command {
@@ -33,12 +33,12 @@ export function commandsFor(board: Board): Command[] {
       screen: { name: 'read', subject, fromEnd: 0, back: { name: 'list' } },
     });
   }
-  if (acts && session && !session.runId) offer('g', 'jump', { effect: { do: 'jump', id: session.id } });
-  if (acts && item && item.kind !== 'permission' && item.kind !== 'question') {
+  if (acts && hasScreen(session)) offer('g', 'jump', { effect: { do: 'jump', id: session.id } });
+  if (acts && item && isDismissible(item)) {
     offer('d', 'dismiss', { effect: { do: 'dismiss', id: item.id } });
   }
   if (acts && session) {
-    offer('s', 'send', { screen: { name: 'send', sessionId: session.id, to: sessionName(session), draft: '' } });
+    offer('s', 'send', { screen: { name: 'write', for: 'send', id: session.id, to: sessionName(session), draft: '' } });
   }
   if (acts && run && isUnfinished(run)) offer('c', 'cancel', { screen: { name: 'cancel', runId: run.id } });
   offer('/', 'search', { screen: { name: 'search', draft: '', results: undefined, choice: 0 } });

@@ -2,8 +2,21 @@
 import type { RunLogLine, RunReport } from '../run/report.ts';
 import { clip, countOf } from '../system/text.ts';
 import type { Turn } from '../view/model.ts';
-import { AUTHORS, dollars, homeRelative, lookOf, sessionName, sourceName } from '../view/wording.ts';
-import { ACCENT, BOLD, badge, cell, cut, type Line, QUIET, type Style, span, spread, wrapped } from './lines.ts';
+import { AUTHORS, adviceOn, dollars, homeRelative, lookOf, sessionName, sourceName } from '../view/wording.ts';
+import {
+  ACCENT,
+  BOLD,
+  badge,
+  cell,
+  cut,
+  type Line,
+  QUIET,
+  rememberingLast,
+  type Style,
+  span,
+  spread,
+  wrapped,
+} from './lines.ts';
 import { type Board, type Detail, type Subject, selectionOf } from './state.ts';
 
 const LABEL_WIDTH = 8;
@@ -85,7 +98,7 @@ export function detailLines(board: Board, width: number, height: number): Line[]
   const { row, item, session, run, subject } = selectionOf(board);
   if (!row) return [];
   const name = session ? sessionName(session) : item ? sourceName(item, board.overview) : (run?.id ?? '');
-  const place = [homeRelative(session?.cwd ?? run?.project ?? item?.cwd ?? '', board.home), session?.branch]
+  const place = [homeRelative(run?.project ?? session?.cwd ?? item?.cwd ?? '', board.home), !run && session?.branch]
     .filter(Boolean)
     .join(' · ');
   const cost = costOf(board.detail, subject);
@@ -108,14 +121,20 @@ export function detailLines(board: Board, width: number, height: number): Line[]
         width,
       ),
     );
-    if (item.reason) {
-      lines.push(...labelled('', item.reason, width, QUIET, QUIET).slice(0, 2));
+    const advice = adviceOn(item);
+    if (advice) {
+      lines.push(...labelled('', advice, width, QUIET, QUIET).slice(0, 2));
     }
   }
   const left = Math.max(1, height - lines.length);
   const detail = board.detail?.id === subject?.id ? board.detail : undefined;
   if (detail?.kind === 'error') lines.push(...wrapped(detail.message, width, { tone: 'bad' }));
-  if (detail?.kind === 'run') lines.push(...stepLines(detail.run, width).slice(-left));
+  if (detail?.kind === 'run') {
+    const steps = stepLines(detail.run, width).slice(-left);
+    const spare = left - steps.length;
+    const log = spare > 0 ? detail.log.slice(-spare).flatMap((line) => logLines(line, width).slice(0, 1)) : [];
+    lines.push(...steps, ...log);
+  }
   if (detail?.kind === 'session') {
     const { turns } = detail.conversation;
     lines.push(
@@ -125,7 +144,9 @@ export function detailLines(board: Board, width: number, height: number): Line[]
   return lines.slice(0, height);
 }
 
-export function historyLines(detail: Detail | undefined, subject: Subject, width: number): Line[] {
+export const historyLines = rememberingLast(layOutHistory);
+
+function layOutHistory(detail: Detail | undefined, subject: Subject, width: number): Line[] {
   if (detail?.id !== subject.id) return [[span('Reading…', QUIET)]];
   if (detail.kind === 'error') return wrapped(detail.message, width, { tone: 'bad' });
   if (detail.kind === 'run')

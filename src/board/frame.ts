@@ -91,12 +91,16 @@ function contentOf(board: Board, now: number): Content {
   switch (screen.name) {
     case 'list':
       return { panes: listPanes(board, now), hints: commandsFor(board).map(({ key, label }) => [key, label]) };
-    case 'send':
+    case 'write':
       return {
         panes: listPanes(board, now),
-        prompt: promptLines(`To ${oneLine(screen.to, 20)}`, screen.draft, width),
+        prompt: promptLines(
+          `${screen.for === 'deny' ? 'Deny, and tell' : 'To'} ${oneLine(screen.to, 20)}`,
+          screen.draft,
+          width,
+        ),
         hints: [
-          ['enter', 'send'],
+          ['enter', screen.for],
           ['esc', 'back'],
         ],
       };
@@ -153,7 +157,7 @@ function listPanes(board: Board, now: number): Pane[] {
       { width: right, lines: [[], ...detailLines(board, right, height - 1)] },
     ];
   }
-  const listHeight = clamp(listLength(board) + 1, height >> 1, Math.ceil(height * 0.68));
+  const listHeight = clamp(listLength(board) + 1, height >> 1, Math.ceil(height * 0.72));
   const list = listLines(board, width, listHeight, now);
   const gap = Array.from({ length: listHeight - list.length }, (): Line => []);
   return [{ width, lines: [...list, ...gap, ...detailLines(board, width, height - listHeight)] }];
@@ -185,7 +189,12 @@ function answerContent(board: Board, screen: AnswerScreen): Content {
   if (!question)
     return {
       ...content,
-      hints: [below > 0 ? ['space', `read on (${below} more lines)`] : ['y', 'allow once'], ['n', 'deny'], back],
+      hints: [
+        below > 0 ? ['space', `read on (${below} more lines)`] : ['y', 'allow once'],
+        ['n', 'deny'],
+        ['r', 'deny with a reason'],
+        back,
+      ],
     };
   const hints: Hint[] = [['enter', replies.length + 1 < asked ? 'next' : 'answer']];
   if (question.choices.length > 0) hints.push(['↑↓', 'choose']);

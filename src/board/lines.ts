@@ -98,6 +98,17 @@ function wrapParagraph(paragraph: string, columns: number): string[] {
   return [...lines, line];
 }
 
+/** For a layout of long text, which is asked for again at every tick and key. */
+export function rememberingLast<Given extends unknown[]>(
+  layOut: (...given: Given) => Line[],
+): (...given: Given) => Line[] {
+  let last: { given: Given; lines: Line[] } | undefined;
+  return (...given) => {
+    if (!last?.given.every((value, index) => value === given[index])) last = { given, lines: layOut(...given) };
+    return last.lines;
+  };
+}
+
 export function clamp(value: number, lowest: number, highest: number): number {
   return Math.max(lowest, Math.min(value, highest));
 }

@@ -35,9 +35,10 @@ function cellsOf(row: Row, { overview }: Board): Cells {
   };
 }
 
+/** Its lines, with a heading for each part and a gap between parts. */
 export function listLength({ overview }: Board): number {
   const rows = rowsOf(overview);
-  return rows.length + 2 * new Set(rows.map(({ kind }) => kind)).size;
+  return rows.length + 2 * new Set(rows.map(({ kind }) => kind)).size - 1;
 }
 
 /** At most `height` lines, scrolled so that the cursor is among them. */
@@ -60,25 +61,27 @@ export function listLines(board: Board, width: number, height: number, now: numb
     return spread(left, [span(aside && width >= 60 ? ` ${aside} ${age}` : age, QUIET)], width);
   };
 
-  const roomy = listLength(board) <= height;
-  // Each line, with the index of its row if it is one.
-  const all = rows.flatMap((row, index): [() => Line, number?][] => {
-    const line: [() => Line, number] = [() => rowLine(cells[index] as Cells, index === cursor), index];
-    if (row.kind === rows[index - 1]?.kind) return [line];
-    const count = rows.filter(({ kind }) => kind === row.kind).length;
-    const heading = [
-      span(HEADINGS[row.kind], { bold: true, tone: row.kind === 'item' ? 'waiting' : 'quiet' }),
-      span(`  ${count}`, QUIET),
-    ];
-    return roomy ? [[() => []], [() => heading], line] : [[() => heading], line];
-  });
-  const top = clamp(all.findIndex(([, index]) => index === cursor) - (height >> 1), 0, all.length - height);
-  const lines = all.slice(top, top + height).map(([line]) => line());
-  const more = (arrow: string, hidden: typeof all): Line => [
-    span(`  ${arrow} ${hidden.filter(([, index]) => index !== undefined).length} more`, QUIET),
+  const heading = (kind: Row['kind']): Line => [
+    span(HEADINGS[kind], { bold: true, tone: kind === 'item' ? 'waiting' : 'quiet' }),
+    span(`  ${rows.filter((row) => row.kind === kind).length}`, QUIET),
   ];
-  if (height > 2 && top > 0) lines[0] = more('↑', all.slice(0, top + 1));
-  if (height > 2 && top + height < all.length) lines[height - 1] = more('↓', all.slice(top + height - 1));
+
+  // A number stands for that row, which is laid out only if it is on the screen.
+  const spare = height - listLength(board);
+  const all = rows.flatMap(({ kind }, index): (Line | number)[] => {
+    if (kind === rows[index - 1]?.kind) return [index];
+    return spare >= (index === 0 ? 1 : 0) ? [[], heading(kind), index] : [heading(kind), index];
+  });
+  const top = clamp(all.indexOf(cursor) - (height >> 1), 0, all.length - height);
+  const lines = all
+    .slice(top, top + height)
+    .map((entry) => (typeof entry === 'number' ? rowLine(cells[entry] as Cells, entry === cursor) : entry));
+  const rowsAmong = (entries: typeof all): number[] => entries.filter((entry) => typeof entry === 'number');
+  const [above, below] = [rowsAmong(all.slice(0, top + 1)), rowsAmong(all.slice(top + height - 1))];
+  if (height > 2 && above.length > 0 && top > 0) {
+    lines[0] = [...heading(rows[above.at(-1) ?? 0]?.kind ?? 'item'), span(`  ↑ ${above.length} more`, QUIET)];
+  }
+  if (height > 2 && top + height < all.length) lines[height - 1] = [span(`  ↓ ${below.length} more`, QUIET)];
   return lines;
 }
 

@@ -32,10 +32,11 @@ export function press(board: Board, key: Key): Outcome {
       return pressInSearch(screen, key);
     case 'cancel':
       return key.name === 'y' ? { ...LIST, effect: { do: 'cancel', id: screen.runId } } : LIST;
-    case 'send':
+    case 'write':
       if (board.busy) return {};
       if (key.name !== 'enter') return { screen: { ...screen, draft: edit(screen.draft, key) } };
-      return screen.draft.trim() ? { effect: { do: 'send', id: screen.sessionId, text: screen.draft } } : {};
+      if (screen.for === 'deny') return { effect: { do: 'answer', id: screen.id, text: `deny: ${screen.draft}` } };
+      return screen.draft.trim() ? { effect: { do: 'send', id: screen.id, text: screen.draft } } : {};
     case 'read': {
       if (key.name === 'q') return { screen: screen.back };
       const hidden = historyLines(board.detail, screen.subject, bodyWidth(board)).length - bodyHeight(board);

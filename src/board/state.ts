@@ -53,7 +53,7 @@ export interface SearchScreen {
 export type Screen =
   | { name: 'list' }
   | { name: 'help' }
-  | { name: 'send'; sessionId: string; to: string; draft: string }
+  | { name: 'write'; for: 'send' | 'deny'; id: string; to: string; draft: string }
   | { name: 'cancel'; runId: string }
   | { name: 'read'; subject: Subject; fromEnd: number; back: Screen }
   | AnswerScreen

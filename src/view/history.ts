@@ -7,6 +7,7 @@ import { getStoredSession } from '../memory/store/sessions.ts';
 import { sessionUsd } from '../memory/usage/report.ts';
 import type { RunLogLine } from '../run/report.ts';
 import { readRunLog } from '../run/runs.ts';
+import { BelayError } from '../system/errors.ts';
 import { clip, plainText } from '../system/text.ts';
 import { observeById } from '../watch/sessions.ts';
 import type { Conversation, Turn } from './model.ts';
@@ -18,9 +19,11 @@ const LOG_LINES = 1000;
 
 /** The last `limit` turns of a session, with what its transcript has gained. */
 export function readConversation(id: string, limit: number): Conversation {
-  const transcript = getStoredSession(id)?.transcriptPath ?? observeById(id)?.session.transcriptPath;
-  if (transcript) catchUp({ transcript }, CATCH_UP);
+  const known = getStoredSession(id) ?? observeById(id)?.session;
+  if (known?.transcriptPath) catchUp({ transcript: known.transcriptPath }, CATCH_UP);
+  else if (!known) catchUp({ session: id }, CATCH_UP);
   const stored = getStoredSession(id);
+  if (!known && !stored) throw new BelayError(`Nothing is stored of session ${clip(id, 80)}.`);
   const entries = readEntries(id, { kinds: ['prompt', 'reply', 'tool', 'compaction', 'interrupt'] });
   return {
     id,
@@ -46,7 +49,7 @@ function turnOf(entry: Entry): Turn {
 
 /** The end of a run's log. `cut` says that there is more before it. */
 export function readLogEnd(runId: string): { lines: RunLogLine[]; cut: boolean } {
-  const all = readRunLog(runId);
+  const all = readRunLog(runId, { limit: LOG_LINES + 1 });
   const lines = all.slice(-LOG_LINES).map((line) => ({ ...line, text: plainText(line.text) }));
   return { lines, cut: all.length > LOG_LINES };
 }

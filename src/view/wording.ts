@@ -47,7 +47,7 @@ export function sessionLook(session: Session): Look {
   return lookOf(session.state === 'idle' && session.unseen ? 'finished' : (session.blockedOn ?? session.state));
 }
 
-export function folderName(path: string): string {
+function folderName(path: string): string {
   return path.split('/').findLast(Boolean) ?? path;
 }
 
@@ -55,8 +55,24 @@ export function homeRelative(path: string, home: string): string {
   return path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
 
-export function sessionName(session: Session): string {
-  return session.seat ?? session.name ?? folderName(session.cwd);
+/** Short, and never the title again: Claude Code renames a session to its title once it has one. */
+export function sessionName({ seat, runId, name, title, cwd }: Session): string {
+  return seat ?? runId ?? (name === title ? null : name) ?? folderName(cwd);
+}
+
+/** A step has a screen only when it runs in a pane. */
+export function hasScreen(session: Session | undefined): session is Session {
+  return session !== undefined && (!session.runId || session.terminal.tmux !== null);
+}
+
+/** What a session or a step still waits on cannot be dismissed. */
+export function isDismissible({ id, kind, runId }: QueueItem): boolean {
+  return kind === 'finished' || kind === 'failure' || id === runId;
+}
+
+/** What to do about an item that cannot be answered. For a run, the queue gives a command. */
+export function adviceOn({ reason }: QueueItem): string | null {
+  return reason?.startsWith('belay ') ? `To go on: \`${reason}\`` : reason;
 }
 
 /** What a session has going beside its own turn. */

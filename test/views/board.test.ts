@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { widthOf } from '../../src/cli/table.ts';
 import { bash, installHooks, needs, openRig, say, tool } from '../support/live.ts';
 
 needs('tmux');
@@ -68,7 +69,12 @@ test('the board follows a resize, has no colour under NO_COLOR, jumps, and gives
     env: { NO_COLOR: '1' },
   });
   const tmux = async (...args) => (await rig.exec(['tmux', ...args])).stdout;
-  await board.waitForScreen('Claude  宽');
+  const wide = (await board.waitForScreen('Claude  宽')).split('\n').filter((line) => /✓ finished/.test(line));
+  // The queue's row is cut in its wide text, and still ends in the same column as the session's.
+  expect(wide.map((line) => [line.includes('宽'), widthOf(line.trimEnd())])).toEqual([
+    [true, 79],
+    [false, 79],
+  ]);
   expect(await tmux('capture-pane', '-p', '-e', '-t', board.pane)).not.toMatch(/[[;][349]\d[;m](?<![34]9[;m])/);
 
   for (const [columns, rows] of [

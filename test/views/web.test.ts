@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { addNote } from '../../src/memory/notes/notes.ts';
 import { launchChromium, startWeb } from '../support/browser.ts';
-import { bash, gate, installHooks, needs, openRig, say, tool, waitFor } from '../support/live.ts';
+import { bash, enter, gate, installHooks, needs, openRig, say, tool, waitFor } from '../support/live.ts';
 
 needs('tmux', 'chromium');
 
@@ -69,14 +70,26 @@ test('a permission approved in the page runs the tool; one answered in the termi
 
   await request.getByText('touch second').waitFor();
   const [stale] = (await rig.json(['queue'])).items;
+  // This click was meant for the request before, and lands the moment that the next one's button appears.
+  await page.evaluate(() => {
+    new MutationObserver((_, observer) => {
+      if (!document.querySelector('pre[data-tool]')?.textContent.includes('third')) return;
+      document.querySelector('article .primary').click();
+      observer.disconnect();
+    }).observe(document.body, { childList: true, subtree: true });
+  });
   await session.answerDialog('Enter');
   await request.getByText('touch third').waitFor();
   expect([made('second'), await page.getByText('touch second').count()]).toEqual([true, 0]);
 
   expect(await post(page, `/api/queue/${stale.id}/answer`, { text: 'allow' })).toBe(409);
+  await page.getByLabel('Reason, if you deny').fill('not that file');
   await press('Deny');
   await page.getByLabel('Red').check();
-  expect(made('third')).toBe(false);
+  expect([made('third'), rig.model.requests.at(-1).toolResults[0].text]).toEqual([
+    false,
+    expect.stringContaining('not that file'),
+  ]);
 
   await page.getByLabel('Blue').check();
   await page.getByLabel('Your own answer').last().fill('Huge');
@@ -112,12 +125,15 @@ test('markup in a transcript stays text in the queue, the viewer and search; mes
   await page.getByText('Heard you.').waitFor();
   expect(rig.model.requests.at(-1).latest).toContain('and now the tests');
 
-  await rig.belay(['learn', 'The build needs Node 20']);
+  enter(rig);
+  addNote({ kind: 'learning', text: 'The build needs Node 20', author: 'agent', cwd: rig.project });
   await page.getByRole('link', { name: 'Memory' }).click();
   await page.getByLabel('A new rule').fill('Ask before deleting data');
   await press('Add');
   await page.getByRole('listitem').getByText('Ask before deleting data').waitFor();
   expect((await rig.belay(['rules', 'list'])).stdout).toContain('Ask before deleting data');
+  await press('Keep');
+  await page.getByText('by an agent, kept').waitFor();
   await press('Remove', page.getByRole('region', { name: 'Learnings' }));
   await page.getByText('No learnings').waitFor();
 
@@ -164,8 +180,15 @@ test('the link works once; the page says when its server has gone, and when a ne
   const { server, link, origin } = await startWeb(rig);
   const { browser, page } = await openPage(rig, link);
   expect([page.url(), await page.context().cookies()]).toEqual([`${origin}/`, []]);
+  await page.clock.install();
   await page.reload();
   await page.getByText('Nothing needs you').waitFor();
+
+  // A server that says nothing, like one behind a dead tunnel, counts as lost until it speaks again.
+  server.kill('SIGSTOP');
+  await expect.poll(() => page.clock.fastForward(16_000).then(() => page.title())).toBe('(offline) belay');
+  server.kill('SIGCONT');
+  await expect.poll(() => page.title()).toBe('belay');
 
   const stranger = await browser.newPage();
   await stranger.goto(link);

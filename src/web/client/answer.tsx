@@ -35,11 +35,12 @@ export function AnswerForm({ item }: { item: QueueItem }): VNode {
 }
 
 function Permission({ path, request }: { path: string; request: WholeRequest }): VNode {
+  const [reason, setReason] = useState('');
   const { busy, act } = useActing();
   const [buttons, steady] = useSteady();
   return (
     <>
-      <pre>{request.text}</pre>
+      <pre data-tool={request.tool}>{request.text}</pre>
       <div class="bar" ref={buttons}>
         <button
           type="button"
@@ -50,10 +51,16 @@ function Permission({ path, request }: { path: string; request: WholeRequest }):
         >
           Allow
         </button>
-        <button type="button" class="danger" disabled={busy} onClick={() => act(path, { text: 'deny' })}>
+        <button type="button" class="danger" disabled={busy} onClick={() => act(path, { text: `deny: ${reason}` })}>
           Deny
         </button>
-        <span class="soft small grow clipped">{request.tool}, this once</span>
+        <input
+          class="grow"
+          aria-label="Reason, if you deny"
+          placeholder="Reason, if you deny"
+          value={reason}
+          onInput={(event) => setReason(event.currentTarget.value)}
+        />
       </div>
     </>
   );

@@ -1,7 +1,7 @@
 /** @jsxImportSource preact */
 import type { VNode } from 'preact';
 import type { QueueItem } from '../../attend/queue.ts';
-import { lookOf, sessionOf, sourceName } from '../../view/wording.ts';
+import { adviceOn, hasScreen, isDismissible, lookOf, sessionOf, sourceName } from '../../view/wording.ts';
 import type { Update } from '../protocol.ts';
 import { useActing } from './acting.tsx';
 import { AnswerForm } from './answer.tsx';
@@ -15,9 +15,9 @@ export function ItemCard({ item, update }: { item: QueueItem; update: Update }):
   const { busy, act } = useActing();
   const look = lookOf(item.kind);
   const name = sourceName(item, update);
-  const asks = item.kind === 'permission' || item.kind === 'question';
   const answerable = item.answerable && !update.readOnly;
-  const canJump = !item.runId && sessionOf(item, update) !== undefined;
+  const canJump = hasScreen(sessionOf(item, update));
+  const advice = adviceOn(item);
   return (
     <article class="item card stack" data-tone={look.tone} data-stop tabIndex={-1} aria-label={`${look.word}: ${name}`}>
       <div class="bar">
@@ -38,7 +38,7 @@ export function ItemCard({ item, update }: { item: QueueItem; update: Update }):
           <Inline text={item.text} />
         </p>
       )}
-      {!update.readOnly && !(asks && answerable) && (
+      {!update.readOnly && !answerable && (
         <div class="bar wraps small">
           {canJump && (
             <button
@@ -50,7 +50,7 @@ export function ItemCard({ item, update }: { item: QueueItem; update: Update }):
               Jump to terminal
             </button>
           )}
-          {!asks && (
+          {isDismissible(item) && (
             <button
               type="button"
               class="plain"
@@ -61,9 +61,9 @@ export function ItemCard({ item, update }: { item: QueueItem; update: Update }):
               Dismiss
             </button>
           )}
-          {item.reason && (
+          {advice && (
             <span class="soft">
-              <Inline text={item.reason} />
+              <Inline text={advice} />
             </span>
           )}
         </div>

@@ -94,7 +94,7 @@ function Sessions({ sessions, home }: { sessions: Session[]; home: string }): VN
               name={sessionName(session)}
               title={session.title}
               facts={[
-                homeRelative(session.cwd, home),
+                !session.runId && homeRelative(session.cwd, home),
                 session.branch,
                 ...sessionExtras(session),
                 // Any other detail is on the session's card in the queue.

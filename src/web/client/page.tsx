@@ -38,7 +38,8 @@ export function Page(): VNode {
   const [tab = '', id = ''] = useRoute();
   const update = 'update' in live ? live.update : undefined;
   const waiting = live.status === 'live' ? live.update.items.length : 0;
-  const flag = live.status === 'live' ? waiting : CONNECTION[live.status].word;
+  const flag =
+    live.status === 'live' ? (live.update.problems.length > 0 ? '!' : waiting) : CONNECTION[live.status].word;
   useEffect(() => {
     document.title = flag ? `(${flag}) belay` : 'belay';
     document.querySelector('link[rel=icon]')?.setAttribute('href', waiting ? '/icon-waiting.svg' : '/icon.svg');

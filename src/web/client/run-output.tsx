@@ -21,7 +21,7 @@ export function RunLog({ run, refresh }: { run: RunReport; refresh: Refresh }): 
   };
   return (
     <pre class="output log" ref={box} onScroll={onScroll}>
-      {value.cut && <span class="soft">Earlier lines are left out: `belay logs {run.id}` prints them all.</span>}
+      {value.cut && <span class="soft">Earlier lines are left out: belay logs {run.id} prints them all.</span>}
       {value.lines.map(({ id, at, item, step, kind, text }) => (
         <span key={id} class={kind === 'tool' || kind === 'output' ? 'soft' : undefined}>
           <time class="soft">{new Date(at).toLocaleTimeString('en-GB')}</time>
@@ -59,11 +59,14 @@ export function RunDiff({ run, when }: { run: RunReport; when: string }): VNode 
       )}
       {value?.diff && (
         <pre class="output diff">
-          {value.diff.split('\n').map((line, index) => (
-            <span key={index} class={diffClass(line)}>
-              {line}
-            </span>
-          ))}
+          {value.diff
+            .trimEnd()
+            .split('\n')
+            .map((line, index) => (
+              <span key={index} class={diffClass(line)}>
+                {line}
+              </span>
+            ))}
         </pre>
       )}
     </>

@@ -27,7 +27,7 @@ export function RunPage({ id, update }: { id: string; update: Update }): VNode {
   const waiting = update.items.filter((item) => item.runId === run.id);
   return (
     <div class="narrow stack">
-      <header class="card padded bar wraps">
+      <header class="card padded bar wraps page-head">
         <div class="grow">
           <h1>{run.title}</h1>
           <Facts

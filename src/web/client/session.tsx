@@ -4,7 +4,16 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { countOf } from '../../system/text.ts';
 import type { Conversation, Turn } from '../../view/model.ts';
-import { AUTHORS, dollars, homeRelative, lookOf, sessionExtras, sessionLook, sessionName } from '../../view/wording.ts';
+import {
+  AUTHORS,
+  dollars,
+  hasScreen,
+  homeRelative,
+  lookOf,
+  sessionExtras,
+  sessionLook,
+  sessionName,
+} from '../../view/wording.ts';
 import type { Update } from '../protocol.ts';
 import { useActing } from './acting.tsx';
 import { api } from './api.ts';
@@ -31,7 +40,7 @@ export function SessionPage({ id, update }: { id: string; update: Update }): VNo
 
   return (
     <div class="narrow stack">
-      <header class="card padded bar wraps session-head">
+      <header class="card padded bar wraps page-head session-head">
         <div class="grow">
           <h1>{session?.title ?? value?.title ?? (session ? sessionName(session) : 'Session')}</h1>
           <Facts
@@ -46,9 +55,9 @@ export function SessionPage({ id, update }: { id: string; update: Update }): VNo
         </div>
         {session && <State look={sessionLook(session)} />}
         {session && <Age since={session.since} />}
-        {!session && value && <State look={{ ...lookOf('ended'), word: 'not on the board' }} />}
+        {!session && value && <State look={{ ...lookOf('ended'), word: 'not open' }} />}
         {session?.runId && <a href={link('runs', session.runId)}>Open its run</a>}
-        {session && !session.runId && !update.readOnly && (
+        {hasScreen(session) && !update.readOnly && (
           <button type="button" data-key="g" disabled={busy} onClick={() => act(api`/sessions/${id}/jump`)}>
             Jump to terminal
           </button>

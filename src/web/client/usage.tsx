@@ -81,7 +81,7 @@ function Totals({ totals }: Pick<UsageCharts, 'totals'>): VNode {
 /** The next round number that halves neatly, for the top of a scale. */
 function roundTop(value: number): number {
   const unit = 10 ** Math.floor(Math.log10(value || 1));
-  return ([1, 2, 3, 4, 6, 8].find((step) => step * unit >= value) ?? 10) * unit;
+  return ([1, 1.2, 1.6, 2, 3, 4, 6, 8].find((step) => step * unit >= value) ?? 10) * unit;
 }
 
 function dayName(day: Spend | undefined): string {
