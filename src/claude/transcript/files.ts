@@ -64,3 +64,9 @@ export function sessionIdOf(path: string, recorded: string | undefined): string 
 export function siblingTranscript(path: string, sessionId: string): TranscriptFile | undefined {
   return UUID.test(sessionId) ? describeFile(join(dirname(path), `${sessionId}.jsonl`)) : undefined;
 }
+
+/** The transcript of the session that a subagent's file belongs to. Old versions kept the two side by side. */
+export function parentTranscript(path: string, sessionId: string): TranscriptFile | undefined {
+  const nested = /^(.*)\/subagents\//.exec(path)?.[1];
+  return nested ? describeFile(`${nested}.jsonl`) : siblingTranscript(path, sessionId);
+}

@@ -39,7 +39,7 @@ export function todosText(input: JsonObject): string | undefined {
 }
 
 export function taskText(id: unknown, status: unknown, subject: unknown): string {
-  return `${field(String(id))}\t${field(status)}\t${field(subject)}`;
+  return `${typeof id === 'number' ? id : field(id)}\t${field(status)}\t${field(subject)}`;
 }
 
 /** The todo list as it stands after these entries. A subagent's own list is not the session's. */

@@ -104,7 +104,7 @@ export function readAnswers(record: JsonObject, text: string): Speech[] {
     : [...text.slice(0, 20_000).matchAll(/"([^"]+)"="(.*?)"(?=, "|\. )/gs)].map((match) => [match[1], match[2]]);
   return pairs.map(([question, answer]): Speech => {
     const notes = asString(asObject(asObject(result?.annotations)?.[String(question)])?.notes);
-    const words = [[answer].flat().join(', '), notes].filter(Boolean).join('\n');
+    const words = [[answer].flat().filter(asString).join(', '), notes].filter(Boolean).join('\n');
     return { kind: 'words', via: 'answer', text: words, question: String(question) };
   });
 }

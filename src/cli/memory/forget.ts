@@ -34,8 +34,10 @@ export async function runForget(id: string | undefined, options: Options): Promi
   const { sessions, entryIds, notes } = options.dryRun ? findDoomed(target) : forgetInMemory(target);
   let masked = 0;
   if (!options.dryRun) {
-    forgetWatched(sessions.map((session) => session.id));
-    masked = scrub('text' in target ? target.text : undefined).masked;
+    const sessionIds = 'sessionId' in target ? [target.sessionId] : sessions.map((session) => session.id);
+    const folders = 'project' in target ? [target.project, ...sessions.map((session) => session.cwd)] : [];
+    forgetWatched(sessionIds);
+    masked = scrub('text' in target ? target : { sessionIds, folders }).masked;
   }
   const dryRun = options.dryRun ?? false;
   if (options.json) {
@@ -47,7 +49,7 @@ export async function runForget(id: string | undefined, options: Options): Promi
     countOf(entryIds.length, 'entry', 'entries'),
     countOf(notes.length, 'rule or learning', 'rules and learnings'),
   ];
-  const elsewhere = masked > 0 ? `, and masked the text in ${countOf(masked, 'other record')}` : '';
+  const elsewhere = masked > 0 ? `, and erased traces in ${countOf(masked, 'other record')}` : '';
   print(`${dryRun ? 'Would forget' : 'Forgot'} ${counts.join(', ')}${elsewhere}.`);
   if (!dryRun) print("No import will bring it back. Claude Code's own transcripts were not changed.");
 }

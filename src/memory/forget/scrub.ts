@@ -1,5 +1,5 @@
 // Removes bytes from everything in belay's folder, whichever feature wrote them.
-import { closeSync, openSync, readdirSync, readSync, writeSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { Store } from '../../system/database.ts';
 import { BelayError } from '../../system/errors.ts';
@@ -9,9 +9,10 @@ import { FORGOTTEN_MASK, occurrences } from '../store/forgotten.ts';
 
 const CHUNK = 4 * 1024 * 1024;
 // Only what holds records is rewritten: the config is the user's, and the rest is belay's program and keys.
-const LOG = /\.(?:log|jsonl|txt|out|err)$|^(?:faults|runs)\//;
+const LOG = /\.(?:log|jsonl|txt)$|^(?:faults|guard)\//;
 // The columns of memory.db that hold words, once the entries are gone. The others hold ids, kinds and hashes.
 const MEMORY_COLUMNS = { sessions: ['project', 'cwd', 'branch', 'title', 'transcript'] };
+// Columns and JSON keys whose values belay chose, and must be able to read again.
 const OUR_OWN = /^(?:id|kind|type|state|status|author|event)$|[a-z]Id$|_id$/;
 
 function filesIn(folder: string): string[] {
@@ -21,26 +22,48 @@ function filesIn(folder: string): string[] {
   });
 }
 
-/** Masks `text`, if given, wherever it still is, and rewrites each store so that nothing deleted lingers in it. */
-export function scrub(text: string | undefined): { masked: number } {
+/** What may be left of a forgotten thing once its own rows are deleted. */
+export type Traces = { text: string } | { sessionIds: readonly string[]; folders: readonly string[] };
+
+type Masker = (value: string) => string;
+
+/** Removes the traces wherever they still are, and rewrites each store so that nothing deleted lingers in it. */
+export function scrub(traces: Traces): { masked: number } {
+  const ids = new Set('text' in traces ? [] : traces.sessionIds);
+  const mask = maskerOf(traces);
   let masked = 0;
   for (const path of filesIn(belayHome())) {
     const name = relative(belayHome(), path);
-    if (name.endsWith('.db')) masked += scrubStore(path, text, name === 'memory.db' ? MEMORY_COLUMNS : undefined);
-    else if (text && LOG.test(name) && !/-(?:wal|shm)$|\.lock$/.test(name))
-      masked += unlessMissing(() => scrubLog(path, text)) ?? 0;
+    if (/^[^/]+\.db$/.test(name)) masked += scrubStore(path, mask, name === 'memory.db' ? MEMORY_COLUMNS : undefined);
+    else if (ids.has(name.split('/')[1]?.replace(/\.json$/, '') ?? '')) rmSync(path, { force: true });
+    else if (LOG.test(name)) {
+      masked += unlessMissing(() => ('text' in traces ? maskInLog(path, traces.text) : blankLines(path, ids))) ?? 0;
+    }
   }
   return { masked };
 }
 
-function scrubStore(path: string, text: string | undefined, only: Record<string, string[]> | undefined): number {
+function maskerOf(traces: Traces): Masker | undefined {
+  if ('text' in traces) {
+    const { text } = traces;
+    return (value) =>
+      occurrences(value, text).reduceRight(
+        (rest, at) => rest.slice(0, at) + FORGOTTEN_MASK + rest.slice(at + text.length),
+        value,
+      );
+  }
+  // Only whole values: a folder inside a forgotten one may be another project.
+  const folders = new Set(traces.folders);
+  return folders.size > 0 ? (value) => (folders.has(value) ? FORGOTTEN_MASK : value) : undefined;
+}
+
+function scrubStore(path: string, mask: Masker | undefined, only: Record<string, string[]> | undefined): number {
   const store = new Store(path);
   try {
-    // VACUUM's scratch copy would otherwise be written outside belay's folder.
-    store.exec(`PRAGMA busy_timeout = 15000; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY`);
+    store.exec('PRAGMA busy_timeout = 15000; PRAGMA secure_delete = ON');
     let masked = 0;
-    for (const [table, columns] of text ? Object.entries(only ?? textColumns(store)) : []) {
-      for (const column of columns) masked += store.transaction(() => maskColumn(store, table, column, text ?? ''));
+    for (const [table, columns] of Object.entries(only ?? textColumns(store))) {
+      if (mask) for (const column of columns) masked += store.transaction(() => maskColumn(store, table, column, mask));
     }
     store.exec('VACUUM');
     if (store.get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')?.busy) {
@@ -65,43 +88,44 @@ function textColumns(store: Store): Record<string, string[]> {
   return columns;
 }
 
-function maskColumn(store: Store, table: string, column: string, text: string): number {
-  const values = store.all<{ value: string }>(
-    `SELECT DISTINCT "${column}" AS value FROM "${table}" WHERE typeof("${column}") = 'text' AND length("${column}") >= ?`,
-    [...text].length,
-  );
+function maskColumn(store: Store, table: string, column: string, mask: Masker): number {
+  const select = `SELECT DISTINCT "${column}" AS value FROM "${table}" WHERE typeof("${column}") = 'text'`;
+  const update = `UPDATE OR REPLACE "${table}" SET "${column}" = ? WHERE "${column}" = ?`;
   let changed = 0;
-  for (const { value } of values) {
-    const masked = maskStored(value, text);
-    if (masked === value) continue;
-    changed += store.run(
-      `UPDATE OR REPLACE "${table}" SET "${column}" = ? WHERE "${column}" = ?`,
-      masked,
-      value,
-    ).changes;
+  for (const { value } of store.all<{ value: string }>(select)) {
+    const masked = maskStored(value, mask);
+    if (masked !== value) changed += store.run(update, masked, value).changes;
   }
   return changed;
 }
 
 /** In JSON only the strings are masked, so that it stays readable by its owner. */
-function maskStored(value: string, text: string): string {
-  if (/^[[{"]/.test(value)) {
-    try {
-      const parsed: unknown = JSON.parse(value);
-      const masked = JSON.stringify(parsed, (_, item) => (typeof item === 'string' ? maskStored(item, text) : item));
-      return masked === JSON.stringify(parsed) ? value : masked;
-    } catch {
-      // It only began like JSON.
-    }
+function maskStored(value: string, mask: Masker): string {
+  if (!/^[[{"]/.test(value)) return mask(value);
+  try {
+    const parsed: unknown = JSON.parse(value);
+    const masked = JSON.stringify(parsed, (key, item) =>
+      typeof item === 'string' && !OUR_OWN.test(key) ? maskStored(item, mask) : item,
+    );
+    return masked === JSON.stringify(parsed) ? value : masked;
+  } catch {
+    return mask(value); // it only began like JSON
   }
-  return occurrences(value, text).reduceRight(
-    (rest, at) => rest.slice(0, at) + FORGOTTEN_MASK + rest.slice(at + text.length),
-    value,
-  );
+}
+
+/** Overwrites with spaces each line that names one of the sessions. */
+function blankLines(path: string, sessionIds: ReadonlySet<string>): number {
+  const lines = readFileSync(path, 'latin1').split('\n');
+  const ids = [...sessionIds];
+  const kept = lines.map((line) => (ids.some((id) => line.includes(id)) ? ' '.repeat(line.length) : line));
+  const blanked = kept.filter((line, index) => line !== lines[index]).length;
+  if (blanked > 0 && path.endsWith('.json')) rmSync(path);
+  else if (blanked > 0) writeFileSync(path, kept.join('\n'), { encoding: 'latin1', flag: 'r+' });
+  return blanked;
 }
 
 /** In place and at the same length, because a running process may be appending to the file. */
-function scrubLog(path: string, text: string): number {
+function maskInLog(path: string, text: string): number {
   const cased = [text, text.toLowerCase(), text.toUpperCase()];
   const forms = new Set(cased.flatMap((form) => [form, JSON.stringify(form).slice(1, -1)]));
   const needles = [...forms].map((form) => Buffer.from(form).toString('latin1'));

@@ -1,5 +1,5 @@
 import { type Carry, Classifier, type SessionFacts } from '../../claude/transcript/classify.ts';
-import { isSubagentFile, sessionIdOf, siblingTranscript, type TranscriptFile } from '../../claude/transcript/files.ts';
+import { isSubagentFile, parentTranscript, sessionIdOf, siblingTranscript, type TranscriptFile } from '../../claude/transcript/files.ts';
 import { LineFile } from '../../claude/transcript/lines.ts';
 import type { Store } from '../../system/database.ts';
 import { codeOf, messageOf } from '../../system/errors.ts';
@@ -133,13 +133,15 @@ export class Ingest {
 
   /** Undefined for an excluded project. */
   #newSource(path: string, facts: SessionFacts): Source | undefined {
-    const cwd = facts.cwd ?? '';
+    const sessionId = cleanLabel(sessionIdOf(path, facts.sessionId));
+    // A subagent may work anywhere, and still belongs to the project that its session started in.
+    const main = isSubagentFile(path) ? parentTranscript(path, sessionId) : undefined;
+    const cwd = (main && startingFolder(main.path)) ?? facts.cwd ?? '';
     const { project, excluded } = this.#placeOf(cwd);
     if (excluded) return undefined;
     // Shared history belongs to whichever session is read first, and that should be the parent.
     const parent = facts.forkedFrom && siblingTranscript(path, facts.forkedFrom);
     if (parent) this.#readFile(parent.path);
-    const sessionId = cleanLabel(sessionIdOf(path, facts.sessionId));
     return { sessionId, project, cwd, step: isStep(sessionId), transcriptPath: isSubagentFile(path) ? null : path };
   }
 
@@ -162,6 +164,13 @@ export class Ingest {
     this.partial ||= performance.now() > (this.#options.deadline ?? Number.POSITIVE_INFINITY);
     return this.partial;
   }
+}
+
+function startingFolder(path: string): string | undefined {
+  using file = new LineFile(path);
+  const classifier = new Classifier();
+  while (!classifier.hasBegun && file.read((record) => classifier.hasBegun || classifier.add(record)));
+  return classifier.take().findings.facts.cwd;
 }
 
 /** Parents before their forks and their subagents. */

@@ -21,7 +21,7 @@ export function highlighter(terms: readonly Term[]): RegExp {
     const stem = last
       .replace(/(?<=[a-z]{3})(?:ations?|ing|ed|ies|es|s|ly|e|y)$/, '')
       .replace(/(?<=...)([a-z])\1$/, '$1');
-    return `(${[...parts, stem].join('[^a-z0-9]{0,3}')}${/^[a-z]{3,}$/.test(stem) ? '[a-z]{0,6}' : ''})`;
+    return `(${[...parts, stem].join('[^a-z0-9]{0,3}')})${/^[a-z]{3,}$/.test(stem) ? '[a-z]{0,6}' : ''}`;
   });
   return new RegExp(sources.sort((a, b) => b.length - a.length).join('|'), 'gi');
 }
@@ -64,8 +64,13 @@ function findMarks(text: string, pattern: RegExp): { start: number; end: number;
   for (let found = pattern.exec(text); found && marks.length < MARKS_WEIGHED; found = pattern.exec(text)) {
     const start = found.index;
     const inWord = start > 0 && /^(?:[a-zA-Z][a-z]|\d\d)/.test(text.slice(start - 1, start + 1));
-    if (inWord) pattern.lastIndex = start + 1;
-    else marks.push({ start, end: start + found[0].length, term: found.findLastIndex(Boolean) });
+    // A word's ending stops where the next part of an identifier starts.
+    const term = found.findLastIndex(Boolean);
+    const stem = found[term]?.length ?? 0;
+    const ending = found[0].slice(stem);
+    const hump = /[a-z]/.test(found[0].charAt(stem - 1)) ? ending.search(/[A-Z]/) : -1;
+    pattern.lastIndex = start + (inWord ? 1 : stem + (hump < 0 ? ending.length : hump));
+    if (!inWord) marks.push({ start, end: pattern.lastIndex, term });
   }
   return marks;
 }

@@ -1,0 +1,152 @@
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { claudePath } from '../../src/claude/paths.ts';
+import { importHistory } from '../../src/memory/import.ts';
+import { addNote, listNotes } from '../../src/memory/notes/notes.ts';
+import { search } from '../../src/memory/search/search.ts';
+import { listStoredSessions } from '../../src/memory/store/sessions.ts';
+import { closeStores } from '../../src/system/database.ts';
+import { recordFault } from '../../src/system/faults.ts';
+import { belayHome, belayPath } from '../../src/system/paths.ts';
+import { assistant, belay, call, filesHolding, folder, json, textsOf, transcript } from './transcripts.ts';
+
+const rule = (text, cwd, fields = {}) => addNote({ kind: 'rule', author: 'person', text, cwd, ...fields });
+
+async function backUp() {
+  const path = join(process.env.HOME, 'backup.jsonl');
+  writeFileSync(path, (await belay(['export'])).stdout);
+  return path;
+}
+
+/** Reads everything again as if it were new: from an export, and from transcripts that have changed. */
+async function importAgain(backup, ...sessions) {
+  for (const { path } of sessions) writeFileSync(path, `\n${readFileSync(path, 'utf8')}`);
+  await importHistory([backup, claudePath('projects')]);
+}
+
+describe('forget', () => {
+  test('a session: its bytes go while the store is open elsewhere, and no import or fork brings them back', async () => {
+    const doomed = transcript(['the quokka plan', assistant('quokka noted'), { type: 'ai-title', aiTitle: 'Quokka' }]);
+    const kept = transcript(['the wombat plan']);
+    rule('Feed the quokka', doomed.cwd, { sessionId: doomed.id });
+    const backup = await backUp();
+    appendFileSync(belayPath('debug.jsonl'), `{"session":"${doomed.id}","said":"quokka"}\n{"said":"wombat"}\n`);
+    expect(search('quokka')).toHaveLength(1);
+
+    expect(await json(['forget', doomed.id.slice(0, 8)])).toMatchObject({ sessions: 1, entries: 2, notes: 1 });
+    expect(await filesHolding('uokka')).toEqual([]);
+    expect(await filesHolding('wombat')).toContain('debug.jsonl');
+
+    writeFileSync(doomed.path, readFileSync(doomed.path, 'utf8').replace(/.*ai-title.*\n/, ''));
+    const fork = doomed.fork('a new thought');
+    await importAgain(backup, doomed);
+    expect(await filesHolding('uokka')).toEqual([]);
+    expect(textsOf(fork.id)).toEqual(['a new thought']);
+    expect(search('plan').map((found) => found.sessionId)).toEqual([kept.id]);
+  });
+
+  test("a fork: its parent's history stays", async () => {
+    const parent = transcript(['shared', assistant('yes')]);
+    const fork = parent.fork('quokka');
+    await belay(['forget', fork.id]);
+    expect(textsOf(parent.id)).toEqual(['shared', 'yes']);
+    expect(await filesHolding('quokka')).toEqual([]);
+  });
+
+  test('a project: its sessions, rules and name go, and only later work is remembered', async () => {
+    const cwd = folder('quokka-works');
+    const doomed = transcript(['a numbat', assistant('numbat')], { cwd });
+    const kept = transcript(['a wombat']);
+    rule('No numbat', cwd);
+    rule('Everywhere', cwd, { global: true });
+    const backup = await backUp();
+
+    expect(await json(['forget', '--project', cwd])).toMatchObject({ sessions: 1, notes: 1 });
+    await importAgain(backup, doomed);
+    expect([await filesHolding('numbat'), await filesHolding('quokka')]).toEqual([[], []]);
+    expect(listStoredSessions().map((session) => session.id)).toEqual([kept.id]);
+    expect(listNotes().map((note) => note.text)).toEqual(['Everywhere']);
+
+    doomed.append({ ...assistant('tomorrow'), timestamp: new Date(Date.now() + 60_000).toISOString() });
+    await importHistory([]);
+    expect(textsOf(doomed.id)).toEqual(['tomorrow']);
+  });
+
+  test('text: every copy goes, in any case, and it is never stored again, even from a new session', async () => {
+    const title = { type: 'ai-title', aiTitle: 'About Émile Quokka' };
+    const session = transcript([
+      'ask ÉMILE QUOKKA',
+      'unrelated',
+      call('a', 'Bash', { command: 'mail "émile quokka"' }),
+      title,
+    ]);
+    rule('Tell Émile Quokka first', session.cwd);
+    recordFault('example', new Error('about Émile Quokka'));
+    const backup = await backUp();
+
+    expect(await json(['forget', '--text', 'émile quokka', '--dry-run'])).toMatchObject({ entries: 2, notes: 1 });
+    expect(textsOf(session.id)).toHaveLength(3);
+    expect((await belay(['forget', '--text', '-'], { input: 'émile quokka\n' })).stdout).toContain(
+      'Forgot 2 entries, 1 rule',
+    );
+    expect(await filesHolding('uokka')).toEqual([]);
+
+    const later = transcript(['who is Émile Quokka?', 'Émile alone', title]);
+    await importAgain(backup, session);
+    expect(await filesHolding('uokka')).toEqual([]);
+    expect([textsOf(session.id), textsOf(later.id)]).toEqual([['unrelated'], ['Émile alone']]);
+    expect(search('unrelated')[0].title).toBe('About [forgotten]');
+  });
+
+  test('refuses to guess what is meant', async () => {
+    const attempts = [
+      [],
+      ['id', '--text', 'words'],
+      ['--text', 'a'],
+      ['--project', ''],
+      ['--project', '/no/such'],
+      ['nobody'],
+    ];
+    const results = await Promise.all(attempts.map((args) => belay(['forget', ...args])));
+    expect(results.map((result) => result.exitCode)).toEqual([2, 2, 2, 2, 1, 1]);
+  });
+});
+
+describe('export', () => {
+  test('is read back by import into the same memory, with no transcript left', async () => {
+    const cost = {
+      type: 'cost-state',
+      totalCostUSD: 0.5,
+      startTime: 5,
+      modelUsage: { m: { costUSD: 0.5, outputTokens: 5 } },
+    };
+    const parent = transcript(['one\u2028two', assistant('three'), call('a', 'Edit', { file_path: 'a.ts' }), cost]);
+    const fork = parent.fork('four', { type: 'custom-title', customTitle: 'Named' });
+    rule('Use pnpm', parent.cwd);
+    addNote({ kind: 'learning', author: 'agent', text: 'Tests need Docker', cwd: parent.cwd });
+    const backup = await backUp();
+    closeStores();
+    for (const path of [belayHome(), claudePath()]) rmSync(path, { recursive: true });
+
+    expect((await importHistory([backup])).stored).toEqual({ sessions: 2, messages: 3, toolCalls: 1, notes: 2 });
+    expect((await importHistory([backup])).stored).toEqual({ sessions: 0, messages: 0, toolCalls: 0, notes: 0 });
+    expect((await belay(['export'])).stdout).toBe(readFileSync(backup, 'utf8'));
+    expect(textsOf(fork.id)).toEqual(['one\u2028two', 'three', 'a.ts', 'four']);
+    expect(listNotes().map((note) => note.kept)).toEqual([true, false]);
+    expect(search('four')[0].title).toBe('Named');
+  });
+
+  test('is redacted on the way in, a bad line is counted, and a newer format is refused', async () => {
+    transcript(['PLACE']);
+    const backup = await backUp();
+    const lines = readFileSync(backup, 'utf8');
+    closeStores();
+    for (const path of [belayHome(), claudePath()]) rmSync(path, { recursive: true });
+    writeFileSync(backup, lines.replace('"format":1', '"format":2'));
+    await expect(importHistory([backup])).rejects.toThrow('newer belay');
+    writeFileSync(backup, `\ufeff${lines.replace('PLACE', `ghp_${'aB3x'.repeat(9)}`)}{"type":"entry"}\r\n`);
+    expect(await importHistory([backup])).toMatchObject({ redacted: 1, skipped: { malformedLines: 1 } });
+    expect(await filesHolding('aB3xaB3x')).toEqual([]);
+  });
+});
