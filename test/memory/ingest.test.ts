@@ -156,9 +156,10 @@ describe('whose words they are', () => {
   test('a recorded interactive session', async () => {
     await importHistory([fixture('interactive-prompts')]);
     const words = textsOf(byPrefix('2169').id, { kinds: ['prompt'] });
-    expect(words).toEqual(expect.arrayContaining(['-FIRST prompt', 'TYPEDMID', 'TYPEDHOLD']));
-    expect(words.join()).not.toMatch(/SOCK|REWAKE|<bash|<command|<local/);
-    expect(new Set(words).size).toBe(words.length);
+    expect(words.map((text) => text.slice(0, 18)).join('|')).toBe(
+      '-FIRST prompt|line one\nline two|<pasted_content id|half typedINJECTED|AFTERSTASH|SLOW|TYPEDMID|hi|TYPEDHOLD|' +
+        'PERM|no, do not do that|SLOW|SLOW|LONGBG',
+    );
   });
 
   test("a step's prompts are a program's, but for those that belay passed on", () => {

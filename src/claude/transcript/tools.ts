@@ -1,4 +1,6 @@
 import { asObjects, asString, type JsonObject } from '../../system/json.ts';
+import { redact } from '../../system/redact.ts';
+import { plainText } from '../../system/text.ts';
 import type { Entry } from './entry.ts';
 
 const COMMANDS = new Set(['Bash', 'PowerShell']);
@@ -28,8 +30,8 @@ export interface Todo {
   status: string;
 }
 
-// Todos are stored as lines of tab-separated fields, which redaction cannot make unreadable as it could JSON.
-const field = (value: unknown): string => (asString(value) ?? '').replace(/[\t\n\r]+/g, ' ');
+// Todos are stored as lines of tab-separated fields. Some secrets are known by their line breaks, so those go last.
+const field = (value: unknown): string => redact(plainText(asString(value) ?? '')).replace(/[\t\n\r]+/g, ' ');
 
 export function todosText(input: JsonObject): string | undefined {
   if (!Array.isArray(input.todos)) return undefined;
