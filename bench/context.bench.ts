@@ -61,6 +61,7 @@ try {
       writeFileSync(session.path, aged(readFileSync(session.path, 'utf8'), number * 2 * 3_600_000));
     return session;
   });
+  run('git', ['init', '--initial-branch=main']);
   const [latest = { id: '', path: '' }] = sessions;
   belay('install', '--settings', join(claudeHome, 'settings.json'));
   const { messages } = JSON.parse(belay('import', '--json')).stored;

@@ -171,6 +171,11 @@ describe("the user's own patterns", () => {
     expect(redact(once)).toBe(once);
   });
 
+  test('match an accent however it is encoded', () => {
+    configure({ redact: { patterns: ['Cafe\u0301-\\d'] } });
+    expect(redact('Caf\u00e9-1 Cafe\u0301-2')).toBe('[redacted] [redacted]');
+  });
+
   test('must compile, or nothing is written', () => {
     configure({ redact: { patterns: ['(unclosed'] } });
     expect(() => redact('text')).toThrow('"redact.patterns.0": not a regular expression (unterminated group)');

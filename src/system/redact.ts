@@ -25,7 +25,7 @@ export function redactCounted(text: string): Redacted {
   const sources = readConfig().redact.patterns;
   let patterns = compiled.get(sources);
   if (!patterns) {
-    patterns = sources.map((source) => new RegExp(source, 'gm'));
+    patterns = sources.flatMap(spellings).map((source) => new RegExp(source, 'gm'));
     compiled.set(sources, patterns);
   }
   return mask(text, patterns);
@@ -39,6 +39,12 @@ export function redactBuiltIn(text: string): string {
 /** A copy of a JSON value with every string and key redacted, and the strings of secret-named fields masked. */
 export function redactValue<T>(value: T): T {
   return redactField('', value) as T;
+}
+
+/** An accent is one character or two, depending on the editor. In a `[…]` class two would mean something else. */
+function spellings(source: string): string[] {
+  const composed = source.normalize('NFC');
+  return [...new Set([source, composed, source.includes('[') ? composed : source.normalize('NFD')])];
 }
 
 function redactField(name: string, value: unknown): unknown {
