@@ -1,5 +1,5 @@
-// Wording is poor evidence of a standing instruction, so these cues only decide what goes first.
 import type { Entry } from '../../claude/transcript/entry.ts';
+import { weigh } from './cues.ts';
 
 export interface Instruction {
   /** One sentence, verbatim. */
@@ -8,14 +8,6 @@ export interface Instruction {
   weight: number;
 }
 
-const LASTING =
-  /\b(?:from now on|from here on|going forward|in (?:the )?future|next time|every time|each time|whenever|at all times|under no circumstances|no matter what|as a rule|(?:rest of|throughout|whole) (?:this|the) (?:session|task|project|work|conversation)|(?:keep|bear) in mind|reminder|(?:don't|do not) (?:forget|ever)|I(?:'d| would)? (?:\w+ly )?(?:prefer|rather)|(?:I|we) (?:\w+ly )?(?:don't|do not|never) want|I(?:'d| would) (?:like|appreciate) it if|(?:you|we) (?:should|must|will|can) (?:always|never|not|only)|we (?:always|never|only|don't) use|off[- ]limits|without asking)\b|^(?:rule|important|constraint|note|remember)\b[:,]|今后|以后|始终|永远不要|记住|今後|常に|ab jetzt|désormais|a partir de ahora/i;
-const OPENER = String.raw`(?:^|[,:;—] ?|\b(?:and|but|also|so|just|please|pls) )`;
-const COMMANDING = new RegExp(`${OPENER}(?:always|never(?! mind)|remember(?! when))\\b`, 'i');
-const FORBIDDING = new RegExp(
-  `${OPENER}(?:(?:don't|dont|do not)(?! worry| know| think| you| we| see)|avoid|make sure|be sure|ensure|only (?:use|touch|edit|change)|use only|use \\S+(?:\\W*$|,? (?:instead|not|rather|for all|everywhere))|stop \\w+ing|stick (?:to|with)|prefer|no more|let's (?:not|keep|avoid))\\b|\\b(?:must|mustn't)\\b|\\b(?:keep|leave) .{1,60}\\b(?:simple|short|minimal|alone|unchanged|untouched|as (?:it )?is)\\b|不要`,
-  'i',
-);
 // Lines of pasted code, logs, diffs and quotations.
 const PASTED =
   /^(?: {4}|\t| +[A-Za-z]|\s*(?:[>|+<{}[$@]|\/[/*]|#(?!#)|E {2}|at |\d{1,4}[-:]\d|\w*(?:Error|Warning|error|warning)\b.{0,12}:))|[;{}]$/;
@@ -53,20 +45,12 @@ export function instructionsIn(message: string): Instruction[] {
     // The middle of a long message is mostly something pasted, in which others forbid and insist.
     const least = lines.length > MANY_LINES && index > 2 && index < lines.length - 1 && item === line ? 2 : 1;
     for (const text of item.trim().split(SENTENCE_BREAK)) {
-      const weight = text.length <= SENTENCE_LIMIT ? weigh(text.replaceAll('’', "'")) : 0;
+      const weight = text.length <= SENTENCE_LIMIT ? weigh(text) : 0;
       if (weight >= least) found.push({ text, weight });
       listed = weight >= least && text.endsWith(':');
     }
   }
   return found;
-}
-
-function weigh(sentence: string): number {
-  if (sentence.length < 8) return 0;
-  const asks = sentence.endsWith('?') && !/\b(?:can|could|would|will) (?:you|we)\b/i.test(sentence);
-  if (asks) return 0;
-  if (LASTING.test(sentence) || COMMANDING.test(sentence)) return 2;
-  return FORBIDDING.test(sentence) ? 1 : 0;
 }
 
 /** A repeated instruction stands where it was last said. */

@@ -39,6 +39,7 @@ export function addClaim({ source, taker, prompts, at, pid, start }: Claim, stil
   const store = openStore(claimsSchema);
   return store.transaction(() => {
     if (!stillFree()) return false;
+    store.run('DELETE FROM claims WHERE source = ? AND prompts = ?', source, prompts); // they have all lapsed
     store.run('INSERT OR REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?)', source, taker, prompts, at, pid, start);
     return true;
   });

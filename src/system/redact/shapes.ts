@@ -69,9 +69,12 @@ const GLUED = compile(
   /sk-ant-[a-z]{3}\d\d-[\w-]{8,}|gh[pousr]_[A-Za-z0-9]{36,}|AKIA[A-Z2-7]{16}\b|sk_live_[A-Za-z0-9]{20,}/.source,
 );
 const SHORTEST = 20;
+const LONG_RUN = /[\w-]{12}/;
 
 export function findShapes(text: string, spans: Span[]): void {
   eachLongWord(text, (start, word) => {
+    // Most long words are paths, and compiling the shapes costs a hook several milliseconds.
+    if (!LONG_RUN.test(word)) return;
     const add = ({ index, 0: found }: RegExpExecArray): void => {
       spans.push([start + index, start + index + found.length]);
     };
