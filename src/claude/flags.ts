@@ -1,8 +1,7 @@
 // The arguments and the environment with which a step starts Claude Code.
-import { execFile } from 'node:child_process';
 import { BelayError } from '../system/errors.ts';
 import type { JsonObject } from '../system/json.ts';
-import { claudeProgram } from './paths.ts';
+import { askClaude } from './program.ts';
 import { SERVER_NAME, TOKEN_VARIABLE } from './step-hooks.ts';
 
 export type SessionChoice = { id: string } & ({ is: 'new' | 'resume' } | { is: 'fork'; of: string });
@@ -22,6 +21,7 @@ export interface StepFlags {
   args?: readonly string[] | undefined;
 }
 
+const SNAPSHOT_FLAG = '--system-prompt-snapshot';
 const HEADLESS = [
   '-p',
   '--verbose',
@@ -33,7 +33,7 @@ const HEADLESS = [
 
 export async function stepArguments(flags: StepFlags): Promise<string[]> {
   const { session, model, permissionMode = 'manual', tools, addDirs = [], args = [] } = flags;
-  const replace = flags.replaceSystemPrompt && (await recordsSystemPrompt());
+  const replace = flags.replaceSystemPrompt && (await askClaude('--help'))?.includes(SNAPSHOT_FLAG);
   return [
     ...(flags.interactive ? [] : HEADLESS),
     ...(session.is === 'fork' ? ['--resume', session.of, '--fork-session'] : []),
@@ -41,28 +41,12 @@ export async function stepArguments(flags: StepFlags): Promise<string[]> {
     ...['--settings', flags.settingsFile, '--append-system-prompt-file', flags.systemPromptFile],
     `--mcp-config=${flags.mcpFile}`,
     `--permission-mode=${permissionMode}`,
-    ...(replace ? ['--system-prompt-snapshot=off'] : []),
+    ...(replace ? [`${SNAPSHOT_FLAG}=off`] : []),
     ...(model ? [`--model=${model}`] : []),
     ...(tools ? [`--tools=${tools.join(',')}`] : []),
     ...addDirs.map((folder) => `--add-dir=${folder}`),
     ...args,
   ];
-}
-
-const helpTexts = new Map<string, Promise<boolean>>();
-
-function recordsSystemPrompt(): Promise<boolean> {
-  const key = `${claudeProgram()}\0${process.env.PATH}`;
-  const answer =
-    helpTexts.get(key) ??
-    new Promise<boolean>((resolve) => {
-      const child = execFile(claudeProgram(), ['--help'], { timeout: 30_000 }, (_error, help) =>
-        resolve(help.includes('--system-prompt-snapshot')),
-      );
-      child.stdin?.end();
-    });
-  helpTexts.set(key, answer);
-  return answer;
 }
 
 const REFUSED: [flags: string[], because: string][] = [

@@ -14,7 +14,9 @@ export function inputBoxOn(screen: string): 'empty' | 'draft' | 'absent' {
   const top = lines.findLastIndex((line, index) => /^[❯!]/.test(line) && RULE.test(lines[index - 1] ?? ''));
   const bottom = lines.findIndex((line, index) => index > top && RULE.test(line));
   if (top < 0 || bottom < 0) return 'absent';
-  const typed = plainText(styled[top]?.replace(HINT, '') ?? '').replace('❯', '').trim();
+  const typed = plainText(styled[top]?.replace(HINT, '') ?? '')
+    .replace('❯', '')
+    .trim();
   return (typed === '' || PLAIN_HINT.test(typed)) && bottom === top + 1 ? 'empty' : 'draft';
 }
 

@@ -2,6 +2,8 @@
 import { asNumber, asObject, asObjects, asString, type JsonObject } from '../system/json.ts';
 import type { TokenUsage } from './prices.ts';
 import type { ApiFailure, UsageWindow } from './step-errors.ts';
+import type { Usage } from './transcript/entry.ts';
+import { readUsage } from './transcript/usage.ts';
 
 export interface ToolCall {
   id: string;
@@ -51,11 +53,12 @@ function readAssistant(record: JsonObject): StepRecord | undefined {
     return { is: 'failure', failure, at: timeOf(record) };
   }
   const id = asString(message.id);
-  if (!id) return undefined;
+  const usage = readUsage(message, '', 0);
+  if (!id || !usage) return undefined;
   const calls = asObjects(message.content)
     .filter((block) => block.type === 'tool_use')
     .map((block) => ({ id: String(block.id), tool: String(block.name), input: asObject(block.input) ?? {} }));
-  return { is: 'response', id, recordId: asString(record.uuid), subagent, usage: usageOf(message), text, calls };
+  return { is: 'response', id, recordId: asString(record.uuid), subagent, usage: tokensOf(usage), text, calls };
 }
 
 function readTyped(record: JsonObject, content: unknown): StepRecord | undefined {
@@ -78,18 +81,17 @@ function textOf(content: unknown): string {
     .join('\n');
 }
 
-function usageOf(message: JsonObject): TokenUsage {
-  const usage = asObject(message.usage) ?? {};
+function tokensOf(usage: Usage): TokenUsage {
   return {
-    model: asString(message.model) ?? '',
-    inputTokens: asNumber(usage.input_tokens) ?? 0,
-    outputTokens: asNumber(usage.output_tokens) ?? 0,
-    cacheReadTokens: asNumber(usage.cache_read_input_tokens) ?? 0,
-    cacheWriteTokens: asNumber(usage.cache_creation_input_tokens) ?? 0,
-    cacheWrite1hTokens: asNumber(asObject(usage.cache_creation)?.ephemeral_1h_input_tokens) ?? 0,
-    webSearches: asNumber(asObject(usage.server_tool_use)?.web_search_requests) ?? 0,
-    fast: usage.speed === 'fast',
-    usOnly: usage.inference_geo === 'us',
+    model: usage.model,
+    inputTokens: usage.input,
+    outputTokens: usage.output,
+    cacheReadTokens: usage.cacheRead,
+    cacheWriteTokens: usage.cacheWrite5m + usage.cacheWrite1h,
+    cacheWrite1hTokens: usage.cacheWrite1h,
+    webSearches: usage.webSearches,
+    fast: usage.fast,
+    usOnly: usage.usGeo,
   };
 }
 

@@ -54,7 +54,7 @@ describe.each(RUNNERS)('the limits of a step $title', (runner) => {
 
   test('a compaction is paid for at once, and the rules come back after it', async () => {
     const side = (request) => (request.kind === 'compaction' ? say('<summary>So far.</summary>', COSTLY) : undefined);
-    const { rig, start } = await openStep(runner, { side });
+    const { rig, start } = await openStep(runner, { side, env: { CLAUDE_CODE_AUTO_COMPACT_WINDOW: '200000' } });
     const held = gate();
     const huge = { usage: { inputTokens: 990_000, outputTokens: 0 } };
     const step = start([bash('true'), bash('true'), bash('true', huge), submit('done', { after: held })], { options });
@@ -83,7 +83,9 @@ describe.each(RUNNERS)('the limits of a step $title', (runner) => {
     await expect.poll(() => killed.spend.usd).toBeCloseTo(0.6, 2);
     process.kill(killed.processes[0].pid, 'SIGKILL');
     expect(await killed.outcome).toMatchObject(
-      runner.pane ? { reason: { kind: 'pane-closed' } } : { status: 'failed', error: 'Claude Code was ended by SIGKILL' },
+      runner.pane
+        ? { reason: { kind: 'pane-closed' } }
+        : { status: 'failed', error: 'Claude Code was ended by SIGKILL' },
     );
     expect(killed.spend).toMatchObject({ usd: expect.closeTo(0.6, 2), estimated: true });
 

@@ -10,7 +10,8 @@ import { COSTLY, openStep, RUNNERS, submit } from './harness.ts';
 needs('tmux');
 
 const inPane = RUNNERS.find((runner) => runner.pane);
-const titles = async () => (await tmux(['list-panes', '-s', '-t', '=belay-r1:', '-F', '#{pane_title}'])).trim().split('\n');
+const titles = async () =>
+  (await tmux(['list-panes', '-s', '-t', '=belay-r1:', '-F', '#{pane_title}'])).trim().split('\n');
 const pane = '=belay-r1:.1';
 const screen = () => tmux(['capture-pane', '-p', '-t', pane]);
 const press = (...keys) => tmux(['send-keys', '-t', pane, ...keys]);
@@ -28,11 +29,14 @@ async function pressUntil(key, done) {
 test('a person who types steers the step: its limits and nudges wait, and that cost is apart', async () => {
   const { rig, start } = await openStep(inPane);
   const held = gate();
-  const step = start([bash('true', { ...COSTLY, after: held }), bash('touch steered', COSTLY), say('There.', COSTLY), submit()], {
-    options: { allow: ['Bash'] },
-    limits: { usd: 0.5, turns: 3 },
-    tuning: { steeringMs: 2000 },
-  });
+  const step = start(
+    [bash('true', { ...COSTLY, after: held }), bash('touch steered', COSTLY), say('There.', COSTLY), submit()],
+    {
+      options: { allow: ['Bash'] },
+      limits: { usd: 0.5, turns: 3 },
+      tuning: { steeringMs: 2000 },
+    },
+  );
   await rig.model.waitForRequest('Do the task.');
   await type('try it my way');
   await expect(step.send('hello')).rejects.toThrow('Someone is typing');
@@ -65,7 +69,11 @@ test("Esc steers too, a cleared session stays the step's, and the run's total ho
 
   expect(await step.outcome).toMatchObject({ reason: { kind: 'limit', scope: 'run' } });
   expect(step.eventsOf('session')).toEqual([{ kind: 'session', sessionId: step.requests()[2].sessionId }]);
-  expect(step.spend).toMatchObject({ usd: expect.closeTo(1.2, 2), steeredUsd: expect.closeTo(0.9, 2), estimated: false });
+  expect(step.spend).toMatchObject({
+    usd: expect.closeTo(1.2, 2),
+    steeredUsd: expect.closeTo(0.9, 2),
+    estimated: false,
+  });
 });
 
 test('a dialog shows in the title, takes no message, and can be answered in the pane; closing the pane parks', async () => {
@@ -101,7 +109,9 @@ test('a dialog at the start parks the step with its name, and no key is pressed'
   const { rig, start } = await openStep(inPane, { files: { '.mcp.json': '{"mcpServers":{"x":{"command":"true"}}}' } });
   const tuning = { startMs: 3000 };
   const withServer = start([submit()], { tuning });
-  expect(await withServer.outcome).toMatchObject({ reason: { kind: 'dialog', message: expect.stringContaining('MCP') } });
+  expect(await withServer.outcome).toMatchObject({
+    reason: { kind: 'dialog', message: expect.stringContaining('MCP') },
+  });
 
   const cwd = join(rig.project, 'clone');
   await rig.git('init', '-q', cwd);

@@ -36,7 +36,13 @@ describe.each(RUNNERS)('the permissions of a step $title', (runner) => {
         ...risky,
         submit(),
       ],
-      { cwd, root, checkout: rig.project, until: { command: check, attempts: 1 }, options: { allow: ['Bash(./allowed.sh)'] } },
+      {
+        cwd,
+        root,
+        checkout: rig.project,
+        until: { command: check, attempts: 1 },
+        options: { allow: ['Bash(./allowed.sh)'] },
+      },
       { askPermission },
     );
 
@@ -47,7 +53,9 @@ describe.each(RUNNERS)('the permissions of a step $title', (runner) => {
     const ran = (name) => existsSync(join(cwd, `${name}.ran`));
     expect(['check', 'allowed', 'user', 'local', 'asked', 'denied'].filter((name) => !ran(name))).toEqual(['denied']);
     expect([existsSync(join(root, 'top.txt')), existsSync(outside)]).toEqual([true, false]);
-    expect(step.requests()[7].toolResults).toEqual([{ isError: true, text: expect.stringContaining('Nobody answered.') }]);
+    expect(step.requests()[7].toolResults).toEqual([
+      { isError: true, text: expect.stringContaining('Nobody answered.') },
+    ]);
 
     const allow = step.eventsOf('denied').map(({ rule }) => rule);
     expect(allow).toHaveLength(2);
@@ -112,7 +120,11 @@ describe.each(RUNNERS)('the permissions of a step $title', (runner) => {
     const step = start(() => bash('true', { delayMs: 500 }), { options: { allow: ['Bash'] } });
     const outcome = await step.outcome;
     delete process.env.BELAY_CLAUDE;
-    expect(outcome).toMatchObject({ status: 'failed', error: expect.stringContaining('did not check in'), fatal: true });
+    expect(outcome).toMatchObject({
+      status: 'failed',
+      error: expect.stringContaining('did not check in'),
+      fatal: true,
+    });
     expect(step.requests().length).toBeLessThanOrEqual(2);
   });
 });

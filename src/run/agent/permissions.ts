@@ -20,6 +20,8 @@ export async function decidePermission(step: Step, conduct: Conduct, asked: Aske
   if (conduct.ending) return STEP_OVER;
   if (spec.until && runsCommand(tool, input, spec.until.command)) return undefined;
   const request = { tool, input, summary: summariseRequest(tool, input), rule: ruleFor(tool, input) };
+  // The report promises that this rule permits the call, but Claude Code matches none against a literal `*`.
+  if (request.rule !== tool && spec.options.allow?.includes(request.rule)) return undefined;
   conduct.waiting++;
   try {
     // A person who steers is at the pane, and answers there.

@@ -68,7 +68,7 @@ async function drive(step: Step, start: StartRunner, current: Current): Promise<
     const limit = meter.limit();
     if (limit) return { status: 'parked', reason: limit };
     const beginning = findBeginning(step);
-    const untold = beginning.session.is !== 'resume' || (!current.attempt && spec.spent.usd === 0);
+    const untold = beginning.session.is !== 'resume' || (!current.attempt && spec.spent.usd + spec.spent.turns === 0);
     const text = message === undefined ? spec.prompt : untold ? `${spec.prompt}\n\n${message}` : message;
     const usdBefore = meter.spend.usd;
     current.attempt = new Attempt(step);

@@ -1,0 +1,51 @@
+// A step of 100 tool calls against a bare `claude -p`, from the model's first request to its last.
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { createRig, type Running, say, tool } from '../src/testing/index.ts';
+import { claudeBinary } from '../test/support/claude.ts';
+import { interleave, report } from './measure.ts';
+
+const CALLS = 100;
+const ROUNDS = Number(process.env.BELAY_BENCH_ROUNDS ?? 7);
+
+const files = Object.fromEntries(Array.from({ length: CALLS }, (_, index) => [`f${index}.txt`, `File ${index}\n`]));
+await using rig = await createRig({ claude: claudeBinary(), files });
+let peakMegabytes = 0;
+
+function megabytesOf(pid: number): number {
+  const kilobytes =
+    process.platform === 'linux'
+      ? readFileSync(`/proc/${pid}/status`, 'utf8').match(/VmHWM:\s*(\d+)/)?.[1]
+      : execFileSync('ps', ['-o', 'rss=', '-p', String(pid)], { encoding: 'utf8' });
+  return Number(kilobytes) / 1024;
+}
+
+async function timeCalls(start: () => Running): Promise<number> {
+  const times: number[] = [];
+  rig.model.play((request) => {
+    const index = times.push(performance.now()) - 1;
+    if (request.toolResults.some(({ isError }) => isError)) throw new Error(`A call failed: ${request.latest}`);
+    if (index < CALLS) return tool('Read', { file_path: `${rig.project}/f${index}.txt` });
+    if (!request.tools.includes('mcp__belay__submit')) return say('Done.');
+    peakMegabytes = Math.max(peakMegabytes, megabytesOf(running.pid));
+    return tool('mcp__belay__submit', { result: 'Read them.' });
+  });
+  const running = start();
+  const { exitCode, stderr } = await running;
+  if (exitCode !== 0 || times.length !== CALLS + 1) throw new Error(`${times.length} requests were made. ${stderr}`);
+  rig.model.requests.length = 0;
+  return (times[CALLS] as number) - (times[0] as number);
+}
+
+const { bare, step } = await interleave(ROUNDS, {
+  bare: () => timeCalls(() => rig.headless('Read every file')),
+  step: () => timeCalls(() => rig.belay(['run', 'Read every file', '--here', '--turns', String(CALLS * 2)])),
+});
+
+report(`A step of ${CALLS} tool calls, median of ${ROUNDS}`, [
+  ['', 'measured', 'target'],
+  ['bare claude -p, ms', bare, ''],
+  ['belay run, ms', step, ''],
+  ['ratio', step / bare, 'at most 1.5'],
+  ["the driver's peak memory, MB", peakMegabytes, 'under 100'],
+]);
