@@ -1,29 +1,16 @@
 // Sessions as one line for a status bar. Each bar has its own markup, and no session's text may count as any.
-import { basename } from 'node:path';
 import { oneLine } from '../../system/text.ts';
+import { LOOKS, type Look, lookOf, nameOf } from '../../watch/look.ts';
 import type { Session } from '../../watch/session.ts';
 
 export const BAR_FORMATS = ['tmux', 'waybar', 'swiftbar'] as const;
 export type BarFormat = (typeof BAR_FORMATS)[number];
-
-// Most urgent first. Each has a shape of its own, so that the bar reads without colour.
-const LOOKS = {
-  blocked: { shape: '▲', tmux: 'yellow', colour: '#d9930d' },
-  failed: { shape: '✗', tmux: 'red', colour: '#e5484d' },
-  finished: { shape: '✓', tmux: 'green', colour: '#30a46c' },
-  working: { shape: '●', tmux: 'blue', colour: '#3e8ef7' },
-  unknown: { shape: '?', tmux: 'magenta', colour: '#a56de2' },
-  idle: { shape: '○', tmux: 'default', colour: '#8b8d98' },
-} as const;
-
-type Look = keyof typeof LOOKS;
 
 interface Group {
   look: Look;
   sessions: Session[];
 }
 
-const NAME_LIMIT = 24;
 const DETAIL_LIMIT = 80;
 const ROW_LIMIT = 30;
 
@@ -37,7 +24,7 @@ export function formatBar(format: BarFormat, sessions: readonly Session[]): stri
 function tmux(groups: Group[]): string {
   // tmux reads #[…], #{…} and #(…) in a command's output; doubling is its own escape.
   return groups
-    .map((group) => `#[fg=${LOOKS[group.look].tmux}]${summary(group).replaceAll('#', '##')}#[default]`)
+    .map((group) => `#[fg=${LOOKS[group.look].ansi}]${summary(group).replaceAll('#', '##')}#[default]`)
     .join(' ');
 }
 
@@ -77,12 +64,4 @@ function rows(groups: Group[]): { text: string; look: Look | undefined }[] {
   );
   if (all.length <= ROW_LIMIT) return all;
   return [...all.slice(0, ROW_LIMIT), { text: `and ${all.length - ROW_LIMIT} more`, look: undefined }];
-}
-
-function lookOf({ state, unseen }: Session): Look | 'ended' {
-  return state === 'idle' && unseen ? 'finished' : state;
-}
-
-function nameOf(session: Session): string {
-  return oneLine(session.seat ?? session.name ?? (basename(session.cwd) || session.id), NAME_LIMIT);
 }
