@@ -1,3 +1,4 @@
+import { ANNOUNCED } from '../attend/notify/announced.ts';
 import { claimsSchema } from '../memory/handoff/claims.ts';
 import { notesSchema } from '../memory/notes/notes.ts';
 import { memorySchema } from '../memory/store/schema.ts';
@@ -10,6 +11,7 @@ import { watchStore } from '../watch/store.ts';
 export const STORES: readonly StoreSchema[] = [
   watchStore,
   SEATS,
+  ANNOUNCED,
   memorySchema,
   notesSchema,
   claimsSchema,

@@ -170,3 +170,10 @@ testOld('a hold ends when its session is killed', async () => {
   await waitFor(() => !existsSync(join(rig.belayHome, `sockets/hold-${run.sessionId}.sock`)));
   expect(await sessionOf(rig, run.sessionId)).toMatchObject({ state: 'ended' });
 });
+
+testOld('an error in the guard lets the stop through, and is recorded', async () => {
+  const rig = await openGuardedRig({ version: oldest, model: [inBackground('sleep 300'), say('It is running.')] });
+  rig.write({ [join(rig.belayHome, 'sockets')]: 'a file where a folder belongs' });
+  expect(await rig.headless('serve')).toMatchObject({ exitCode: 0, stdout: 'It is running.\n', stderr: '' });
+  expect(readFileSync(join(rig.belayHome, 'faults/hook-guard.json'), 'utf8')).toContain('sockets');
+});

@@ -154,3 +154,16 @@ test('an agent cannot send, and an ended session is reached only with --resume',
   expect(resumed).toMatchObject({ delivered: 'resume', runId: expect.any(String) });
   expect((await rig.model.waitForRequest('once more')).text).toContain('the first prompt');
 });
+
+test('a step gets a message on its stdin', async () => {
+  const rig = await openGuardedRig({
+    model: [bash(until('"$HOME/go"')), tool('mcp__belay__submit', { result: 'ok' })],
+  });
+  const run = rig.belay(['run', 'tidy up']);
+  const { sessionId } = await rig.model.waitForRequest('tidy up');
+  await waitFor(async () => (await sessionOf(rig, sessionId))?.state === 'working');
+  expect(await rig.json(['send', sessionId, '/clear the cache'])).toMatchObject({ delivered: 'stdin' });
+  rig.write({ [join(rig.home, 'go')]: '' });
+  expect((await rig.model.waitForRequest('/clear the cache')).sessionId).toBe(sessionId);
+  expect((await run).exitCode).toBe(0);
+});

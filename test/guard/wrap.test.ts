@@ -139,6 +139,9 @@ test("a person's session claims the seat that BELAY_SEAT names, and never from a
   await rig.model.waitForRequest('hello');
   expect(listSeats()).toMatchObject([{ epoch: 1, sessionId: first.sessionId }]);
 
+  await first.submit('/clear');
+  await expect.poll(() => listSeats()[0].sessionId).not.toBe(first.sessionId);
+  expect(listSeats()).toMatchObject([{ epoch: 1, verdict: { state: 'alive' } }]);
   await first.submit('/exit');
   await expect.poll(() => listSeats()[0].verdict).toMatchObject({ ending: 'closed' });
   const third = await rig.interactive();

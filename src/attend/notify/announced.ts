@@ -2,7 +2,7 @@ import { openStore, type StoreSchema } from '../../system/database.ts';
 
 const KEEP_MS = 7 * 86_400_000;
 
-const ANNOUNCED: StoreSchema = {
+export const ANNOUNCED: StoreSchema = {
   name: 'notify',
   migrations: ['CREATE TABLE announced (key TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID'],
 };

@@ -1,6 +1,8 @@
 import { RELAY_LIMIT } from '../../claude/relay.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
 import { clearFault } from '../../system/faults.ts';
+import type { ProcessId } from '../../system/process.ts';
+import { redactCounted } from '../../system/redact.ts';
 import { countOf } from '../../system/text.ts';
 import type { Session } from '../../watch/session.ts';
 import { findObservation } from '../../watch/sessions.ts';
@@ -32,26 +34,33 @@ export async function sendMessage(idOrName: string, message: string, { resume = 
       'If one is starting, try again once `belay status` shows it.',
     );
   }
-  const delivery = await deliver();
+  const reached = await reach(session, process, text, resume);
   clearFault('send');
-  return delivery;
+  // A run's journal carries the text to a session that is resumed.
+  const masked = reached.delivered === 'resume' ? redactCounted(text).count : 0;
+  return { queued: false, masked, sessionId: session.id, runId: session.runId, ...reached };
+}
 
-  async function deliver(): Promise<Delivery> {
-    const plain = { queued: false, masked: 0, sessionId: session.id, runId: session.runId };
-    if (session.kind === 'step') {
-      const { sendToStep } = await import('../../run/waiting.ts');
-      return { ...plain, delivered: await sendToStep(session.id, text) };
-    }
-    if (session.state !== 'ended') {
-      checkLength(text);
-      if (!process) throw unreachable(session);
-      const live = await sendToLive(session, process, text);
-      if (live !== 'ended') return { ...plain, ...live };
-    }
-    if (!resume) throw hasEnded(session);
-    const { resumeAsStep } = await import('../../run/resume-session.ts');
-    return { ...plain, delivered: 'resume', ...(await resumeAsStep(session, text)) };
+async function reach(
+  session: Session,
+  process: ProcessId | undefined,
+  text: string,
+  resume: boolean,
+): Promise<Pick<Delivery, 'delivered'> & Partial<Delivery>> {
+  const ended = session.state === 'ended';
+  if (session.kind === 'step') {
+    const { listWaiting, sendToStep } = await import('../../run/waiting.ts');
+    const parked = listWaiting().some(({ sessionId }) => sessionId === session.id);
+    if (parked || !ended) return { delivered: await sendToStep(session.id, text) };
+  } else if (!ended) {
+    checkLength(text);
+    if (!process) throw unreachable(session);
+    const live = await sendToLive(session, process, text);
+    if (live !== 'ended') return live;
   }
+  if (!resume) throw hasEnded(session);
+  const { resumeAsStep } = await import('../../run/resume-session.ts');
+  return { delivered: 'resume', ...(await resumeAsStep(session, text)) };
 }
 
 /** One sentence on what became of a message. */

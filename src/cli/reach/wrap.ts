@@ -2,6 +2,7 @@ import { constants } from 'node:os';
 import { basename } from 'node:path';
 import { wrap } from '../../attend/wrap/wrap.ts';
 import { withoutSessionMarkers } from '../../claude/flags.ts';
+import { readHookCaller } from '../../claude/hook-caller.ts';
 import { claudeProgram } from '../../claude/paths.ts';
 import { hookArguments } from '../../install/wrap.ts';
 import { closeStores } from '../../system/database.ts';
@@ -20,7 +21,7 @@ export async function wrapCommand(
     seat: options.seat,
     program: named === 'claude' ? claudeProgram() : named,
     args: isClaude ? [...hookArguments(), ...args] : args,
-    env: withoutSessionMarkers(process.env),
+    env: readHookCaller(process.env).entrypoint ? withoutSessionMarkers(process.env) : process.env,
     graceMs: Math.min(options.grace * 1000, LONGEST_TIMER_MS),
   });
   endLike(exit);
