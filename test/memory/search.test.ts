@@ -14,6 +14,7 @@ test.each([
   ['TODO: fix', 'a TODO: fix later', ['TODO', 'fix']],
   ['a AND', 'this AND that', ['AND']],
   ['src/db.ts', 'open /repo/src/db.ts', ['src/db.ts']],
+  ['9877e04', 'commit 9877e045709794be3d0377907b64ad8d16ce7a5e', ['9877e04']],
   ['用户', '验证用户身份', ['用户']],
   ['如何验证用户', '先验证一下用户身份', ['验证', '用户']],
   ['itgc', '重跑gen-itgc后', ['itgc']],

@@ -13,7 +13,7 @@ const LOG = /\.(?:log|jsonl|txt)$|^(?:faults|guard)\//;
 // The columns of memory.db that hold words, once the entries are gone. The others hold ids, kinds and hashes.
 const MEMORY_COLUMNS = { sessions: ['project', 'cwd', 'branch', 'title', 'transcript'] };
 // Columns and JSON keys whose values belay chose, and must be able to read again.
-const OUR_OWN = /^(?:id|kind|type|state|status|author|event)$|[a-z]Id$|_id$/;
+const OUR_OWN = /^(?:kind|type|state|status|author|event|session|session_id|sessionId)$/;
 
 function filesIn(folder: string): string[] {
   return (unlessMissing(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((child) => {
@@ -84,7 +84,7 @@ function textColumns(store: Store): Record<string, string[]> {
      WHERE tables.type = 'table' AND tables.name NOT LIKE 'sqlite%' AND columns.type IN ('TEXT', '')`,
   );
   const columns: Record<string, string[]> = {};
-  for (const { owner, name } of rows) if (!OUR_OWN.test(name)) columns[owner] = [...(columns[owner] ?? []), name];
+  for (const { owner, name } of rows) columns[owner] = [...(columns[owner] ?? []), name];
   return columns;
 }
 
@@ -93,19 +93,20 @@ function maskColumn(store: Store, table: string, column: string, mask: Masker): 
   const update = `UPDATE OR REPLACE "${table}" SET "${column}" = ? WHERE "${column}" = ?`;
   let changed = 0;
   for (const { value } of store.all<{ value: string }>(select)) {
-    const masked = maskStored(value, mask);
+    const masked = maskStored(column, value, mask);
     if (masked !== value) changed += store.run(update, masked, value).changes;
   }
   return changed;
 }
 
 /** In JSON only the strings are masked, so that it stays readable by its owner. */
-function maskStored(value: string, mask: Masker): string {
+function maskStored(name: string, value: string, mask: Masker): string {
+  if (OUR_OWN.test(name) && /^[\w-]*$/.test(value)) return value;
   if (!/^[[{"]/.test(value)) return mask(value);
   try {
     const parsed: unknown = JSON.parse(value);
     const masked = JSON.stringify(parsed, (key, item) =>
-      typeof item === 'string' && !OUR_OWN.test(key) ? maskStored(item, mask) : item,
+      typeof item === 'string' ? maskStored(key, item, mask) : item,
     );
     return masked === JSON.stringify(parsed) ? value : masked;
   } catch {

@@ -1,5 +1,11 @@
 import { type Carry, Classifier, type SessionFacts } from '../../claude/transcript/classify.ts';
-import { isSubagentFile, parentTranscript, sessionIdOf, siblingTranscript, type TranscriptFile } from '../../claude/transcript/files.ts';
+import {
+  isSubagentFile,
+  parentTranscript,
+  sessionIdOf,
+  siblingTranscript,
+  type TranscriptFile,
+} from '../../claude/transcript/files.ts';
 import { LineFile } from '../../claude/transcript/lines.ts';
 import type { Store } from '../../system/database.ts';
 import { codeOf, messageOf } from '../../system/errors.ts';

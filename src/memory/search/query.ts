@@ -49,6 +49,8 @@ export function parseQuery(query: string): Term[] {
 
 function phrase(words: string[], weight: number): Term {
   const whole = words.join(' ');
+  // The start of a commit's hash finds the whole.
+  if (/^(?=.*\d)[\da-f]{7,}$/.test(whole)) return { match: `"${whole}"*`, words, weight };
   const parts = splitHumps(whole);
   return { match: parts === whole ? `"${whole}"` : `"${whole}" OR "${parts}"`, words, weight };
 }
