@@ -50,6 +50,37 @@ test('the work is checked and committed on a branch, and the checkout is untouch
   expect(await git(rig, 'show', `${forked.items[0].branch}:web/fixed`)).toBe(cwd);
 });
 
+test("the agent's flags, a long task and uncommitted files all reach Claude Code", async () => {
+  const rig = await openRig({ model: [bash('cat draft.txt .env'), submit()] });
+  const task = `- ${'so many words; '.repeat(14_000)}the end`;
+  rig.write({
+    'draft.txt': 'draft ',
+    '.env': 'local ',
+    '.gitignore': '.env',
+    '.worktreeinclude': '.env',
+    '../task.md': task,
+  });
+  const flags = [
+    '--dirty',
+    '--model',
+    'sonnet',
+    '--tools',
+    'Bash,Read',
+    '--append-system-prompt',
+    'Be brief.',
+    ...ALLOW,
+  ];
+  const run = await belay(rig, 'run', '--task-file', '../task.md', ...flags, '--merge');
+  const [first, second] = rig.model.requests;
+  expect(first.prompts[0]).toBe(task);
+  expect(first.body.model).toContain('sonnet');
+  expect(first.system).toContain('Be brief.');
+  expect(first.tools.filter((name) => !name.startsWith('mcp__')).sort()).toEqual(['Bash', 'Read']);
+  expect(second.latest).toContain('draft local');
+  expect(stepsOf(run)).toEqual(['build done', 'merge done']);
+  expect(await git(rig, 'ls-tree', '--name-only', run.items[0].branch)).not.toContain('.env');
+});
+
 test('nothing is spent when setup or the check cannot run, and resume takes a mended one', async () => {
   const rig = await openRig({ model: [submit()] });
   const broken = await belay(rig, 'run', 'go', '--setup', 'echo no registry; false', '--until', 'no-such-check');

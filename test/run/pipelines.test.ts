@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { bash, openRig, tool } from '../support/live.ts';
 import { belay, bytesUnder, flow, latestRun, marks, stepsOf, submit } from './support.ts';
@@ -156,6 +157,27 @@ test('after kill -9, resume ends the command that was left, and asks before repe
   expect(marks(rig)).toEqual(['before', 'after']);
 });
 
+test('a driver that is frozen stays the only one, and its sleep counts against no limit', async () => {
+  const rig = await openRig({});
+  const path = flow(
+    rig,
+    `await shell('wait')\`touch begun; until test -e go; do sleep 0.05; done\`;
+     await shell('after', ['true']);`,
+  );
+  const driver = rig.belay(['run', path, '--here', '--minutes', '0.055']);
+  await expect.poll(() => existsSync(join(rig.project, 'begun'))).toBe(true);
+  driver.kill('SIGSTOP');
+  const longerThanTheLimit = delay(3500);
+  const { id, status } = await latestRun(rig);
+  expect(status).toBe('running');
+  expect((await belay(rig, 'resume', id)).stderr).toContain(`already has a driver (pid ${driver.pid})`);
+  await longerThanTheLimit;
+  rig.write({ go: '' });
+  driver.kill('SIGHUP'); // as under nohup, its output is no terminal
+  driver.kill('SIGCONT');
+  expect((await driver).exitCode).toBe(0);
+});
+
 test('answers are kept whenever they come: ahead of the question, with a driver, or as it exits', async () => {
   const rig = await openRig({});
   const path = flow(
@@ -177,11 +199,13 @@ test('answers are kept whenever they come: ahead of the question, with a driver,
   expect(marks(rig)).toEqual(['early', 'live', '0', '1', '2', '3', '4']);
 });
 
-test("a step's own limit parks it, and resume lifts that too", async () => {
+test('a step gets the rules and leaves a learning, and resume lifts its own limit too', async () => {
   const rig = await openRig({ model: () => bash('true') });
   const path = flow(rig, `mark(await agent('a', { prompt: 'go', allow: ['Bash'], limits: { turns: 1 } }));`);
+  await rig.belay(['rules', 'add', 'Indent with tabs']);
   const { id, exitCode } = await belay(rig, 'run', path);
   expect(exitCode).toBe(3);
+  expect(rig.model.requests[0].system).toContain('Indent with tabs');
   rig.model.play([tool('mcp__belay__learn', { note: 'the build needs make' }), submit('finished')]);
   expect(await belay(rig, 'resume', id, '--turns', '10')).toMatchObject({ exitCode: 0 });
   expect(marks(rig)).toEqual(['finished']);

@@ -48,8 +48,11 @@ export async function driveInBackground(runId: string): Promise<void> {
 async function driveHere(held: HeldRun, tell: (line: string) => void): Promise<NodeJS.Signals | undefined> {
   const stop = new AbortController();
   let received: NodeJS.Signals | undefined;
+  const onTerminal = process.stdout.isTTY || process.stderr.isTTY;
   for (const signal of SIGNALS) {
     process.on(signal, () => {
+      // Node undoes what `nohup` set up. A driver whose output is redirected loses nothing with its terminal.
+      if (signal === 'SIGHUP' && !onTerminal) return;
       if (received === 'SIGINT' && signal === 'SIGINT') process.exit(128 + constants.signals.SIGINT);
       if (signal === 'SIGINT') tell('Stopping. Ctrl-C again leaves at once.');
       received ??= signal;

@@ -81,7 +81,7 @@ function sessionOf(scope: Scope, step: LiveStep, { resume, fork }: AgentStepOpti
 }
 
 /** Rules, folders and arguments add up. For the rest, the step's own wins. */
-export function withDefaults(defaults: AgentOptions, own: AgentOptions): AgentOptions {
+function withDefaults(defaults: AgentOptions, own: AgentOptions): AgentOptions {
   const both = (key: 'allow' | 'disallow' | 'addDirs'): string[] => [
     ...new Set([...(defaults[key] ?? []), ...(own[key] ?? [])]),
   ];

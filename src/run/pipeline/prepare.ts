@@ -1,7 +1,6 @@
 // Makes an item's workspace ready, before anything is spent.
 import { existsSync } from 'node:fs';
 import { withoutSessionMarkers } from '../../claude/flags.ts';
-import { BelayError } from '../../system/errors.ts';
 import type { ItemState } from '../journal/journal.ts';
 import { preflightCheck, type RunOptions, runSetup } from '../workspace/check.ts';
 import { openWorkspace, repairWorkspace, type Workspace } from '../workspace/workspace.ts';
@@ -46,8 +45,8 @@ export async function preflight(context: ItemContext, workspace: Workspace, unti
   try {
     return void (await preflights.get(until));
   } catch (error) {
-    if (error instanceof BelayError) return { kind: 'mistake', reason: explainError(error), fatal: true };
-    preflights.delete(until);
+    if ((error as Error).name !== 'AbortError') return { kind: 'mistake', reason: explainError(error), fatal: true };
+    preflights.delete(until); // the item that was trying it has been stopped
     return { kind: 'interrupted' };
   }
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { asObject } from '../../system/json.ts';
 import { oneLine } from '../../system/text.ts';
 import { type Journal, type Park, StaleEpochError } from '../journal/journal.ts';
@@ -36,6 +37,7 @@ export async function runItem(context: ItemContext): Promise<ItemOutcome> {
   }
   const stop = new AbortController();
   const signal = AbortSignal.any([context.signal, stop.signal]);
+  setMaxListeners(0, signal); // each step at work listens
   const { promise: ended, resolve: end } = deferred<Ending>();
   let broken: { error: unknown } | undefined;
   const scope: Scope = {

@@ -31,7 +31,7 @@ export async function runStep<Result>(scope: Scope, step: StepDefinition<Result>
     if (state?.status === 'failed') throw new StepError(step.name, [state.error, state.mend].join(' ').trim());
     if (state?.status === 'done') {
       try {
-        return await accept(step, result);
+        return await activity.work(() => accept(step, result));
       } catch (error) {
         return outdated(scope, step, `its result no longer fits its schema (${messageOf(error)})`);
       }

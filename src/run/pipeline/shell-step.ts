@@ -6,8 +6,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { withoutSessionMarkers } from '../../claude/flags.ts';
 import { BelayError } from '../../system/errors.ts';
 import { redact } from '../../system/redact.ts';
-import { supervise } from '../../system/supervise.ts';
+import { type Supervised, supervise } from '../../system/supervise.ts';
 import { shortDuration } from '../../system/text.ts';
+import { awakeClock } from '../agent/awake-clock.ts';
 import { NO_SPEND } from '../agent/contract.ts';
 import type { ShellOptions, ShellResult } from './api.ts';
 import { familyTag } from './digest.ts';
@@ -16,7 +17,7 @@ import { type Attempt, INTERRUPTED, type LiveStep, type Scope, type StepDefiniti
 
 const OUTPUT_LIMIT = 400_000;
 const LOGGED_OUTPUT = 2000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const TICK_MS = 100;
 
 export function shellStep(
   scope: Scope,
@@ -49,9 +50,8 @@ async function runCommand(
   };
   const leftMs = (minutes - scope.ledger.used.minutes) * 60_000;
   if (leftMs <= 0) return outOfTime;
-  const timeoutMs = options.timeout === undefined ? LONGEST_TIMER_MS : millisecondsOf(options.timeout);
+  const timeoutMs = options.timeout === undefined ? Number.POSITIVE_INFINITY : millisecondsOf(options.timeout);
 
-  const began = performance.now();
   const running = await supervise(program, args, {
     cwd: resolve(scope.workspace.cwd, options.cwd ?? '.'),
     env: { ...withoutSessionMarkers(process.env), ...options.env },
@@ -61,18 +61,13 @@ async function runCommand(
   });
   const output = Promise.all([running.child.stdout, running.child.stderr].map((pipe) => collect(pipe, running.ended)));
   running.child.stdin?.end(options.input);
-  let late = false;
-  const stop = (): void => {
-    late = true;
-    void running.stop();
-  };
   // What must not run twice is not cut short for the item's limit.
-  const timer = setTimeout(stop, Math.min(timeoutMs, options.once ? LONGEST_TIMER_MS : leftMs, LONGEST_TIMER_MS));
-  void running.exited.then(() => clearTimeout(timer));
+  const clock = timeLimit(running, options.once ? timeoutMs : Math.min(timeoutMs, leftMs));
   const noted = step.save({ command: running.process }, { soft: true });
   const [[stdout = '', stderr = '']] = await Promise.all([output, noted.catch(() => {})]);
   const { code, signal } = await running.ended;
-  const activeMs = (step.entry.spend?.activeMs ?? 0) + Math.ceil(performance.now() - began);
+  const { late, elapsedMs } = await clock;
+  const activeMs = (step.entry.spend?.activeMs ?? 0) + Math.ceil(elapsedMs);
   await step.save({ spend: { ...NO_SPEND, activeMs } }, { soft: true });
 
   const shown = redact(`${stdout}${stderr}`).trimEnd().slice(-LOGGED_OUTPUT);
@@ -83,6 +78,20 @@ async function runCommand(
   const exitCode = code ?? 128 + (constants.signals[signal as NodeJS.Signals] ?? 0);
   if (exitCode !== 0) step.log('note', `${program} exited with code ${exitCode}.`);
   return { status: 'done', value: { exitCode, stdout, stderr } };
+}
+
+/** Stops a command that takes too long. Time that the machine is asleep does not count. */
+async function timeLimit(running: Supervised, limitMs: number): Promise<{ late: boolean; elapsedMs: number }> {
+  const awake = awakeClock();
+  let [late, elapsedMs] = [false, 0];
+  const timer = setInterval(() => {
+    elapsedMs += awake();
+    late = elapsedMs >= limitMs;
+    if (late) running.stop().catch(() => {}); // `ended` reports it
+  }, TICK_MS);
+  await running.exited;
+  clearInterval(timer);
+  return { late, elapsedMs: elapsedMs + awake() };
 }
 
 /** The end of a stream's text. */
