@@ -14,11 +14,11 @@ try {
   const browser = await launchChromium(rig);
   mkdirSync('docs/images', { recursive: true });
 
-  const board = await rig.terminal(['belay'], { columns: 90, rows: 26 });
+  const board = await rig.terminal(['belay'], { columns: 90, rows: 27 });
   await board.waitForScreen('48 tests pass');
   writeFileSync('docs/images/board.png', await photograph(rig, board, browser));
 
-  const page = await browser.newPage({ viewport: { width: 1200, height: 720 } });
+  const page = await browser.newPage({ viewport: { width: 1200, height: 650 } });
   await page.goto(link);
   await page.getByRole('button', { name: 'Allow', disabled: false }).waitFor();
   await page.getByLabel('Redis').waitFor();

@@ -76,7 +76,13 @@ export function wrapped(text: string, columns: number, style: Style = {}): Line[
 }
 
 // Measured by code point, which never comes out too narrow. An emoji's selector counts, since it widens what it follows.
-const columnsOf = (character: string): number => (character === '\ufe0f' ? 1 : widthOf(character));
+const widths = new Map([['\ufe0f', 1]]);
+
+function columnsOf(character: string): number {
+  const width = widths.get(character) ?? widthOf(character);
+  widths.set(character, width);
+  return width;
+}
 
 function wrapParagraph(paragraph: string, columns: number): string[] {
   const lines: string[] = [];

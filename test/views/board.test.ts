@@ -63,11 +63,14 @@ test('the board follows a resize, has no colour under NO_COLOR, jumps, and gives
   const rig = await openRig({ model: [say('宽'.repeat(90))] });
   const session = await rig.interactive();
   await session.submit('写一首诗');
-  const board = await rig.terminal(['sh', '-c', 'echo before; belay; echo after; cat'], {
-    columns: 80,
-    rows: 24,
-    env: { NO_COLOR: '1' },
-  });
+  const board = await rig.terminal(
+    ['env', '-u', 'TMUX', '-u', 'TMUX_PANE', 'sh', '-c', 'echo before; belay; echo after; cat'],
+    {
+      columns: 80,
+      rows: 24,
+      env: { NO_COLOR: '1' },
+    },
+  );
   const tmux = async (...args) => (await rig.exec(['tmux', ...args])).stdout;
   const wide = (await board.waitForScreen('Claude  宽')).split('\n').filter((line) => /✓ finished/.test(line));
   // The queue's row is cut in its wide text, and still ends in the same column as the session's.
@@ -89,9 +92,12 @@ test('the board follows a resize, has no colour under NO_COLOR, jumps, and gives
   }
 
   await board.press('g');
-  await board.waitForScreen('It is in tmux window');
+  // Outside tmux, a jump attaches this terminal, and detaching returns to the board.
+  await board.waitForScreen('Claude Code');
+  await tmux('detach-client', '-s', session.pane);
+  await board.waitForScreen(/○ idle[\s\S]*Left tmux window/);
   await board.press('q');
-  expect((await board.waitForScreen('after')).trim()).toBe('before\nafter');
+  expect((await board.waitForScreen('after')).trim()).toMatch(/^before\n(\[detached.*\n)?after$/);
   expect(await tmux('display', '-p', '-t', board.pane, '#{alternate_on} #{cursor_flag} #{wrap_flag}')).toBe('0 1 1\n');
 });
 

@@ -195,6 +195,13 @@ test('the link works once; the page says when its server has gone, and when a ne
   await stranger.getByText('needs a new link').waitFor();
 
   const port = new URL(link).port;
+  if (process.platform === 'linux') {
+    const hex = Number(port).toString(16).toUpperCase().padStart(4, '0');
+    const sockets = ['/proc/net/tcp', '/proc/net/tcp6'].filter(existsSync).map((path) => readFileSync(path, 'utf8'));
+    expect(sockets.join('').match(new RegExp(`\\w+(?=:${hex} \\S+ 0A)`, 'g')), 'listens on 127.0.0.1 alone').toEqual([
+      '0100007F',
+    ]);
+  }
   expect(await rig.belay(['web', '--port', port])).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining('another --port'),
