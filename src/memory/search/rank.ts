@@ -1,9 +1,12 @@
-import { idRange, MESSAGE_SPAN, sessionOfEntry } from '../store/schema.ts';
+import { idRange, MESSAGE_SPAN, SESSION_SPAN, sessionOfEntry } from '../store/schema.ts';
 import type { Hits } from './hits.ts';
 
-export interface Ranked {
+interface Scored {
   session: number;
   score: number;
+}
+
+export interface Ranked extends Scored {
   /** For each term that the session holds, its part of that term's hits. */
   parts: { hits: Hits; from: number; to: number }[];
 }
@@ -23,11 +26,14 @@ const HITS_WEIGHED = 1500;
 export function rankSessions(terms: readonly Hits[], limit: number): Ranked[] {
   const ranked: Ranked[] = [];
   let weighed = 0;
-  for (const candidate of byCoverage(terms)) {
+  for (const { session, score } of byCoverage(terms)) {
     if (weighed > HITS_WEIGHED && ranked.length >= limit * 2) break;
-    for (const { from, to } of candidate.parts) weighed += to - from;
-    candidate.score += bestMessageScore(candidate);
-    ranked.push(candidate);
+    const [first, last] = idRange(session);
+    const parts = terms
+      .map((hits) => ({ hits, from: firstAbove(hits.ids, first - 1), to: firstAbove(hits.ids, last) }))
+      .filter(({ from, to }) => to > from);
+    for (const { from, to } of parts) weighed += to - from;
+    ranked.push({ session, score: score + bestMessageScore(first, parts), parts });
   }
   return ranked.sort(bestFirst).slice(0, limit);
 }
@@ -44,27 +50,30 @@ export function bestEntries({ parts }: Ranked): number[] {
   return [...scores].sort((a, b) => b[1] - a[1] || a[0] - b[0]).map((scored) => scored[0]);
 }
 
-function bestFirst(a: Ranked, b: Ranked): number {
+function bestFirst(a: Scored, b: Scored): number {
   return b.score - a.score || b.session - a.session;
 }
 
-function byCoverage(terms: readonly Hits[]): Ranked[] {
-  const sessions = new Map<number, Ranked>();
-  for (const hits of terms) {
-    for (let from = 0, to = 0; from < hits.ids.length; from = to) {
-      const session = sessionOfEntry(hits.ids[from] ?? 0);
-      to = firstAbove(hits.ids, idRange(session)[1], from);
-      const found = sessions.get(session) ?? { session, score: 0, parts: [] };
-      found.score += (SESSION_CREDIT * hits.weight * (to - from)) / (to - from + HALF_AT_HITS);
-      found.parts.push({ hits, from, to });
-      sessions.set(session, found);
-    }
-  }
-  return [...sessions.values()].sort(bestFirst);
+function byCoverage(terms: readonly Hits[]): Scored[] {
+  const scores = new Float64Array(Math.max(0, ...terms.map(({ ids }) => sessionOfEntry(ids.at(-1) ?? 0))) + 1);
+  for (const hits of terms) addCoverage(scores, hits);
+  return Array.from(scores, (score, session) => ({ session, score }))
+    .filter(({ score }) => score > 0)
+    .sort(bestFirst);
 }
 
-function firstAbove(ids: readonly number[], limit: number, from: number): number {
-  let low = from;
+function addCoverage(scores: Float64Array, { ids, weight }: Hits): void {
+  for (let index = 0, from = 0; index < ids.length; from = index) {
+    const session = sessionOfEntry(ids[index] ?? 0);
+    const next = (session + 1) * SESSION_SPAN;
+    while (index < ids.length && (ids[index] ?? next) < next) index++;
+    const count = index - from;
+    scores[session] = (scores[session] ?? 0) + (SESSION_CREDIT * weight * count) / (count + HALF_AT_HITS);
+  }
+}
+
+function firstAbove(ids: readonly number[], limit: number): number {
+  let low = 0;
   for (let high = ids.length; low < high; ) {
     const middle = (low + high) >>> 1;
     if ((ids[middle] ?? 0) <= limit) low = middle + 1;
@@ -73,8 +82,7 @@ function firstAbove(ids: readonly number[], limit: number, from: number): number
   return low;
 }
 
-function bestMessageScore({ session, parts }: Ranked): number {
-  const first = idRange(session)[0];
+function bestMessageScore(first: number, parts: Ranked['parts']): number {
   const messageOf = (id = first): number => ((id - first) / MESSAGE_SPAN) | 0;
   const length = Math.max(...parts.map(({ hits, to }) => messageOf(hits.ids[to - 1]))) + NEARBY_CREDIT.length;
   const totals = new Float64Array(length);
