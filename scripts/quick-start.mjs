@@ -1,6 +1,6 @@
 // Starting Node's ES module loader and compiling belay take longer than a search or a hook itself. So the hook and the
 // quick commands are also built as single scripts with their bytecode beside them, which start.cjs runs.
-import { copyFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
@@ -8,36 +8,48 @@ import { build } from 'esbuild';
 
 const { bytecodePath } = createRequire(import.meta.url)('../src/start/start.cjs');
 
-/** The modules of the commands that src/start/belay.cjs names. */
-const QUICK_COMMANDS = /\/(?:memory\/(?:search|show)|watch\/status)\.ts$/;
+/** The commands that src/start/belay.cjs names, each with the file in src/cli/commands that declares it. */
+const QUICK_COMMANDS = { search: 'memory', show: 'memory', status: 'watch' };
 
-const onlyQuickCommands = {
-  name: 'only-quick-commands',
+/** Leaves out every other command's code, and the other files of declarations. */
+const onlyCommand = (name, group) => ({
+  name: 'only-command',
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\.?\// }, ({ kind, importer, path }) => {
-      const unreachable =
-        kind === 'dynamic-import' && importer.includes('/src/cli/commands/') && !QUICK_COMMANDS.test(path);
-      return unreachable ? { path, external: true } : undefined;
+      const action = kind === 'dynamic-import' && importer.includes('/src/cli/commands/');
+      return action && !path.endsWith(`/${name}.ts`) ? { path, external: true } : undefined;
+    });
+    bundler.onLoad({ filter: /\/src\/cli\/commands\/[\w-]+\.ts$/ }, ({ path }) => {
+      if (path.endsWith(`/${group}.ts`)) return undefined;
+      const contents = readFileSync(path, 'utf8').replace(/^export function add\w+Commands.*\{$/gm, '$& return;');
+      return { contents, loader: 'ts' };
     });
   },
-};
+});
 
 const SLOW_BUILT_INS = ['node:child_process', 'node:crypto'];
 
-/** A script cannot `import`, so Node's modules are fetched instead: the slow ones only when a member is used. */
+/** A script cannot `import`, so Node's modules are fetched instead: the slow ones only when a function is called. */
 const builtInsOnDemand = {
   name: 'built-ins-on-demand',
   setup(bundler) {
-    bundler.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: 'built-in' }));
-    bundler.onLoad({ filter: /./, namespace: 'built-in' }, async ({ path }) => {
+    bundler.onResolve({ filter: /^node:/ }, ({ path, kind }) => ({
+      path,
+      namespace: kind === 'require-call' ? 'required' : 'imported',
+    }));
+    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => {
       const module = `process.getBuiltinModule('${path}')`;
-      if (!SLOW_BUILT_INS.includes(path)) return { contents: `module.exports = ${module};` };
-      const members = Object.entries(await import(path)).map(([name, value]) =>
-        /^[a-z]/.test(name) && typeof value === 'function'
-          ? `${name}: (...all) => ${module}.${name}(...all)`
-          : `get ${name}() { return ${module}.${name}; }`,
-      );
-      return { contents: `module.exports = { ${members.join(',\n')} };` };
+      const lazy = `new Proxy({}, { get: (_, name) => ${module}[name] })`;
+      return { contents: `module.exports = ${SLOW_BUILT_INS.includes(path) ? lazy : module};` };
+    });
+    bundler.onLoad({ filter: /./, namespace: 'imported' }, async ({ path }) => {
+      const members = Object.entries(await import(path)).map(([name, value]) => {
+        if (name === 'default') return 'export default /* @__PURE__ */ load();';
+        const lazy = SLOW_BUILT_INS.includes(path) && /^[a-z]/.test(name) && typeof value === 'function';
+        return `export const ${name} = ${lazy ? `(...all) => load().${name}(...all)` : `/* @__PURE__ */ member('${name}')`};`;
+      });
+      const helpers = `const load = () => process.getBuiltinModule('${path}'), member = (name) => load()[name];`;
+      return { contents: [helpers, ...members].join('\n') };
     });
   },
 };
@@ -48,6 +60,9 @@ async function buildScript(name, entry, options, plugins) {
     entryPoints: [entry],
     splitting: false,
     write: false,
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
     banner: { js: "(async (require, moduleUrl) => { 'use strict';" },
     footer: { js: '})' },
     define: { ...options.define, 'import.meta.url': 'moduleUrl' },
@@ -66,7 +81,9 @@ async function buildScript(name, entry, options, plugins) {
 
 export async function buildQuickStart(options) {
   await Promise.all([
-    buildScript('quick', 'src/cli/main.ts', options, [onlyQuickCommands]),
+    ...Object.entries(QUICK_COMMANDS).map(([name, group]) =>
+      buildScript(name, 'src/cli/main.ts', options, [onlyCommand(name, group)]),
+    ),
     buildScript('hook', 'src/hook/main.ts', options, []),
   ]);
   for (const name of ['start', 'belay', 'hook']) copyFileSync(`src/start/${name}.cjs`, `dist/${name}.cjs`);
