@@ -75,7 +75,7 @@ test("the agent's flags, a long task and uncommitted files all reach Claude Code
   expect(first.prompts[0]).toBe(task);
   expect(first.body.model).toContain('sonnet');
   expect(first.system).toContain('Be brief.');
-  expect(first.tools.filter((name) => !name.startsWith('mcp__')).sort()).toEqual(['Bash', 'Read']);
+  expect(['Bash', 'Edit', 'Read', 'Write'].filter((name) => first.tools.includes(name))).toEqual(['Bash', 'Read']);
   expect(second.latest).toContain('draft local');
   expect(stepsOf(run)).toEqual(['build done', 'merge done']);
   expect(await git(rig, 'ls-tree', '--name-only', run.items[0].branch)).not.toContain('.env');

@@ -205,7 +205,7 @@ test('a step gets the rules and leaves a learning, and resume lifts its own limi
   await rig.belay(['rules', 'add', 'Indent with tabs']);
   const { id, exitCode } = await belay(rig, 'run', path);
   expect(exitCode).toBe(3);
-  expect(rig.model.requests[0].system).toContain('Indent with tabs');
+  expect(rig.model.requests[0].text).toContain('Indent with tabs');
   rig.model.play([tool('mcp__belay__learn', { note: 'the build needs make' }), submit('finished')]);
   expect(await belay(rig, 'resume', id, '--turns', '10')).toMatchObject({ exitCode: 0 });
   expect(marks(rig)).toEqual(['finished']);

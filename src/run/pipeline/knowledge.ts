@@ -15,7 +15,8 @@ export function knowledgeOf(scope: Scope, step: LiveStep): Pick<AgentHost, 'cont
   return {
     context() {
       const about = `This step is "${step.entry.name}", for the item "${item.title}" (${item.id}).`;
-      return [about, clip(item.body, BODY_LIMIT), stepContext(workspace.cwd)].filter(Boolean).join('\n\n');
+      // The body comes last: if the text has to be cut, no rule is lost.
+      return [stepContext(workspace.cwd), about, clip(item.body, BODY_LIMIT)].filter(Boolean).join('\n\n');
     },
     learn(text, sessionId) {
       const { note } = recordStepLearning({ text, cwd: workspace.cwd, runId, step: step.entry.name, sessionId });
