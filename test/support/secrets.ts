@@ -130,5 +130,5 @@ const PLACES = {
 
 /** Each has the `text` to plant, and the `secret` in it that must be found nowhere afterwards. */
 export const fakeShapes = (seed = '') => Object.entries(SHAPES).map(([name, text]) => fill(name, text, seed));
-export const fakePlaces = (seed = '') => Object.entries(PLACES).map(([name, text]) => fill(name, text, seed));
+const fakePlaces = (seed = '') => Object.entries(PLACES).map(([name, text]) => fill(name, text, seed));
 export const fakeSecrets = (seed = '') => [...fakeShapes(seed), ...fakePlaces(seed)];
