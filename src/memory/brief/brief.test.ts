@@ -72,6 +72,10 @@ test('of 2,000 messages, the first, the latest and an early instruction stay ver
   expect(text).toMatch(/\(\d+ of 2000 messages\)/);
 });
 
+test('one message of thousands of instructions is read up to a limit', () => {
+  expect(brief([said('Always do. '.repeat(200_000))])).toContain('\n- Always do.\n\n');
+});
+
 test('a pasted log is shortened, says so, and crowds out no request', () => {
   const requests = Array.from({ length: 12 }, (_, index) => said(`Request number ${index}.`));
   const text = brief([...requests, said(`Why is this?\n${'trace line\n'.repeat(9000)}Mend it.`)]);

@@ -15,14 +15,18 @@ const SENTENCE_BREAK = /(?<=[.!?])(?<!\b(?:e\.g|i\.e|etc|vs)\.)\s+|(?<=[。！�
 const SENTENCE_LIMIT = 400;
 const READ_LIMIT = 20_000;
 const MANY_LINES = 12;
+const known = new WeakMap<Entry, Instruction[]>();
 
 /** The sentences of a person's messages that read as meant to last, oldest first, each once. */
 export function findInstructions(entries: readonly Entry[]): Instruction[] {
-  return distinct(
-    entries.flatMap((entry) =>
-      entry.kind === 'prompt' && entry.author === 'person' ? instructionsIn(entry.text) : [],
-    ),
-  );
+  return distinct(entries.flatMap(instructionsOf));
+}
+
+export function instructionsOf(entry: Entry): Instruction[] {
+  if (entry.kind !== 'prompt' || entry.author !== 'person') return [];
+  const found = known.get(entry) ?? instructionsIn(entry.text);
+  known.set(entry, found);
+  return found;
 }
 
 export function instructionsIn(message: string): Instruction[] {
@@ -55,8 +59,8 @@ export function instructionsIn(message: string): Instruction[] {
 
 /** A repeated instruction stands where it was last said. */
 export function distinct(instructions: readonly Instruction[]): Instruction[] {
-  const latest = new Map(instructions.map((instruction) => [instruction.text, instruction]));
-  return instructions.filter((instruction) => latest.get(instruction.text) === instruction);
+  const latest = new Map(instructions.map(({ text }, index) => [text, index]));
+  return instructions.filter(({ text }, index) => latest.get(text) === index);
 }
 
 /** As many as fit, in their order. The weightier win, and among equals the first few and then the latest. */

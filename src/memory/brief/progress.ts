@@ -57,18 +57,18 @@ export function describeFiles(entries: readonly Entry[], cwd: string, budget: nu
 export function describeFailures(entries: readonly Entry[], budget: number): string {
   const lastEdit = entries.findLastIndex(isEdit);
   const lastPrompt = entries.findLastIndex(isPrompt);
-  const runs = entries
-    .flatMap((entry, index) => {
-      const ran = entry.kind === 'tool' && (entry.outcome === 'ok' || entry.outcome === 'failed');
-      return ran && !entry.subagent && actionOf(entry.tool) === 'command' ? [{ ...entry, index }] : [];
-    })
-    .slice(-RECENT_COMMANDS)
-    .reverse();
+  const runs: { text: string; command: string; program: string; failed: boolean; index: number }[] = [];
+  for (let index = entries.length - 1; index >= 0 && runs.length < RECENT_COMMANDS; index--) {
+    const entry = entries[index];
+    if (entry?.kind !== 'tool' || entry.subagent || actionOf(entry.tool) !== 'command') continue;
+    if (entry.outcome !== 'ok' && entry.outcome !== 'failed') continue;
+    const command = bare(entry.text);
+    runs.push({ text: entry.text, command, program: programOf(command), failed: entry.outcome === 'failed', index });
+  }
   const items = runs.flatMap((run, place) => {
     const later = runs.slice(0, place);
-    const settled = later.some(({ text }) => bare(text) === bare(run.text));
-    if (run.outcome !== 'failed' || settled || LOOKING.test(bare(run.text))) return [];
-    const passed = later.filter(({ text, outcome }) => outcome === 'ok' && programOf(text) === programOf(run.text));
+    if (!run.failed || LOOKING.test(run.command) || later.some(({ command }) => command === run.command)) return [];
+    const passed = later.filter(({ program, failed }) => !failed && program === run.program);
     // Once the user has moved on, that is taken to have mended it.
     if (passed.some(({ index }) => index < lastPrompt)) return [];
     const [similar] = passed;
@@ -115,9 +115,7 @@ function bare(command: string): string {
 
 /** Such as `pytest`, `npm test` or `git push`. */
 function programOf(command: string): string {
-  const words = bare(command)
-    .replace(/^(?:\w+=\S* |timeout \d+ |uv run |poetry run |npx |python3? -m )+/, '')
-    .split(/\s+/);
+  const words = command.replace(/^(?:\w+=\S* |timeout \d+ |uv run |poetry run |npx |python3? -m )+/, '').split(/\s+/);
   const tasks = /^(?:npm|pnpm|yarn|bun|git|go|cargo|make|just|docker|uv|python3?|node)$/.test(words[0] ?? '');
   return words.slice(0, tasks ? (words[1] === 'run' ? 3 : 2) : 1).join(' ');
 }

@@ -1,7 +1,7 @@
 // The user's messages, verbatim: as many as fit, and always the first and the latest.
 import type { Entry } from '../../claude/transcript/entry.ts';
 import { oneLine } from '../../system/text.ts';
-import { instructionsIn } from './instructions.ts';
+import { instructionsOf } from './instructions.ts';
 
 interface Message {
   /** Its place among the session's messages, from 1. */
@@ -10,6 +10,8 @@ interface Message {
   text: string;
   /** What it answered or followed, without which "yes" or "fix these" would mislead. */
   setting: string;
+  /** The weight of its weightiest instruction. */
+  cue: number;
 }
 
 export interface Words {
@@ -85,8 +87,7 @@ function byWorth(messages: Message[]): Message[] {
   const ranked = messages.toReversed().map((message) => {
     const idle = seen.has(message.text) || (FILLER.test(message.text) && !message.setting);
     seen.add(message.text);
-    const cue = idle ? -1 : Math.max(0, ...instructionsIn(message.text).map(({ weight }) => weight));
-    return { message, worth: cue };
+    return { message, worth: idle ? -1 : message.cue };
   });
   return ranked.sort((a, b) => b.worth - a.worth).map(({ message }) => message);
 }
@@ -103,6 +104,7 @@ function messagesOf(entries: readonly Entry[]): Message[] {
         tag,
         text: entry.text,
         setting: settingOf(entry, previous, refused),
+        cue: Math.max(0, ...instructionsOf(entry).map(({ weight }) => weight)),
       });
     }
     if (entry.kind === 'tool' && entry.outcome === 'refused') refused = entry;
