@@ -32,10 +32,22 @@ export function changeSettings(file: SettingsFile, wanted: JsonObject, rules: st
   const next = backToBlank ? (change.blank ?? undefined) : respell(text, value, change.empties);
 
   // In this order, a crash leaves no change of ours that the receipt does not list.
-  if (holdsOurs) updateReceipt(({ files }) => Object.assign(files, { [file.path]: change }));
-  const now = readSettings(file.path);
-  if (next !== (now.exists ? now.text : undefined)) writeSettings(file, next);
-  if (!holdsOurs && earlier) updateReceipt(({ files }) => delete files[file.path]);
+  if (holdsOurs) note(file.path, change);
+  try {
+    const now = readSettings(file.path);
+    if (next !== (now.exists ? now.text : undefined)) writeSettings(file, next);
+  } catch (error) {
+    if (holdsOurs) note(file.path, earlier);
+    throw error;
+  }
+  if (!holdsOurs && earlier) note(file.path, undefined);
+}
+
+function note(path: string, change: FileChange | undefined): void {
+  updateReceipt(({ files }) => {
+    if (change) files[path] = change;
+    else delete files[path];
+  });
 }
 
 /** Drops the objects and lists of the first two levels that only belay had filled. */

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { HOOK_EVENTS } from '../../src/claude/hook-payload.ts';
@@ -162,4 +162,19 @@ test('the debug switch records redacted events, only while it is on', async () =
   await request('after');
   expect(JSON.parse(readFileSync(log, 'utf8')).input.command).toBe('DEPLOY_KEY=[redacted] npm publish');
   expect(statSync(log).mode & 0o077).toBe(0);
+});
+
+test('an install that meets a full disk leaves the settings whole, and no temporary file', async () => {
+  const { rig } = await openHooked();
+  const mine = JSON.stringify({ note: 'x'.repeat(200_000) });
+  rig.write({ 'mine/settings.json': mine });
+  const { exitCode, stderr } = await rig.exec([
+    'sh',
+    '-c',
+    'ulimit -f 100; belay install --settings mine/settings.json',
+  ]);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('cannot be written (EFBIG). Nothing was changed.')]);
+  expect(readFileSync(join(rig.project, 'mine/settings.json'), 'utf8')).toBe(mine);
+  expect(readdirSync(join(rig.project, 'mine'))).toEqual(['settings.json']);
+  expect(readFileSync(join(rig.belayHome, 'install.json'), 'utf8')).not.toContain('mine/');
 });
