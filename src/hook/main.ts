@@ -1,8 +1,9 @@
 // `node hook.cjs EVENT ROLE…`, started by the sh launcher with the payload on stdin. It always exits 0.
+import { readSync, writeSync } from 'node:fs';
 import { readHookCaller } from '../claude/hook-caller.ts';
 import { parseHookPayload } from '../claude/hook-payload.ts';
 import { formatHookReply } from '../claude/hook-reply.ts';
-import { BelayError } from '../system/errors.ts';
+import { BelayError, codeOf } from '../system/errors.ts';
 import { clearFault, recordFault } from '../system/faults.ts';
 import { parseObject } from '../system/json.ts';
 import { contextHandlers } from './context.ts';
@@ -39,10 +40,25 @@ async function within<T>(deadlineMs: number, work: (signal: AbortSignal) => Prom
   }
 }
 
+// Setting up process.stdin and process.stdout takes a tenth of a hook's time, so they serve only a pipe that would block.
+async function* inputChunks(): AsyncGenerator<Buffer> {
+  try {
+    for (;;) {
+      const chunk = Buffer.allocUnsafe(65_536);
+      const length = readSync(0, chunk);
+      if (length === 0) return;
+      yield chunk.subarray(0, length);
+    }
+  } catch (error) {
+    if (codeOf(error) !== 'EAGAIN') throw error;
+    yield* process.stdin;
+  }
+}
+
 async function readInput(): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of process.stdin) {
+  for await (const chunk of inputChunks()) {
     size += chunk.length;
     if (size > INPUT_LIMIT) throw new BelayError(`${eventName}'s payload is over the limit of 8 MB, and was dropped.`);
     chunks.push(chunk);
@@ -78,8 +94,14 @@ async function main(): Promise<void> {
   if (output) await print(output);
 }
 
-function print(text: string): Promise<void> {
-  return new Promise((resolve) => process.stdout.write(text, () => resolve()));
+async function print(text: string): Promise<void> {
+  let rest = Buffer.from(text);
+  try {
+    while (rest.length > 0) rest = rest.subarray(writeSync(1, rest));
+  } catch (error) {
+    if (codeOf(error) !== 'EAGAIN') throw error;
+    await new Promise((resolve) => process.stdout.write(rest, resolve));
+  }
 }
 
 process.on('uncaughtException', giveUp);
