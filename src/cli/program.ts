@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { version } from '../system/self.ts';
 import { addAttendCommands } from './commands/attend.ts';
 import { addContextCommands } from './commands/context.ts';
+import { addFleetCommands } from './commands/fleet.ts';
 import { addMemoryCommands } from './commands/memory.ts';
 import { addReachCommands } from './commands/reach.ts';
 import { addRunCommands } from './commands/run.ts';
@@ -28,5 +29,9 @@ export function createProgram(): Command {
   addContextCommands(program);
   addRunCommands(program.commandsGroup('Run:'));
   addWorkspaceCommands(program);
+  const leaveFleet = addFleetCommands(program);
+  const parse = program.parseAsync.bind(program);
+  // Commander has no hook for a command that throws, and an open connection would keep the process alive.
+  program.parseAsync = (...given) => parse(...given).finally(leaveFleet);
   return program;
 }

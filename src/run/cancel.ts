@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { BelayError } from '../system/errors.ts';
 import { closeRunWindow } from './agent/run-window.ts';
+import { fleetOf } from './journal/joined-fleet.ts';
 import { readRun, setFlag } from './journal/run-rows.ts';
 import type { RunReport } from './report.ts';
 import { findRun } from './runs.ts';
@@ -11,6 +12,12 @@ const STOP_MS = 60_000;
 export async function cancelRun(idOrPrefix: string): Promise<RunReport> {
   const { id, status, pid, spec } = readRun(idOrPrefix);
   if (status === 'done') throw new BelayError(`Run ${id} is done, so there is nothing to cancel.`);
+  const fleet = fleetOf(readRun(id));
+  if (fleet) {
+    if (status !== 'cancelled') await fleet.cancel(id);
+    while (['running', 'parked', 'failed'].includes(readRun(id).status)) await delay(100);
+    return findRun(id);
+  }
   if (status === 'running') setFlag(id, 'cancelling');
   for (const deadline = performance.now() + STOP_MS; readRun(id).status === 'running'; await delay(50)) {
     if (performance.now() < deadline) continue;

@@ -1,4 +1,5 @@
 import { BelayError } from '../system/errors.ts';
+import { dropCopies } from './journal/joined-fleet.ts';
 import { type RunRow, readRuns } from './journal/run-rows.ts';
 import { runStore } from './journal/schema.ts';
 import { readEntries } from './journal/sqlite-journal.ts';
@@ -7,6 +8,7 @@ const TABLES = ['items', 'entries', 'answers', 'requests', 'log'];
 
 /** Removes a project's runs, or all that the steps of some sessions said and were told. Worktrees are never touched. */
 export function forgetRuns(target: { sessionIds: readonly string[] } | { project: string }): void {
+  dropCopies();
   const runs = readRuns('project' in target ? target : {});
   if (runs.length === 0) return;
   const store = runStore();

@@ -94,7 +94,7 @@ export function amendSpec(spec: RunSpec, changes: Amendments): RunSpec {
   };
 }
 
-function itemWithStep(run: RunRow, step: string, chosen: string | undefined): string {
+export function itemWithStep(run: RunRow, step: string, chosen: string | undefined): string {
   const entries = readEntries(run.id).filter(
     ({ item, entry }) => entry.state.status !== 'discarded' && (chosen ?? item) === item,
   );

@@ -35,6 +35,8 @@ export interface RunSpec {
   permissionSeconds: number;
   maxUsagePercent: number;
   stopAt: number | null;
+  /** Set in this machine's copy of a fleet's run: that fleet's name. */
+  fleet?: string;
 }
 
 export interface ItemSpec {

@@ -1,7 +1,9 @@
 // What runs want from a person.
+
 import { BelayError } from '../system/errors.ts';
 import type { PermissionRequest } from './agent/contract.ts';
 import { tellDriver } from './driver/control.ts';
+import { fleetOf } from './journal/joined-fleet.ts';
 import type { Park } from './journal/journal.ts';
 import { type ItemRow, type RunRow, readItems, readRuns, setFlag } from './journal/run-rows.ts';
 import { runStore } from './journal/schema.ts';
@@ -29,6 +31,11 @@ export function listWaiting(): Waiting[] {
 }
 
 export function waitingIn(run: RunRow): Waiting[] {
+  const flag = fleetOf(run)?.flag;
+  return waitsOf(run).map((one) => (flag ? { ...one, next: `${one.next} ${flag}` } : one));
+}
+
+function waitsOf(run: RunRow): Waiting[] {
   if (run.status === 'failed' || run.status === 'cancelled') return withStuckRun(run, []);
   const unanswered = readEntries(run.id, { open: true }).filter(
     ({ entry: { state } }) => state.status === 'parked' && !isAnswered(state.park.id),

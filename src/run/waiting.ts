@@ -1,10 +1,12 @@
 // How a person's words reach a run.
+
 import { BelayError, UsageError } from '../system/errors.ts';
 import { redactCounted } from '../system/redact.ts';
 import { findStep } from '../watch/steps.ts';
 import type { PermissionAnswer } from './agent/contract.ts';
 import { startDriver } from './driver/background.ts';
 import { tellDriver } from './driver/control.ts';
+import { fleetOf } from './journal/joined-fleet.ts';
 import { readItems, readRun, runsWithPrefix } from './journal/run-rows.ts';
 import { runStoreIfPresent } from './journal/schema.ts';
 import { insertAnswer, readEntries } from './journal/sqlite-journal.ts';
@@ -69,6 +71,7 @@ export async function sendToStep(sessionId: string, text: string): Promise<'stdi
 }
 
 async function ensureDriver(runId: string): Promise<Answered['driver']> {
+  if (fleetOf(readRun(runId))) return 'running';
   if (readRun(runId).status === 'running') {
     await tellDriver(runId, { do: 'greet' });
     return 'running';
@@ -79,9 +82,14 @@ async function ensureDriver(runId: string): Promise<Answered['driver']> {
 
 type Target = Pick<Waiting, 'runId' | 'item' | 'step'>;
 
-function store({ runId, item, step }: Target, parkId: string | null, given: string): Omit<Answered, 'driver'> {
+async function store(
+  { runId, item, step }: Target,
+  parkId: string | null,
+  given: string,
+): Promise<Omit<Answered, 'driver'>> {
   const { text, count } = redactCounted(given.replaceAll('\0', ''));
-  if (insertAnswer(runId, item ?? '', { step: step ?? '', parkId, text })) return { runId, masked: count };
+  const keep = fleetOf(readRun(runId))?.answer ?? insertAnswer;
+  if (await keep(runId, item ?? '', { step: step ?? '', parkId, text })) return { runId, masked: count };
   throw new BelayError('That has been answered already.');
 }
 

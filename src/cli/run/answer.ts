@@ -10,7 +10,8 @@ import { followProgress, say } from './progress.ts';
 export async function answerAndWait(id: string, text: string, flags: { json?: boolean }): Promise<void> {
   const { runId, masked } = await recordAnswer(id, text);
   if (masked > 0) say(`The answer had to be stored, so belay masked ${countOf(masked, 'secret')} in it.`, flags);
-  if (readRun(runId).status !== 'running') return driveInForeground(await takeRun(runId), flags);
+  const { status, spec } = readRun(runId);
+  if (status !== 'running' && !spec.fleet) return driveInForeground(await takeRun(runId), flags);
   await followProgress(runId, flags);
   printOutcome(findRun(runId), flags);
 }

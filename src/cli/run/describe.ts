@@ -1,4 +1,6 @@
 // A run in words.
+import { fleetOf } from '../../run/journal/joined-fleet.ts';
+import { readRun } from '../../run/journal/run-rows.ts';
 import type { ItemReport, RunReport, StepReport } from '../../run/report.ts';
 import type { RunSpec } from '../../run/spec.ts';
 import type { Waiting } from '../../run/wait-list.ts';
@@ -136,8 +138,16 @@ function next(run: RunReport, asked: readonly Waiting[]): string[] {
     interrupted: [`belay resume ${id}`],
     cancelled: [`belay diff ${id}`, `belay clean --discard ${id}`],
   }[run.status];
-  const all = new Set([...asked.map((one) => one.next), ...commands]);
+  const all = new Set([...asked.map((one) => one.next), ...commands.flatMap((command) => whereItRuns(id, command))]);
   return [...all].map((command, index) => `${index === 0 ? 'Next:' : '     '} ${command}`);
+}
+
+/** A fleet's work is on the git remote, and its runs are reached with a flag. */
+function whereItRuns(runId: string, command: string): string[] {
+  const flag = fleetOf(readRun(runId))?.flag;
+  if (!flag) return [command];
+  if (command.startsWith('git merge ')) return [command.replace('merge', 'pull --no-rebase origin')];
+  return /^belay (diff|clean)/.test(command) ? [] : [`${command} ${flag}`];
 }
 
 function resumeParked({ id, usd, limits, items }: RunReport): string {

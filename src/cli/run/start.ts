@@ -1,10 +1,12 @@
 // `belay run` and `belay resume`.
+
 import { existsSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { callerSession, requirePerson } from '../../attend/authority.ts';
 import { attachHint } from '../../run/agent/run-window.ts';
 import { startDriver } from '../../run/driver/background.ts';
 import { takeRun } from '../../run/driver/take.ts';
+import type { Fleet } from '../../run/fleet/protocol.ts';
 import { insertRun, readRun } from '../../run/journal/run-rows.ts';
 import { type Plan, planRun, type RunRequest } from '../../run/plan.ts';
 import { type Amendments, reopenRun } from '../../run/reopen.ts';
@@ -17,12 +19,14 @@ import { print, printJson } from '../output.ts';
 import { table } from '../table.ts';
 import { describeLimits } from './describe.ts';
 import { driveInForeground, printOutcome } from './foreground.ts';
-import { say } from './progress.ts';
+import { followProgress, say } from './progress.ts';
 
 interface CommonFlags {
   stopAt?: string;
   detach?: boolean;
   json?: boolean;
+  /** Joined for --temporal. */
+  fleet?: Fleet;
 }
 
 type RunFlags = Omit<RunRequest, 'cwd' | 'stopAt'> &
@@ -36,7 +40,7 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
       'Do the work in the step.',
     );
   }
-  const { taskFile, resume, fork, dryRun, detach, json, ...request } = flags;
+  const { taskFile, resume, fork, dryRun, detach, json, fleet, ...request } = flags;
   const earlier = resume ?? fork;
   if (resume) requirePerson('run --resume');
   const plan = await planRun({
@@ -46,7 +50,13 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
     stopAt: stopTime(flags.stopAt),
     ...(earlier && (await import('./earlier-session.ts')).continueSession(earlier, fork !== undefined)),
   });
+  // A fleet is as wide as its workers, unless --parallel holds it back.
+  if (fleet) plan.spec.parallel = flags.parallel ?? Math.max(1, plan.items.length);
   if (dryRun) return json ? printJson(planDocument(plan)) : printPlan(plan);
+  if (fleet) {
+    const { submitRun } = await import('../../run/fleet/submit.ts');
+    return followFleet(await submitRun(fleet, plan), plan.notes, flags);
+  }
   const runId = insertRun(plan.spec, plan.items);
   introduce(runId, plan.notes, flags);
   if (detach) return detachFrom(runId, flags);
@@ -56,6 +66,11 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
 export async function resume(id: string, flags: Omit<Amendments, 'stopAt'> & CommonFlags): Promise<void> {
   requirePerson('resume');
   if (readRun(id).status === 'done' && flags.from === undefined) return printOutcome(findRun(id), flags);
+  if (flags.fleet && readRun(id).spec.fleet) {
+    const { resumeRun } = await import('../../run/fleet/submit.ts');
+    await resumeRun(flags.fleet, readRun(id), { ...flags, stopAt: stopTime(flags.stopAt) });
+    return followFleet(readRun(id).id, [], flags);
+  }
   const { held, notes } = await reopenRun(id, { ...flags, stopAt: stopTime(flags.stopAt) });
   introduce(held.runId, notes, flags);
   if (!flags.detach) return driveInForeground(held, flags);
@@ -95,6 +110,13 @@ async function detachFrom(runId: string, flags: CommonFlags): Promise<void> {
   await startDriver(runId);
   if (flags.json) printJson(findRun(runId));
   else print(`It goes on in the background.\nNext: belay logs -f ${runId}`);
+}
+
+async function followFleet(runId: string, notes: readonly string[], flags: CommonFlags): Promise<void> {
+  introduce(runId, [...notes, `The workers of ${flags.fleet?.name} do it, and go on when this command ends.`], flags);
+  if (!flags.detach) await followProgress(runId, flags);
+  printOutcome(findRun(runId), flags);
+  if (flags.detach) process.exitCode = 0;
 }
 
 function planDocument({ spec, items, notes }: Plan): object {

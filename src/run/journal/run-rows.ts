@@ -1,4 +1,5 @@
 // Runs and their items, as they are stored on this machine.
+
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { BelayError } from '../../system/errors.ts';
@@ -8,6 +9,7 @@ import { isAlive, ownProcess, type ProcessId, pidNamespace } from '../../system/
 import { redact } from '../../system/redact.ts';
 import type { ItemStatus, RunStatus } from '../report.ts';
 import type { ItemSpec, RunSpec } from '../spec.ts';
+import { visibleRuns } from './joined-fleet.ts';
 import { type ItemState, StaleEpochError } from './journal.ts';
 import { durably, runStore, runStoreIfPresent } from './schema.ts';
 
@@ -79,24 +81,30 @@ export function insertRun(spec: RunSpec, items: readonly Omit<ItemRow, 'failedSt
 /** Newest first. `open` leaves out those that can want nothing more from a person. */
 export function readRuns(filter: { limit?: number; project?: string; open?: boolean } = {}): RunRow[] {
   const { limit = -1, project = null, open = false } = filter;
+  const [visible, fleet] = visibleRuns();
   const rows = runStoreIfPresent()?.all<StoredRun>(
-    `SELECT ${RUN_COLUMNS} FROM runs WHERE project = coalesce(?, project)
+    `SELECT ${RUN_COLUMNS} FROM runs WHERE project = coalesce(?, project) AND ${visible}
      ${open ? `AND status NOT IN ('done', 'cancelled') AND NOT (status = 'failed' AND dismissed)` : ''}
      ORDER BY rowid DESC LIMIT ?`,
-    ...[project, limit],
+    ...[project, fleet, limit],
   );
   return rows?.map(parseRun) ?? [];
 }
 
 export function runsWithPrefix(prefix: string): RunRow[] {
-  const query = `SELECT ${RUN_COLUMNS} FROM runs WHERE id >= ? AND id < ? || '~'`;
-  return (prefix && runStoreIfPresent()?.all<StoredRun>(query, prefix, prefix).map(parseRun)) || [];
+  const [visible, fleet] = visibleRuns();
+  const query = `SELECT ${RUN_COLUMNS} FROM runs WHERE id >= ? AND id < ? || '~' AND ${visible}`;
+  return (prefix && runStoreIfPresent()?.all<StoredRun>(query, prefix, prefix, fleet).map(parseRun)) || [];
 }
 
 export function readRun(idOrPrefix: string): RunRow {
   const found = runsWithPrefix(idOrPrefix);
   if (found[0] && found.length === 1) return found[0];
-  if (found.length === 0) throw new BelayError(`There is no run "${idOrPrefix}".`, '`belay runs` lists them.');
+  if (found.length === 0)
+    throw new BelayError(
+      `There is no run "${idOrPrefix}".`,
+      "`belay runs` lists them. A fleet's run needs --temporal.",
+    );
   const some = found.slice(0, 5).map((run) => run.id);
   throw new BelayError(`"${idOrPrefix}" fits several runs: ${some.join(', ')}.`, 'Give more of the id.');
 }
@@ -184,10 +192,11 @@ function ownDriver(): string {
 function parseRun({ driver, ...row }: StoredRun): RunRow {
   const owner = driver ? (JSON.parse(driver) as Driver) : undefined;
   const alive = owner !== undefined && isDriving(row.id, owner);
-  const died = row.status === 'running' && !alive;
+  const spec: RunSpec = JSON.parse(row.spec);
+  const died = row.status === 'running' && !alive && spec.fleet === undefined;
   return {
     ...row,
-    spec: JSON.parse(row.spec),
+    spec,
     status: died ? 'interrupted' : row.status,
     reason: died ? 'Its driver died.' : row.reason,
     pid: alive ? owner.pid : null,

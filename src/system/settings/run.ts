@@ -58,6 +58,10 @@ const defaults = {
 };
 
 export const runSettings = {
+  fleet: section({
+    /** How long a worker may be silent before its items go to another. It is read when a run is submitted. */
+    heartbeatSeconds: z._default(z.number().check(z.minimum(3), z.maximum(3600)), 30),
+  }),
   run: section({
     ...defaults,
     /** The same keys for single projects, by the project's folder. */

@@ -1,0 +1,2 @@
+export { belayItem } from './item-workflow.ts';
+export { belayRun } from './run-workflow.ts';

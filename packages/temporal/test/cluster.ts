@@ -1,0 +1,94 @@
+// A Temporal server, a git remote, and machines that each have a home and a clone of their own. All on loopback.
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { createRig, type Running, waitFor } from '../../../src/testing/index.ts';
+import { claudeBinary } from '../../../test/support/claude.ts';
+
+const TEMPORAL = process.env.BELAY_TEST_TEMPORAL ?? 'temporal';
+const PATIENT = { timeoutMs: 120_000 };
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await new Promise((closed) => server.close(closed));
+  return port;
+}
+
+/** The source of a pipeline. `mark(name)` in it counts effects where no journal can. */
+export const flow = (body) => `import { appendFileSync, existsSync } from 'node:fs';
+import { pipeline } from 'belay';
+const mark = (name: string): void => appendFileSync(process.env.MARKS, name + '\\n');
+export default pipeline(async ({ item, agent, shell, ask, sleep, step, merge }) => {
+${body}
+});
+`;
+
+/** `model` answers for every machine, and is also given the name of the one that asks. */
+export async function openCluster({ model = () => undefined, heartbeatSeconds = 30, files } = {}) {
+  const desk = await createRig({ claude: claudeBinary(), files, config: { fleet: { heartbeatSeconds } } });
+  const rigs = [desk];
+  const remote = join(desk.root, 'shop.git');
+  desk.env.MARKS = join(desk.root, 'marks');
+  await desk.git('clone', '--bare', '.', remote);
+  await desk.git('remote', 'add', 'origin', remote);
+
+  const port = await freePort();
+  const address = `127.0.0.1:${port}`;
+  const temporal = (...args) => desk.exec([TEMPORAL, ...args, '--address', address]);
+  let server: Running;
+  async function startServer() {
+    const where = ['--ip', '127.0.0.1', '--port', String(port), '--db-filename', join(desk.root, 'temporal.db')];
+    server = desk.exec([TEMPORAL, 'server', 'start-dev', '--headless', '--log-level', 'error', ...where]);
+    await waitFor(async () => (await temporal('workflow', 'list')).exitCode === 0, PATIENT);
+  }
+  await startServer();
+
+  async function addWorker(name, parallel = 1) {
+    const rig = await createRig({ claude: claudeBinary(), model: (request) => model(request, name) });
+    rigs.push(rig);
+    const clone = join(rig.root, 'clone');
+    await rig.git('clone', remote, clone);
+    const env = { MARKS: desk.env.MARKS, WORKER: name };
+    const worker = {
+      rig,
+      clone,
+      async start() {
+        worker.process = rig.belay(['worker', '--temporal', address, '--parallel', String(parallel)], {
+          cwd: clone,
+          env,
+        });
+        await waitFor(() => worker.said().includes('Working for'), { ...PATIENT, what: worker.said });
+        return worker;
+      },
+      said: () => Object.values(worker.process.output()).join(''),
+    };
+    return worker.start();
+  }
+
+  return {
+    desk,
+    address,
+    addWorker,
+    temporal,
+    async belay(...args) {
+      const { exitCode, stdout, stderr } = await desk.belay([...args, '--temporal', address, '--json']);
+      return { ...(stdout ? JSON.parse(stdout) : {}), exitCode, stderr };
+    },
+    async commit(written) {
+      desk.write(written);
+      await desk.git('add', '--all');
+      await desk.git('commit', '-m', 'Add the pipeline');
+    },
+    onRemote: (...args) => desk.git('-C', remote, ...args),
+    async restartServer() {
+      server.kill('SIGKILL');
+      await server;
+      await startServer();
+    },
+    async close() {
+      for (const rig of rigs.toReversed()) await rig.close();
+    },
+  };
+}

@@ -1,0 +1,130 @@
+// One suite for both journals: the same pipelines and the same commands, on SQLite and on Temporal.
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { belay, marks, stepsOf } from '../../../test/run/support.ts';
+import { openRig } from '../../../test/support/live.ts';
+import { flow, openCluster } from './cluster.ts';
+
+const ENGINES = {
+  async SQLite() {
+    const rig = await openRig();
+    rig.env.MARKS = `${rig.root}/marks`;
+    return {
+      rig,
+      belay: (...args) => belay(rig, ...args),
+      git: rig.git,
+      async crash(id) {
+        const { pid } = await belay(rig, 'runs', id);
+        if (pid) process.kill(pid, 'SIGKILL');
+        await expect.poll(async () => (await belay(rig, 'runs', id)).pid).toBeNull();
+      },
+      async recover(id) {
+        if ((await belay(rig, 'runs', id)).status === 'interrupted') await belay(rig, 'resume', id, '--detach');
+      },
+    };
+  },
+  async Temporal() {
+    const cluster = await openCluster({ heartbeatSeconds: 6 });
+    onTestFinished(cluster.close);
+    let worker = await cluster.addWorker('first', 2);
+    return {
+      rig: cluster.desk,
+      belay: cluster.belay,
+      git: cluster.onRemote,
+      crash: () => worker.rig.close(),
+      async recover() {
+        worker = await cluster.addWorker('next', 2);
+      },
+    };
+  },
+};
+
+describe.each(Object.keys(ENGINES))('on %s', (name) => {
+  async function open(body) {
+    const engine = await ENGINES[name]();
+    engine.rig.write({ 'flow.ts': flow(body) });
+    await engine.rig.git('add', '--all');
+    await engine.rig.git('commit', '-m', 'Add the pipeline');
+    const start = async (...args) => (await engine.belay('run', 'flow.ts', '--detach', ...args)).id;
+    const reaches = async (id, status) => {
+      await expect.poll(async () => (await engine.belay('runs', id)).status).toBe(status);
+      return engine.belay('runs', id);
+    };
+    return { ...engine, start, reaches };
+  }
+
+  test('after a crash only the interrupted step runs again, with every earlier result and file', async () => {
+    const { rig, start, crash, recover, reaches, git } = await open(`
+      const small = await step('small', () => (mark('small'), { n: 1, text: 'é\\u2028' }));
+      const large = await step('large', () => (mark('large'), 'x'.repeat(900_000)));
+      await shell('write')\`echo kept > kept.txt\`;
+      await shell('hang')\`echo hang >> "$MARKS"; test "$(grep -c hang "$MARKS")" -gt 1 || exec sleep 600\`;
+      await step('report', () => mark(\`\${small.n} \${small.text.length} \${large.length}\`));
+      await merge('merge');`);
+    const id = await start();
+    await expect.poll(() => marks(rig)).toContain('hang');
+    await crash(id);
+    await recover(id);
+    await reaches(id, 'done');
+    expect(marks(rig)).toEqual(['small', 'large', 'hang', 'hang', '1 2 900000']);
+    expect(await git('show', `belay/${id}/merged:kept.txt`)).toBe('kept');
+  });
+
+  test('an answer is kept when it comes before its question, or while nothing runs, and the first one wins', async () => {
+    const { rig, belay, start, crash, recover, reaches } = await open(`
+      mark(await ask('first', 'Which?', ['red', 'blue']) + await ask('second', 'And?'));`);
+    const id = await start();
+    await reaches(id, 'parked');
+    await crash(id);
+    const [waiting] = (await belay('queue')).items;
+    expect(waiting).toMatchObject({ kind: 'question', text: 'Which?', choices: ['red', 'blue'], runId: id });
+    expect(await belay('answer', `${id}/second`, ' and green')).toMatchObject({ exitCode: 0 });
+    expect(await belay('answer', waiting.id, 'pink')).toMatchObject({ exitCode: 2 });
+    expect(await belay('answer', waiting.id, 'Blue')).toMatchObject({ exitCode: 0 });
+    expect(await belay('answer', waiting.id, 'red')).toMatchObject({ exitCode: 1 });
+    await recover(id);
+    await reaches(id, 'done');
+    expect(marks(rig).at(-1)).toBe('blue and green');
+  });
+
+  test('cancel stops the step that is at work', async () => {
+    const { rig, belay, start } = await open(`await shell('hang')\`echo $$ >> "$MARKS"; exec sleep 600\`;`);
+    const id = await start();
+    await expect.poll(() => marks(rig)).toHaveLength(1);
+    expect(await belay('cancel', id)).toMatchObject({ status: 'cancelled' });
+    expect(() => process.kill(Number(marks(rig)[0]), 0)).toThrow('ESRCH');
+  });
+
+  test('a failure skips its dependents until it is retried, and a wait wakes by itself', async () => {
+    const { rig, belay, git } = await open(`
+      await sleep('nap', item.id === 'c' ? '3s' : 0);
+      await step('try', () => {
+        mark(item.id);
+        if (item.id === 'a' && !existsSync(process.env.MARKS + '.mended')) throw new Error('Not yet');
+      });
+      await shell('write')\`ls > \${item.id}.txt\`;`);
+    rig.write({ '../tasks.txt': 'A (id: a)\nB (id: b) (after: a)\nC (id: c)' });
+    const args = ['run', 'flow.ts', '--tasks', '../tasks.txt', '--parallel', '2'];
+    const failed = await belay(...args);
+    expect(failed.items.map(({ status }) => status)).toEqual(['failed', 'skipped', 'done']);
+    expect(failed.exitCode).toBe(1);
+    expect((await belay('logs', failed.id, '--item', 'a')).lines.map(({ text }) => text)).toContain('failed: Not yet');
+
+    rig.write({ '../marks.mended': '' });
+    expect(await belay('resume', failed.id, '--failed')).toMatchObject({ status: 'done', exitCode: 0 });
+    expect(await git('show', `belay/${failed.id}/b:b.txt`)).toContain('a.txt');
+    expect(await belay(...args)).toMatchObject({ status: 'done' });
+    expect(marks(rig).sort()).toEqual(['a', 'a', 'b', 'c']);
+  });
+
+  test("--from restores a step's starting commit, and redoes it", async () => {
+    const { belay, git } = await open(`
+      await shell('one')\`echo one >> log.txt\`;
+      await shell('two')\`echo two >> log.txt\`;
+      await ask('go', 'Go on?');`);
+    const { id } = await belay('run', 'flow.ts');
+    const redone = await belay('resume', id, '--from', 'two');
+    expect(stepsOf(redone)).toEqual(['one done', 'two discarded', 'go discarded', 'two done', 'go parked']);
+    const done = await belay('answer', id, 'yes', '--wait');
+    expect(await git('show', `${done.items[0].branch}:log.txt`)).toBe('one\ntwo');
+  });
+});

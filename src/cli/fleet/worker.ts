@@ -1,0 +1,29 @@
+import { callerSession } from '../../attend/authority.ts';
+import { connectFleet } from '../../run/fleet/connect.ts';
+import { findRemote } from '../../run/fleet/remote.ts';
+import { runWorker } from '../../run/fleet/worker.ts';
+import { findCheckout } from '../../run/workspace/origin.ts';
+import { BelayError } from '../../system/errors.ts';
+import { plainText } from '../../system/text.ts';
+import { print } from '../output.ts';
+
+export async function work({ temporal, parallel }: { temporal: string | true; parallel: number }): Promise<void> {
+  if (callerSession()?.runId) throw new BelayError('A step cannot start a worker.');
+  const remote = await findRemote(await findCheckout(process.cwd()));
+  const say = (line: string): void => print(`${new Date().toTimeString().slice(0, 8)}  ${plainText(line)}`);
+  const [drain, halt] = [new AbortController(), new AbortController()];
+  await using fleet = await connectFleet(temporal);
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
+    process.on(signal, () => {
+      say(
+        drain.signal.aborted ? 'Stopping now.' : 'Draining: each item stops after its step. Signal again to stop now.',
+      );
+      (drain.signal.aborted ? halt : drain).abort();
+    });
+  }
+  // A closed pipe ends the output, and must not end the work.
+  process.stdout.removeAllListeners('error').on('error', () => {});
+  await runWorker(fleet, remote, { parallel, drain: drain.signal, halt: halt.signal, say });
+  // A pipeline may have left timers or connections of its own open.
+  setTimeout(() => process.exit(), 1000).unref();
+}

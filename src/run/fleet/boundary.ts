@@ -1,0 +1,81 @@
+// Carries an item's worktree from one machine to another, through the git remote.
+import { existsSync, mkdirSync } from 'node:fs';
+import { asCommitter, git, resolveCommit } from '../../system/git.ts';
+import { currentBase, recordBase } from '../workspace/base.ts';
+import { removeLeftover } from '../workspace/clean.ts';
+import { itemBranch, refsOf } from '../workspace/names.ts';
+import type { Origin } from '../workspace/origin.ts';
+import type { OwnWorktree } from '../workspace/types.ts';
+import { checkpoint, openWorkspace, resetTo } from '../workspace/workspace.ts';
+import { ensureWorktree, worktreePath } from '../workspace/worktree.ts';
+import type { Boundary, ItemRecord } from './protocol.ts';
+import { fetchCommit, push, type Remote } from './remote.ts';
+
+export interface Cargo {
+  /** Steps' starting commits. */
+  commits: string[];
+  /** Large results. */
+  blobs: string[];
+}
+
+/** Pushes the files as they are now to the attempt's own ref. Nothing is pushed if the remote has it all. */
+export async function pushBoundary(
+  remote: Remote,
+  workspace: OwnWorktree,
+  { epoch, last, cargo }: { epoch: number; last: Boundary | undefined; cargo: Cargo },
+): Promise<Boundary | undefined> {
+  const { root, branch, runStart } = workspace;
+  const commit = (await checkpoint(workspace)) ?? runStart;
+  const before = last?.commit ?? runStart;
+  const others = cargo.commits.filter((other) => other !== before);
+  if (commit === before && others.length === 0 && cargo.blobs.length === 0) return last;
+
+  const input = [...new Set(cargo.blobs)].map((blob) => `100644 blob ${blob}\t${blob}\n`).join('');
+  const tree = await git(root, ['mktree'], { input });
+  const parents = [...new Set([commit, ...others, ...(last ? [last.holder] : [])])].flatMap((one) => ['-p', one]);
+  const holder = await git(root, ['commit-tree', tree, ...parents, '-m', 'A step ended'], await asCommitter(root));
+  const ref = `${refsOf(branch)}/attempt/${epoch}`;
+  await push(remote, `+${holder}:${ref}`);
+  await git(root, ['update-ref', ref, holder]);
+  const base = (await currentBase(root, branch)) ?? workspace.base;
+  return { ref, holder, commit, base, conflict: (await resolveCommit(root, `${refsOf(branch)}/conflict`)) ?? null };
+}
+
+export function hasWorktree(repo: string, { runId, item }: ItemRecord): boolean {
+  return existsSync(worktreePath(repo, itemBranch(runId, item.id)));
+}
+
+/** Makes the item's worktree anew: from its last boundary, or else from the run's start and its dependencies. */
+export async function unpackWorktree(
+  remote: Remote,
+  record: ItemRecord,
+  { origin, protect }: { origin: Origin & { start: string }; protect: string[] },
+): Promise<OwnWorktree> {
+  const { repo } = remote;
+  const { runId, item, after, handover } = record;
+  const { boundary } = handover;
+  const branch = itemBranch(runId, item.id);
+  await dropWorktree(repo, runId, branch);
+  for (const { ref, holder } of boundary ? [boundary] : after.map((other) => other.boundary)) {
+    await fetchCommit(remote, ref, holder);
+  }
+  const dependencies = after.map(({ id, boundary }) => ({ name: itemBranch(runId, id), commit: boundary.commit }));
+  // Opened at the base, so that protected files are compared with that and not with the work so far.
+  await ensureWorktree(repo, branch, boundary?.base ?? origin.start, boundary ? [] : dependencies);
+  const opened = (await openWorkspace(origin, { runId, itemId: item.id, protect })) as OwnWorktree;
+  const workspace = { ...opened, base: (boundary && record.state.workspace?.base) || opened.base };
+  if (!boundary) return workspace;
+  await recordBase(repo, branch, workspace.base);
+  await resetTo(workspace, boundary.commit);
+  if (boundary.conflict && (await resolveCommit(repo, boundary.conflict))) {
+    await git(repo, ['update-ref', `${refsOf(branch)}/conflict`, boundary.conflict]);
+  }
+  mkdirSync(workspace.cwd, { recursive: true });
+  return workspace;
+}
+
+/** Removes this machine's copy. What counts is on the remote. */
+export async function dropWorktree(repo: string, runId: string, branch: string): Promise<void> {
+  const tip = await resolveCommit(repo, `refs/heads/${branch}`);
+  if (tip) await removeLeftover({ repo, runId, branch, tip, worktree: null }, { backups: false });
+}

@@ -1,0 +1,103 @@
+// Copies a fleet's run into this machine's run store.
+
+import { dropCopies } from '../journal/joined-fleet.ts';
+import type { ItemState } from '../journal/journal.ts';
+import { readItems } from '../journal/run-rows.ts';
+import { runStore } from '../journal/schema.ts';
+import { appendLog } from '../journal/sqlite-journal.ts';
+import type { Boundary, Fleet, ItemRecord, RunRecord } from './protocol.ts';
+
+const AT_ONCE = 8;
+
+/** How much of an item has been copied. */
+export type CopiedState = ItemState & { copied?: { version: number; logged: number; boundary?: Boundary } };
+
+/** Reads only the items that have changed, or are at work. */
+export async function copyRun(fleet: Fleet, runId: string): Promise<void> {
+  const askedAt = Date.now();
+  const run = await fleet.readRun(runId);
+  if (!run) return dropCopies(runId);
+  const versions = new Map(
+    readItems(runId).map(({ spec, state }) => [spec.id, (state as CopiedState).copied?.version]),
+  );
+  const due = run.items.filter(
+    ({ spec, status, version }) => status === 'running' || version > (versions.get(spec.id) ?? 0),
+  );
+  const records: ItemRecord[] = [];
+  const readNext = async (): Promise<void> => {
+    for (let next = due.pop(); next; next = due.pop()) {
+      const record = await fleet.readItem(runId, next.spec.id, next.status === 'done');
+      if (record) records.push(record);
+    }
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, readNext));
+  runStore().transaction(() => {
+    if (writeRun(fleet.name, run, askedAt)) writeItems(run, records);
+  });
+}
+
+/** False if another process has stored a later look. */
+function writeRun(
+  fleet: string,
+  { runId, spec, status, reason, startedAt, endedAt }: RunRecord,
+  askedAt: number,
+): boolean {
+  const { changes } = runStore().run(
+    `INSERT INTO runs (id, project, spec, status, reason, epoch, started_at, ended_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+     ON CONFLICT (id) DO UPDATE SET spec = excluded.spec, status = excluded.status, reason = excluded.reason,
+       epoch = excluded.epoch, ended_at = excluded.ended_at, dismissed = dismissed AND status = excluded.status
+     WHERE excluded.epoch >= epoch OR epoch > ?`,
+    ...[
+      runId,
+      spec.project,
+      JSON.stringify({ ...spec, fleet }),
+      status,
+      reason,
+      askedAt,
+      startedAt,
+      endedAt,
+      Date.now(),
+    ],
+  );
+  return changes > 0;
+}
+
+function writeItems({ runId, items }: RunRecord, records: readonly ItemRecord[]): void {
+  const store = runStore();
+  for (const [position, { spec, status, reason }] of items.entries()) {
+    store.run(
+      `INSERT INTO items (run, id, position, spec, status, reason) VALUES (?, ?, ?, ?, ?, ?)
+       ON CONFLICT (run, id) DO UPDATE SET status = excluded.status, reason = excluded.reason`,
+      ...[runId, spec.id, position, JSON.stringify(spec), status, reason],
+    );
+  }
+  const seen = new Map(
+    readItems(runId).map(({ spec, state }) => [spec.id, (state as CopiedState).copied?.logged ?? 0]),
+  );
+  const lines = records.flatMap(({ item, log, logged }) => {
+    const fresh = logged - (seen.get(item.id) ?? 0);
+    return fresh > 0 ? log.slice(-fresh).map((line) => ({ itemId: item.id, line })) : [];
+  });
+  for (const { itemId, line } of lines.sort((a, b) => a.line.at - b.line.at)) appendLog(runId, itemId, line);
+
+  for (const { item, state, version, logged, handover, entries, answers } of records) {
+    const key = [runId, item.id];
+    const copy: CopiedState = { ...state, copied: { version, logged, boundary: handover.boundary } };
+    store.run('UPDATE items SET state = ? WHERE run = ? AND id = ?', JSON.stringify(copy), ...key);
+    for (const entry of entries) {
+      store.run(
+        'INSERT OR REPLACE INTO entries (run, item, seq, status, usd, entry) VALUES (?, ?, ?, ?, ?, ?)',
+        ...[...key, entry.seq, entry.state.status, entry.spend?.usd ?? 0, JSON.stringify(entry)],
+      );
+    }
+    for (const { step, parkId, text } of answers.filter((answer) => answer.parkId !== null)) {
+      store.run(
+        'INSERT OR IGNORE INTO answers (run, item, step, park, text) VALUES (?, ?, ?, ?, ?)',
+        ...key,
+        step,
+        parkId,
+        text,
+      );
+    }
+  }
+}

@@ -1,0 +1,71 @@
+// The git remote through which a fleet's machines share their work.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BelayError } from '../../system/errors.ts';
+import { git, gitList, resolveCommit } from '../../system/git.ts';
+import { tildePath } from '../../system/paths.ts';
+import { lockRepository } from '../workspace/locks.ts';
+import { safeName } from '../workspace/names.ts';
+
+export interface Remote {
+  repo: string;
+  name: string;
+  /** The task queue of this repository's workers. */
+  queue: string;
+}
+
+export const PUSH = ['push', '--quiet', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
+const RETRY_MS = [200, 1000, 4000];
+
+/** `origin`, or else the only remote. */
+export async function findRemote(repo: string | null | undefined): Promise<Remote> {
+  if (!repo)
+    throw new BelayError('A fleet works on a git repository, and this folder is not in one.', 'Run it in a clone.');
+  const names = await gitList(repo, ['remote']);
+  const name = names.length === 1 ? names[0] : names.find((one) => one === 'origin');
+  if (!name) {
+    throw new BelayError(
+      `${tildePath(repo)} has no remote named origin.`,
+      'Add one that every worker can fetch from and push to: `git remote add origin URL`.',
+    );
+  }
+  // The last part of the URL is the same over ssh and https, and holds no credential.
+  const project = (await git(repo, ['remote', 'get-url', name]))
+    .replace(/\/*(\.git)?\/*$/, '')
+    .split(/[/:]/)
+    .at(-1);
+  return { repo, name, queue: process.env.TEMPORAL_TASK_QUEUE || `belay-${safeName(project ?? '')}` };
+}
+
+export function startRef(runId: string): string {
+  return `refs/belay/${runId}/start.commit`;
+}
+
+export async function push({ repo, name }: Remote, ...refspecs: string[]): Promise<void> {
+  await persisting(() => git(repo, [...PUSH, name, ...refspecs]));
+}
+
+/** The remote's refs that match, with their commits. */
+export async function remoteRefs({ repo, name }: Remote, pattern: string): Promise<Map<string, string>> {
+  const rows = await persisting(() => gitList(repo, ['ls-remote', name, pattern]));
+  return new Map(rows.map((row) => row.split('\t').reverse() as [string, string]));
+}
+
+/** Gets `commit`, which the remote's `ref` holds, unless it is here already. */
+export async function fetchCommit({ repo, name }: Remote, ref: string, commit: string): Promise<void> {
+  // A fetch reads every worktree's HEAD, and a commit is whole only once its fetch has ended.
+  using _lock = await lockRepository(repo, 'worktrees');
+  if (await resolveCommit(repo, commit)) return;
+  const quietly = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
+  await persisting(() => git(repo, ['fetch', ...quietly, name, `+${ref}:refs/belay/fetched`]));
+}
+
+async function persisting<T>(reach: () => Promise<T>): Promise<T> {
+  for (const wait of RETRY_MS) {
+    try {
+      return await reach();
+    } catch {
+      await sleep(wait);
+    }
+  }
+  return reach();
+}

@@ -1,0 +1,94 @@
+// Starts a run on a fleet, or takes one up again.
+import { randomBytes } from 'node:crypto';
+import { relative } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { readConfig } from '../../system/config.ts';
+import { BelayError, UsageError } from '../../system/errors.ts';
+import { resolveCommit, tryGit } from '../../system/git.ts';
+import { tildePath } from '../../system/paths.ts';
+import { type RunRow, readItems } from '../journal/run-rows.ts';
+import type { Plan } from '../plan.ts';
+import { type Amendments, amendSpec, itemWithStep } from '../reopen.ts';
+import { findItem } from '../runs.ts';
+import type { RunSpec } from '../spec.ts';
+import { itemBranch, refsOf } from '../workspace/names.ts';
+import { type CopiedState, copyRun } from './copy.ts';
+import type { Boundary, Fleet, NewRun } from './protocol.ts';
+import { findRemote, push, type Remote, startRef } from './remote.ts';
+
+// Half of Temporal's limit on a payload: the items' states are added to it as they run.
+const PACKED_LIMIT = 1024 * 1024;
+
+export async function submitRun(fleet: Fleet, plan: Plan): Promise<string> {
+  const { spec } = plan;
+  await refuseUnfit(spec);
+  const remote = await findRemote(spec.origin.repo);
+  const runId = `r${randomBytes(4).toString('hex').slice(1)}`;
+  const items = plan.items.map((item) => item.spec);
+  if (gzipSync(JSON.stringify([spec, items])).length > PACKED_LIMIT) {
+    throw new BelayError('A fleet run takes at most 1 MB of compressed text, and this has more.', 'Split the list.');
+  }
+  await push(remote, `${spec.origin.start}:${startRef(runId)}`);
+  const done: NewRun['done'] = [];
+  for (const { spec: item, status, reason, state } of plan.items) {
+    if (status === 'done')
+      done.push({ id: item.id, reason, boundary: await boundaryOf(remote, itemBranch(runId, item.id), state) });
+  }
+  const { heartbeatSeconds } = readConfig().fleet;
+  const origin = { ...spec.origin, leftOut: [] };
+  await fleet.submit(remote.queue, { runId, spec: { ...spec, origin }, items, done, heartbeatSeconds });
+  await copyRun(fleet, runId);
+  return runId;
+}
+
+export async function resumeRun(fleet: Fleet, run: RunRow, changes: Amendments): Promise<void> {
+  const items = readItems(run.id);
+  const only = changes.item === undefined ? null : findItem(items, changes.item).spec.id;
+  const from =
+    changes.from === undefined
+      ? null
+      : { step: changes.from, item: itemWithStep(run, changes.from, only ?? undefined) };
+  const rewound = from && findItem(items, from.item).status;
+  if (run.status === 'cancelled' || run.status === 'done' || rewound === 'done') {
+    throw new BelayError(
+      'On a fleet, what is done or cancelled cannot be taken up again.',
+      'Start a new run, with --redo.',
+    );
+  }
+  if (rewound === 'running') throw new BelayError('That item is at work.', 'Use --from once it has parked or failed.');
+  const { usd, turns, minutes, failed = false } = changes;
+  const spec = { ...amendSpec(run.spec, changes), fleet: undefined };
+  await fleet.resume(run.id, { spec, limits: { usd, turns, minutes }, failed, only, from });
+  await copyRun(fleet, run.id);
+}
+
+async function refuseUnfit({ origin, pane, session, pipeline }: RunSpec): Promise<void> {
+  if (pane || session || (origin.repo && origin.inPlace)) {
+    throw new UsageError(
+      '--here, --pane, --mirror, --resume and --fork are for this machine, and do not go with --temporal.',
+    );
+  }
+  if (!pipeline || !origin.repo) return;
+  const path = relative(origin.repo, pipeline);
+  const committed = await tryGit(origin.repo, ['rev-parse', '--verify', `${origin.start}:${path}`]);
+  const onDisk = await tryGit(origin.repo, ['hash-object', '--', pipeline]);
+  if (committed.ok && committed.stdout === onDisk.stdout) return;
+  throw new BelayError(
+    `Workers load the pipeline from the run's commit, which does not have ${tildePath(pipeline)} as it is now.`,
+    'Commit it in this repository, or add --dirty.',
+  );
+}
+
+/** The work of an item that an earlier run did, for its dependents to start from. */
+async function boundaryOf(
+  remote: Remote,
+  branch: string,
+  { copied, workspace }: CopiedState,
+): Promise<Boundary | null> {
+  if (copied) return copied.boundary ?? null;
+  const commit = workspace?.branch && (await resolveCommit(remote.repo, `refs/heads/${workspace.branch}`));
+  if (!commit) return null;
+  const ref = `${refsOf(branch)}/attempt/0`;
+  await push(remote, `${commit}:${ref}`);
+  return { ref, holder: commit, commit, base: commit, conflict: null };
+}

@@ -1,0 +1,157 @@
+// One worker's turn at one item: bring its worktree here, run its pipeline, and leave its work on the remote.
+import { existsSync, symlinkSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { BelayError } from '../../system/errors.ts';
+import { endFamily } from '../../system/family.ts';
+import { git } from '../../system/git.ts';
+import { projectOf } from '../../system/project.ts';
+import { redact } from '../../system/redact.ts';
+import { clip } from '../../system/text.ts';
+import { servicesWith } from '../driver/drive.ts';
+import { familyTag } from '../pipeline/digest.ts';
+import { explainError } from '../pipeline/explain.ts';
+import { pipelineOf } from '../pipeline/load.ts';
+import { rewindTo } from '../pipeline/rewind.ts';
+import { type ItemOutcome, runItem } from '../pipeline/run-item.ts';
+import type { RunServices } from '../pipeline/scope.ts';
+import type { RunSpec } from '../spec.ts';
+import { lockRepository } from '../workspace/locks.ts';
+import { mergeWork } from '../workspace/merge.ts';
+import { itemBranch } from '../workspace/names.ts';
+import type { OwnWorktree } from '../workspace/types.ts';
+import { ensureWorktree, worktreePath } from '../workspace/worktree.ts';
+import { dropWorktree, hasWorktree, unpackWorktree } from './boundary.ts';
+import { FleetJournal } from './fleet-journal.ts';
+import type { Attempt, ItemRecord } from './protocol.ts';
+import { fetchCommit, PUSH, type Remote, remoteRefs, startRef } from './remote.ts';
+import { remoteTarget, revokePermits } from './remote-target.ts';
+import { withPortableSessions } from './sessions.ts';
+
+export interface Worker {
+  /** The same after a restart, and different for each clone and home. */
+  host: string;
+  remote: Remote;
+  /** Items stop at the end of their step. */
+  drain: AbortSignal;
+  /** Items stop now. */
+  halt: AbortSignal;
+}
+
+const NOBODY_TO_ASK =
+  'This is not allowed in advance, and nobody can approve it here. Go on without it if you can. If you cannot, use the ask tool to say what you need.';
+
+export async function workOnItem(worker: Worker, attempt: Attempt, record: ItemRecord): Promise<ItemOutcome> {
+  const { remote, host, drain } = worker;
+  const { runId, item, handover } = record;
+  const branch = itemBranch(runId, item.id);
+  const stop = new AbortController();
+  const signal = AbortSignal.any([attempt.signal, worker.halt, stop.signal]);
+  // An earlier attempt that was cut off may still be winding down on this machine.
+  using _lock = await lockRepository(remote.repo, branch, signal);
+  if ((await attempt.write({ entries: [], log: [] })) === 'stale') return { status: 'interrupted' };
+  if (record.entries.some(({ candidate, state }) => candidate && state.status !== 'done')) {
+    await revokePermits(remote, branch);
+  }
+  await fetchCommit(remote, startRef(runId), record.spec.origin.start ?? '');
+  const spec = await localSpec(record, remote.repo);
+  await endWhatWasLeft(record, handover.host === host);
+
+  let workspace = record.state.workspace as OwnWorktree | undefined;
+  if (!workspace || handover.host !== host || !hasWorktree(remote.repo, record)) {
+    const origin = { ...spec.origin, start: spec.origin.start ?? '' };
+    const protect = [
+      ...spec.protect,
+      ...(record.spec.pipeline ? [moved(record.spec, record.spec.pipeline, remote.repo)] : []),
+    ];
+    const unpacked = await unpackWorktree(remote, record, { origin, protect }).catch(unlessPassing);
+    if ('status' in unpacked) return unpacked;
+    workspace = unpacked;
+    record.state = { workspace, prepared: !spec.setup };
+    handover.host = host;
+    for (const session of handover.sessions) if (session.busy) session.host = null;
+  }
+  const pipeline = await pipelineOf(spec).catch((error) =>
+    failed({ status: 'failed', reason: explainError(error), fatal: true }),
+  );
+  if ('status' in pipeline) return pipeline;
+
+  const setting = { attempt, record, remote, workspace, isDraining: () => drain.aborted, stop: () => stop.abort() };
+  const journal = new FleetJournal(setting);
+  await journal.writeState(record.state);
+  if (record.rewind) {
+    const live = record.entries.some(({ name, state }) => name === record.rewind && state.status !== 'discarded');
+    if (live) await rewindTo(journal, record.rewind);
+    await journal.flush({ rewound: true, boundary: true });
+  }
+  const local = servicesWith({ ask: async () => ({ allow: false, reason: NOBODY_TO_ASK }), personResponded() {} });
+  const services: RunServices = {
+    ...local,
+    runAgent: withPortableSessions(local.runAgent, journal, host),
+    mergeWork: (place, request) =>
+      journal.whileMerging(() => mergeWork(place, request, remoteTarget(remote, branch, attempt))),
+  };
+  if (drain.aborted) return { status: 'interrupted' };
+  const outcome = await runItem({ runId, spec, item, pipeline, journal, after: [], services, signal });
+  if (outcome.status === 'done' || outcome.status === 'failed') await publish(remote, workspace, journal);
+  if (outcome.status === 'done') await dropWorktree(remote.repo, runId, branch);
+  return outcome.status === 'failed' ? failed(outcome) : outcome;
+}
+
+/** The run as it would have been started in this clone. */
+async function localSpec({ runId, spec }: ItemRecord, repo: string): Promise<RunSpec> {
+  const origin = { ...spec.origin, repo, cwd: moved(spec, spec.origin.cwd, repo) };
+  const pipeline = spec.pipeline && moved(spec, spec.pipeline, await checkOutStart(repo, runId, origin.start ?? ''));
+  const mcpConfigs = spec.mcpConfigs.map((path) => moved(spec, path, repo));
+  return { ...spec, project: projectOf(repo), origin, pipeline, mcpConfigs };
+}
+
+/** A path in the checkout that the run was submitted from, as a path in `root`. */
+function moved({ origin }: RunSpec, path: string, root: string): string {
+  const inside = relative(origin.repo ?? '', path);
+  return inside.startsWith('../') ? path : join(root, inside);
+}
+
+/** The pipeline is loaded from the run's own commit, where no agent works. It may import the clone's packages. */
+async function checkOutStart(repo: string, runId: string, start: string): Promise<string> {
+  const branch = `belay/${runId}/start.checkout`;
+  using _lock = await lockRepository(repo, branch);
+  const root = worktreePath(repo, branch);
+  await ensureWorktree(repo, branch, start);
+  const [theirs, ours] = [join(repo, 'node_modules'), join(root, '..', 'node_modules')];
+  if (existsSync(theirs) && !existsSync(ours)) symlinkSync(theirs, ours);
+  return root;
+}
+
+/** A pid from another machine means nothing here. */
+async function endWhatWasLeft({ runId, item, entries }: ItemRecord, ranHere: boolean): Promise<void> {
+  if (ranHere) await endFamily({ tag: familyTag(runId, item.id, null) });
+  for (const entry of entries.filter(({ state }) => state.status === 'started')) {
+    if (ranHere)
+      await endFamily({ tag: familyTag(runId, item.id, entry.name), known: entry.command ? [entry.command] : [] });
+    if (ranHere && entry.process) await (await import('../agent/run.ts')).endLeftovers(entry.process);
+    if (entry.process && entry.spend) entry.spend.estimated = true;
+    Object.assign(entry, { process: undefined, command: undefined });
+  }
+}
+
+/** Work that has not been merged gets its branch on the remote, where people can see it. */
+async function publish(remote: Remote, { root, branch, base }: OwnWorktree, journal: FleetJournal): Promise<void> {
+  const head = await git(root, ['rev-parse', 'HEAD']);
+  const { entries } = await journal.read();
+  if (head === base || entries.some(({ candidate, state }) => candidate === head && state.status === 'done')) return;
+  const ref = `refs/heads/${branch}`;
+  const seen = (await remoteRefs(remote, ref)).get(ref) ?? '';
+  // The epoch is checked after that look, so a worker that was cut off meanwhile fails either here or on the lease.
+  await journal.flush();
+  await git(root, [...PUSH, `--force-with-lease=${ref}:${seen}`, remote.name, `${head}:${ref}`]);
+}
+
+/** An error with a mend is the item's own. Any other may pass, or spare another worker. */
+function unlessPassing(error: unknown): ItemOutcome {
+  if (error instanceof BelayError && error.mend) return failed({ status: 'failed', reason: explainError(error) });
+  throw error;
+}
+
+function failed(outcome: Extract<ItemOutcome, { status: 'failed' }>): ItemOutcome {
+  return { ...outcome, reason: clip(redact(outcome.reason), 2000) };
+}

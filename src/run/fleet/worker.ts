@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { messageOf } from '../../system/errors.ts';
+import { readText, unlessMissing, writeAtomic } from '../../system/files.ts';
+import { ensureFolder } from '../../system/paths.ts';
+import { redact } from '../../system/redact.ts';
+import { oneLine } from '../../system/text.ts';
+import { markDriver } from '../../watch/steps.ts';
+import { StaleEpochError } from '../journal/journal.ts';
+import type { ItemOutcome } from '../pipeline/run-item.ts';
+import { digest } from '../workspace/names.ts';
+import type { Attempt, Fleet } from './protocol.ts';
+import type { Remote } from './remote.ts';
+import { type Worker, workOnItem } from './work-item.ts';
+
+export interface WorkerOptions extends Pick<Worker, 'drain' | 'halt'> {
+  parallel: number;
+  say(line: string): void;
+}
+
+/** Works on the items of this repository's fleet runs, until it has drained. */
+export async function runWorker(fleet: Fleet, remote: Remote, options: WorkerOptions): Promise<void> {
+  const { parallel, drain, halt, say } = options;
+  const worker: Worker = { host: digest(`${homeId()}\0${remote.repo}`, 12), remote, drain, halt };
+  const work = async (attempt: Attempt): Promise<ItemOutcome> => {
+    const record = await attempt.read();
+    const tell = (news: string): void => say(`${record.runId} ${oneLine(record.item.id, 60)}: ${news}`);
+    tell('taken');
+    try {
+      const outcome = await workOnItem(worker, attempt, record);
+      tell(outcome.status);
+      return outcome;
+    } catch (error) {
+      const cause = oneLine(redact(messageOf(error)), 1000);
+      tell(error instanceof StaleEpochError ? 'another worker has taken it over' : `given back: ${cause}`);
+      if (error instanceof StaleEpochError || attempt.signal.aborted || halt.aborted) return { status: 'interrupted' };
+      throw new Error(cause);
+    }
+  };
+  const onReady = (): void =>
+    say(`Working for ${fleet.name} on the task queue ${remote.queue}, ${parallel} at a time.`);
+  // What descends from a driver is not a person, and cannot answer or start a run.
+  const unmark = markDriver('fleet');
+  try {
+    await fleet.serve({ queue: remote.queue, parallel, drain, work, onReady });
+  } finally {
+    unmark();
+  }
+}
+
+/** Host names repeat in containers, so a worker goes by a random id that lives as long as its sessions do. */
+function homeId(): string {
+  const path = join(ensureFolder(), 'worker-id');
+  if (!unlessMissing(() => readText(path))) writeAtomic(path, randomUUID());
+  return readText(path);
+}

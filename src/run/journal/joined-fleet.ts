@@ -1,0 +1,40 @@
+// A command that is given --temporal copies the fleet's runs into the run store, so that every view reads them like
+// any other run. The copies are hidden from all other processes, in which nothing would keep them true.
+import type { Answer } from './journal.ts';
+import { runStoreIfPresent } from './schema.ts';
+
+export interface JoinedFleet {
+  name: string;
+  /** The flag that reaches it, for the commands that belay suggests. */
+  flag: string;
+  /** False if that wait has been answered already. */
+  answer(runId: string, itemId: string, answer: Omit<Answer, 'id'>): Promise<boolean>;
+  cancel(runId: string): Promise<void>;
+}
+
+let joined: JoinedFleet | undefined;
+
+export function setJoinedFleet(fleet: JoinedFleet | undefined): void {
+  joined = fleet;
+}
+
+/** The fleet that has this run; undefined for a run of this machine. */
+export function fleetOf(run: { spec: { fleet?: string } }): JoinedFleet | undefined {
+  return run.spec.fleet === undefined ? undefined : joined;
+}
+
+/** An SQL condition on `runs`, and its one parameter. */
+export function visibleRuns(): [condition: string, fleet: string] {
+  return [`coalesce(spec ->> 'fleet', '') IN ('', ?)`, joined?.name ?? ''];
+}
+
+/** Drops the copies of one run or of all. The next command with --temporal makes them again. */
+export function dropCopies(runId: string | null = null): void {
+  const copies = `SELECT id FROM runs WHERE spec ->> 'fleet' IS NOT NULL AND id = coalesce(?, id)`;
+  const store = runStoreIfPresent();
+  store?.transaction(() => {
+    for (const table of ['items', 'entries', 'answers', 'log'])
+      store.run(`DELETE FROM ${table} WHERE run IN (${copies})`, runId);
+    store.run(`DELETE FROM runs WHERE id IN (${copies})`, runId);
+  });
+}
