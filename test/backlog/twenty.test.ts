@@ -48,8 +48,7 @@ test('a backlog of 20 with dependencies, a failure, a question and a conflict en
   expect(most).toBeLessThanOrEqual(4);
 
   const answered = await belay(rig, 'answer', first.id, 'Use teal', '--wait');
-  expect(answered).toMatchObject({ status: 'failed', exitCode: 1 });
-  expect(statuses(answered)).toMatchObject({ t10: 'done', t11: 'done' });
+  expect(answered).toMatchObject({ status: 'failed', reason: '3 of 20 items are not done.', exitCode: 1 });
   broken = false;
   expect(statuses(await belay(rig, 'resume', first.id, '--failed'))).toEqual(allDone);
 

@@ -42,9 +42,10 @@ function fleetOn(connection: Connection, config: ClientConnectConfig): Fleet {
   const standIn = async (workflow: WorkflowHandle): Promise<void> => {
     const [{ taskQueue }, { serveWorkflows }] = await Promise.all([workflow.describe(), import('./workers.ts')]);
     if (standIns.has(taskQueue) || closing.signal.aborted) return;
+    // With no cache, no workflow is left waiting for this process once it has gone.
     standIns.set(
       taskQueue,
-      serveWorkflows(config, taskQueue, closing.signal).catch(() => {}),
+      serveWorkflows(config, taskQueue, closing.signal, 0).catch(() => {}),
     );
   };
 

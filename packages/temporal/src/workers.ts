@@ -19,7 +19,7 @@ Runtime.install({
 });
 
 /** Runs a task queue's workflows, and no item, until `stop` aborts. */
-export async function serveWorkflows(config: ClientConnectConfig, taskQueue: string, stop: AbortSignal): Promise<void> {
+export async function serveWorkflows(config: ClientConnectConfig, taskQueue: string, stop: AbortSignal, maxCachedWorkflows = 200): Promise<void> {
   await runUntil(stop, config, (common) =>
     Worker.create({
       ...common,
@@ -27,7 +27,7 @@ export async function serveWorkflows(config: ClientConnectConfig, taskQueue: str
       workflowBundle: { codePath: fileURLToPath(new URL('./workflows.js', import.meta.url)) },
       // How long a workflow waits for the worker that has it cached, which may be dead.
       stickyQueueScheduleToStartTimeout: 2000,
-      maxCachedWorkflows: 200,
+      maxCachedWorkflows,
     }),
   );
 }

@@ -1,0 +1,171 @@
+import { appendFileSync, cpSync, existsSync, symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { bytesUnder, marks, stepsOf, submit } from '../../../test/run/support.ts';
+import { bash, openRig } from '../../../test/support/live.ts';
+import { flow, openCluster } from './cluster.ts';
+
+async function open(body, options) {
+  const cluster = await openCluster(options);
+  onTestFinished(cluster.close);
+  await cluster.commit({ 'flow.ts': flow(body) });
+  return cluster;
+}
+
+const list = (count) => Array.from({ length: count }, (_, n) => `Job (id: i${n})`).join('\n');
+const statusOf = (cluster, id) => async () => (await cluster.belay('runs', id)).status;
+
+test('30 items land once each while a worker is killed, one is frozen, and the server is restarted', { timeout: 1_500_000 }, async () => {
+  const workers = {};
+  const struck = {};
+  const built = { killed: 0, frozen: 0 };
+  const model = ({ text, toolResults }, worker) => {
+    const [, step, id] = [...text.matchAll(/(Plan|Build) <(\w+)>/g)].at(-1);
+    if (toolResults.length === 0) appendFileSync(cluster.desk.env.MARKS, `${id} ${step} begun\n`);
+    if (step === 'Plan') return submit(`the plan for ${id}`);
+    if (!toolResults.some((result) => result.text.includes('wrote'))) return bash(`echo ${id} >> ${id}.txt; echo wrote`);
+    // In the middle of a step, with an edit made that no boundary holds.
+    if (++built[worker] === 2) {
+      struck[worker] = id;
+      workers[worker].process.kill(worker === 'killed' ? 'SIGKILL' : 'SIGSTOP');
+    }
+    return submit();
+  };
+  const cluster = await open(
+    `await agent('plan', { prompt: \`Plan <\${item.id}>\`, tools: ['Read'] });
+     mark(\`\${item.id} Plan finished\`);
+     await agent('build', { prompt: \`Build <\${item.id}>\`, resume: 'plan', allow: ['Bash'] });
+     mark(\`\${item.id} Build finished\`);
+     await merge('merge', { until: \`echo \${item.id} merge begun >> "$MARKS"\` });
+     mark(\`\${item.id} merge finished\`);`,
+    { model, heartbeatSeconds: 20 },
+  );
+  for (const name of ['killed', 'frozen', 'sound']) workers[name] = await cluster.addWorker(name);
+  cluster.desk.write({ '../tasks.txt': `${list(29)}\nLast (id: i29) (after: i0, i28)` });
+  const { id } = await cluster.belay('run', 'flow.ts', '--tasks', '../tasks.txt', '--detach');
+  const long = { timeout: 1_200_000, interval: 1000 };
+
+  await expect.poll(() => marks(cluster.desk).includes(`${struck.frozen} Build finished`), long).toBe(true);
+  workers.frozen.process.kill('SIGCONT');
+  await cluster.restartServer();
+  await expect.poll(() => new Set(marks(cluster.desk).filter((mark) => /merge finished/.test(mark))).size, long).toBe(30);
+  await expect.poll(statusOf(cluster, id)).toBe('done');
+
+  const all = marks(cluster.desk);
+  const finishedBefore = (mark, at) => all.slice(0, at).includes(mark.replace(/begun$/, 'finished'));
+  expect(all.filter((mark, at) => mark.endsWith('begun') && finishedBefore(mark, at))).toEqual([]);
+  const landed = await cluster.onRemote('log', '--format=', '--numstat', `belay/${id}/merged`, '--', '*.txt');
+  expect(landed.split('\n').sort()).toEqual(Array.from({ length: 30 }, (_, n) => `1\t0\ti${n}.txt`).sort());
+
+  // Whoever took over had neither session, and was told what it had found.
+  const elsewhere = [...workers.sound.rig.model.requests, ...workers.frozen.rig.model.requests];
+  const takeover = elsewhere.find(({ latest }) => latest.includes(`Build <${struck.killed}>`));
+  expect(takeover.latest).toMatch(new RegExp(`another machine.*the plan for ${struck.killed}`, 's'));
+  expect(workers.frozen.said().split(`${struck.frozen}: taken`)[1]).toMatch(/i\d+: done/);
+});
+
+test('a worker that was cut off in the middle of its push cannot land it, nor write to the journal', async () => {
+  const cluster = await open(
+    `await shell('write')\`echo work > work.txt\`;
+     await merge('merge', { until: 'test "$WORKER" = first' });`,
+    { heartbeatSeconds: 6 },
+  );
+  const first = await cluster.addWorker('first');
+  const [held, released] = ['held', 'released'].map((name) => join(first.rig.root, name));
+  const git = (await first.rig.exec(['sh', '-c', 'command -v git'])).stdout.trim();
+  const slowPush = `case "$*" in *--atomic*) touch ${held}; until [ -e ${released} ]; do sleep 0.1; done;; esac`;
+  first.rig.write({ [join(first.rig.bin, 'git')]: `#!/bin/sh\n${slowPush}\nexec ${git} "$@"\n` });
+  const { id } = await cluster.belay('run', 'flow.ts', '--detach');
+  await expect.poll(() => existsSync(held)).toBe(true);
+  first.process.kill('SIGSTOP');
+
+  await cluster.addWorker('second');
+  await expect.poll(statusOf(cluster, id)).toBe('parked');
+  const before = await cluster.belay('runs', id);
+  first.rig.write({ [released]: '' });
+  first.process.kill('SIGCONT');
+  await expect.poll(first.said).toMatch(/taken it over|interrupted|given back/);
+  expect(await cluster.onRemote('branch', '--list', 'belay/*')).toBe('');
+  expect(await cluster.belay('runs', id)).toEqual(before);
+});
+
+test('a parked item holds no worker, and SIGTERM lets a step finish and hands the item on', async () => {
+  const cluster = await open(`
+    if (item.id === 'i0') return void (await ask('go', 'Go on?'));
+    await shell('slow')\`echo "slow on $WORKER" >> "$MARKS"; until [ -e "$MARKS.go" ]; do sleep 0.1; done; echo a > a.txt\`;
+    await shell('next')\`echo "$(cat a.txt) on $WORKER" >> "$MARKS"\`;`);
+  const first = await cluster.addWorker('first');
+  cluster.desk.write({ '../tasks.txt': list(2) });
+  const { id } = await cluster.belay('run', 'flow.ts', '--tasks', '../tasks.txt', '--parallel', '1', '--detach');
+  await expect.poll(() => marks(cluster.desk)).toEqual(['slow on first']);
+  first.process.kill('SIGTERM');
+  await expect.poll(first.said).toContain('Draining');
+  cluster.desk.write({ '../marks.go': '' });
+  expect(await first.process).toMatchObject({ exitCode: 0 });
+
+  await cluster.addWorker('second');
+  await expect.poll(statusOf(cluster, id)).toBe('parked');
+  expect(marks(cluster.desk)).toEqual(['slow on first', 'a on second']);
+  expect((await cluster.desk.json(['runs'])).runs).toEqual([]);
+
+  const board = await cluster.desk.terminal(['belay', '--temporal', cluster.address]);
+  await board.waitForScreen('Go on?');
+  const web = cluster.desk.belay(['web', '--temporal', cluster.address]);
+  await expect.poll(() => web.output().stdout).toMatch(/http:\S+/);
+  const url = new URL(/http:\S+/.exec(web.output().stdout)[0]);
+  const headers = { authorization: `Bearer ${/[\w-]{20,}/.exec(url.search + url.hash)[0]}` };
+  const { runs } = await (await fetch(new URL('/api/runs', url), { headers })).json();
+  expect(runs).toMatchObject([{ id, status: 'parked' }]);
+});
+
+test("a run's total holds across workers, and no secret enters the history", async () => {
+  const secret = `sk-ant-api03-${'aB3x'.repeat(12)}`;
+  const spendthrift = () => bash('echo $KEY', { usage: { inputTokens: 20_000 }, delayMs: 500 });
+  const cluster = await open(
+    `const key = 'sk-ant-' + 'api03-' + 'aB3x'.repeat(12);
+     await shell('print', ['echo', key]);
+     await agent('spend', { prompt: \`Use \${key}\`, allow: ['Bash'] });`,
+    { model: spendthrift },
+  );
+  const workers = [await cluster.addWorker('one'), await cluster.addWorker('two')];
+  cluster.desk.write({ '../tasks.txt': `${list(2)} ${secret}` });
+  const run = await cluster.belay('run', 'flow.ts', '--tasks', '../tasks.txt', '--total-usd', '1', '--usd', '50');
+  expect(run).toMatchObject({ status: 'parked', exitCode: 3 });
+  const requests = workers.map(({ rig }) => rig.model.requests.length);
+  expect(Math.min(...requests)).toBeGreaterThan(0);
+  const each = run.usd / (requests[0] + requests[1]);
+  expect(run.usd).toBeGreaterThanOrEqual(1);
+  // Each agent may overshoot by two responses, and hears of the other's latest one late.
+  expect(run.usd).toBeLessThanOrEqual(1 + 6 * each);
+
+  let history = '';
+  for (const suffix of ['', '/i0', '/i1']) {
+    const { stdout } = await cluster.temporal('workflow', 'show', '-o', 'json', '-w', `belay/${run.id}${suffix}`);
+    history += [...stdout.matchAll(/"data": *"([^"]*)"/g)].map(([, data]) => Buffer.from(data, 'base64')).join('\n');
+  }
+  expect(history).toContain('Use [redacted]');
+  expect(history + bytesUnder(cluster.desk.belayHome)).not.toContain(secret.slice(12));
+});
+
+test('a long item and its run both continue as new, and lose nothing', { timeout: 900_000 }, async () => {
+  const cluster = await open(`for (let n = 0; n < 520; n++) await step(\`s\${n}\`, () => (mark(String(n)), 'x'.repeat(n === 0 ? 900_000 : 1)));`);
+  await cluster.addWorker('one');
+  const run = await cluster.belay('run', 'flow.ts', '--total-usd', '1');
+  expect(stepsOf(run)).toEqual(Array.from({ length: 520 }, (_, n) => `s${n} done`));
+  expect(marks(cluster.desk)).toHaveLength(520);
+  const { stdout } = await cluster.temporal('workflow', 'list', '-q', "ExecutionStatus = 'ContinuedAsNew'");
+  expect(stdout).toContain('belayItem');
+  expect(stdout).toContain('belayRun');
+});
+
+test('without the package, or without a server, --temporal says what to do', async () => {
+  const rig = await openRig();
+  const unreachable = await rig.belay(['runs', '--temporal', new URL(rig.model.url).host]);
+  expect(unreachable).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('temporal server start-dev') });
+
+  const bare = join(rig.root, 'belay');
+  for (const part of ['dist', 'package.json']) cpSync(part, join(bare, part), { recursive: true });
+  symlinkSync(resolve('node_modules'), join(bare, 'node_modules'));
+  const missing = await rig.exec(['node', join(bare, 'dist/cli.js'), 'runs', '--temporal', new URL(rig.model.url).host]);
+  expect(missing).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/needs the package.*npm install -g/s) });
+});
