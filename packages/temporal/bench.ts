@@ -44,7 +44,11 @@ if (only !== 'volume') {
   ]);
 }
 if (only !== 'scaling') {
-  const seconds = await timeRun(`await shell('write')\`echo \${item.id} > \${item.id}.txt\`;`, { items: SHELL_ITEMS, workers: 4, parallel: 2 });
+  const seconds = await timeRun(`await shell('write')\`echo \${item.id} > \${item.id}.txt\`;`, {
+    items: SHELL_ITEMS,
+    workers: 4,
+    parallel: 2,
+  });
   report('Shell-only items, each pushed to a branch, on 4 workers with 2 places each', [
     ['items done', 'seconds', 'items a second'],
     [SHELL_ITEMS, seconds, SHELL_ITEMS / seconds],

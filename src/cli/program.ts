@@ -29,9 +29,6 @@ export function createProgram(): Command {
   addContextCommands(program);
   addRunCommands(program.commandsGroup('Run:'));
   addWorkspaceCommands(program);
-  const leaveFleet = addFleetCommands(program);
-  const parse = program.parseAsync.bind(program);
-  // Commander has no hook for a command that throws, and an open connection would keep the process alive.
-  program.parseAsync = (...given) => parse(...given).finally(leaveFleet);
+  addFleetCommands(program);
   return program;
 }

@@ -16,8 +16,8 @@ test('a backlog of 20 with dependencies, a failure, a question and a conflict en
   let broken = true;
   const atWork = new Set();
   let most = 0;
-  rig.model.play(({ text, latest, toolResults }) => {
-    const n = Number(/Job <(\d+)>/.exec(text)[1]);
+  rig.model.play(({ text, prompts, latest, toolResults }) => {
+    const n = Number(/Job <(\d+)>/.exec(prompts.find((prompt) => prompt.startsWith('Job')))[1]);
     if (n === FAILS && broken) return apiError(400, 'This request is too odd');
     if (n === ASKS && !text.includes('Use teal')) return ask('Which colour?');
     most = Math.max(most, atWork.add(n).size);

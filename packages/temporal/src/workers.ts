@@ -19,7 +19,12 @@ Runtime.install({
 });
 
 /** Runs a task queue's workflows, and no item, until `stop` aborts. */
-export async function serveWorkflows(config: ClientConnectConfig, taskQueue: string, stop: AbortSignal, maxCachedWorkflows = 200): Promise<void> {
+export async function serveWorkflows(
+  config: ClientConnectConfig,
+  taskQueue: string,
+  stop: AbortSignal,
+  maxCachedWorkflows = 200,
+): Promise<void> {
   await runUntil(stop, config, (common) =>
     Worker.create({
       ...common,

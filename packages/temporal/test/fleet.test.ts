@@ -15,7 +15,9 @@ async function open(body, options) {
 const list = (count) => Array.from({ length: count }, (_, n) => `Job (id: i${n})`).join('\n');
 const statusOf = (cluster, id) => async () => (await cluster.belay('runs', id)).status;
 
-test('30 items land once each while a worker is killed, one is frozen, and the server is restarted', { timeout: 1_500_000 }, async () => {
+test('30 items land once each while a worker is killed, one is frozen, and the server is restarted', {
+  timeout: 1_500_000,
+}, async () => {
   const workers = {};
   const struck = {};
   const built = { killed: 0, frozen: 0 };
@@ -23,7 +25,8 @@ test('30 items land once each while a worker is killed, one is frozen, and the s
     const [, step, id] = [...text.matchAll(/(Plan|Build) <(\w+)>/g)].at(-1);
     if (toolResults.length === 0) appendFileSync(cluster.desk.env.MARKS, `${id} ${step} begun\n`);
     if (step === 'Plan') return submit(`the plan for ${id}`);
-    if (!toolResults.some((result) => result.text.includes('wrote'))) return bash(`echo ${id} >> ${id}.txt; echo wrote`);
+    if (!toolResults.some((result) => result.text.includes('wrote')))
+      return bash(`echo ${id} >> ${id}.txt; echo wrote`);
     // In the middle of a step, with an edit made that no boundary holds.
     if (++built[worker] === 2) {
       struck[worker] = id;
@@ -48,7 +51,9 @@ test('30 items land once each while a worker is killed, one is frozen, and the s
   await expect.poll(() => marks(cluster.desk).includes(`${struck.frozen} Build finished`), long).toBe(true);
   workers.frozen.process.kill('SIGCONT');
   await cluster.restartServer();
-  await expect.poll(() => new Set(marks(cluster.desk).filter((mark) => /merge finished/.test(mark))).size, long).toBe(30);
+  await expect
+    .poll(() => new Set(marks(cluster.desk).filter((mark) => /merge finished/.test(mark))).size, long)
+    .toBe(30);
   await expect.poll(statusOf(cluster, id)).toBe('done');
 
   const all = marks(cluster.desk);
@@ -113,9 +118,11 @@ test('a parked item holds no worker, and SIGTERM lets a step finish and hands th
   const web = cluster.desk.belay(['web', '--temporal', cluster.address]);
   await expect.poll(() => web.output().stdout).toMatch(/http:\S+/);
   const url = new URL(/http:\S+/.exec(web.output().stdout)[0]);
-  const headers = { authorization: `Bearer ${/[\w-]{20,}/.exec(url.search + url.hash)[0]}` };
-  const { runs } = await (await fetch(new URL('/api/runs', url), { headers })).json();
-  expect(runs).toMatchObject([{ id, status: 'parked' }]);
+  const post = { method: 'POST', headers: { origin: url.origin, 'content-type': 'application/json' } };
+  const code = /[\w-]{20,}/.exec(url.search + url.hash)[0];
+  const { token } = await (await fetch(new URL('/token', url), { ...post, body: JSON.stringify({ code }) })).json();
+  const headers = { authorization: `Bearer ${token}` };
+  expect(await (await fetch(new URL(`/api/runs/${id}`, url), { headers })).json()).toMatchObject({ status: 'parked' });
 });
 
 test("a run's total holds across workers, and no secret enters the history", async () => {
@@ -148,7 +155,9 @@ test("a run's total holds across workers, and no secret enters the history", asy
 });
 
 test('a long item and its run both continue as new, and lose nothing', { timeout: 900_000 }, async () => {
-  const cluster = await open(`for (let n = 0; n < 520; n++) await step(\`s\${n}\`, () => (mark(String(n)), 'x'.repeat(n === 0 ? 900_000 : 1)));`);
+  const cluster = await open(
+    `for (let n = 0; n < 520; n++) await step(\`s\${n}\`, () => (mark(String(n)), 'x'.repeat(n === 0 ? 900_000 : 1)));`,
+  );
   await cluster.addWorker('one');
   const run = await cluster.belay('run', 'flow.ts', '--total-usd', '1');
   expect(stepsOf(run)).toEqual(Array.from({ length: 520 }, (_, n) => `s${n} done`));
@@ -166,6 +175,12 @@ test('without the package, or without a server, --temporal says what to do', asy
   const bare = join(rig.root, 'belay');
   for (const part of ['dist', 'package.json']) cpSync(part, join(bare, part), { recursive: true });
   symlinkSync(resolve('node_modules'), join(bare, 'node_modules'));
-  const missing = await rig.exec(['node', join(bare, 'dist/cli.js'), 'runs', '--temporal', new URL(rig.model.url).host]);
+  const missing = await rig.exec([
+    'node',
+    join(bare, 'dist/cli.js'),
+    'runs',
+    '--temporal',
+    new URL(rig.model.url).host,
+  ]);
   expect(missing).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/needs the package.*npm install -g/s) });
 });
