@@ -1,9 +1,9 @@
 import { defineConfig } from 'vitest/config';
 import shared from '../../vitest.config.ts';
 
-// Run from the repository's root, with `npm run test:fleet`.
 export default defineConfig({
   ...shared,
+  root: `${import.meta.dirname}/../..`,
   test: {
     ...shared.test,
     include: ['packages/temporal/test/*.test.ts'],

@@ -1,8 +1,22 @@
 // The names by which clients, workers and workflows reach each other.
 import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
-import type { Change, ItemRecord, ItemSummary, Receipt, Resume, RunRecord } from '../../../src/run/fleet/protocol.ts';
+import type { Boundary, Change, ItemRecord, Receipt, Resume, RunRecord } from '../../../src/run/fleet/protocol.ts';
 import type { Answer } from '../../../src/run/journal/journal.ts';
+import type { ItemStatus } from '../../../src/run/report.ts';
 import type { RunSpec } from '../../../src/run/spec.ts';
+
+/** What a run knows of an item that has started. */
+export interface ItemSummary {
+  epoch: number;
+  version: number;
+  status: ItemStatus;
+  reason: string | null;
+  usd: number;
+  /** It is parked, and will go on by itself. */
+  wakes: boolean;
+  fatal: boolean;
+  boundary: Boundary | null;
+}
 
 export interface Turn {
   runId: string;

@@ -78,19 +78,6 @@ export interface Change {
 /** `long`: stop at the next step, so that the history can start anew. `full`: stop now. */
 export type Receipt = 'written' | 'long' | 'full' | 'stale';
 
-/** What a run knows of an item that has started. */
-export interface ItemSummary {
-  epoch: number;
-  version: number;
-  status: ItemStatus;
-  reason: string | null;
-  usd: number;
-  /** It is parked, and will go on by itself. */
-  wakes: boolean;
-  fatal: boolean;
-  boundary: Boundary | null;
-}
-
 export interface NewRun {
   runId: string;
   spec: RunSpec;

@@ -11,8 +11,6 @@ import type { OwnWorktree, Workspace } from './types.ts';
 import { commitWorktree } from './workspace.ts';
 import { offBranch, settleWorktree } from './worktree.ts';
 
-export { integrationBranch } from './names.ts';
-
 export interface MergeRequest {
   /** A branch that the user named. Without one, the run's integration branch. */
   into?: string;

@@ -51,7 +51,7 @@ export async function findCheckout(folder: string): Promise<string | undefined> 
   return realPath(await git(folder, ['rev-parse', '--show-toplevel']));
 }
 
-export async function uncommittedPaths(root: string): Promise<string[]> {
+async function uncommittedPaths(root: string): Promise<string[]> {
   const entries = await gitList(root, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal']);
   return entries.map((entry) => entry.slice(3));
 }

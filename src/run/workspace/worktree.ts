@@ -11,7 +11,7 @@ import { digest, refsOf, slugOf } from './names.ts';
 import { gitPath } from './snapshot.ts';
 
 /** The folder for the worktrees of one repository. */
-export function worktreesOf(repo: string): string {
+function worktreesOf(repo: string): string {
   const project = projectOf(repo);
   mkdirSync(worktreesHome(), { recursive: true, mode: 0o700 });
   return join(realPath(worktreesHome()), `${slugOf(basename(project)) || 'repo'}-${digest(project, 6)}`);
