@@ -3,6 +3,7 @@ import { section } from './section.ts';
 
 export const notifySettings = {
   notifications: section({
+    /** Whether any notification is sent. */
     enabled: z._default(z.boolean(), true),
     /** Through notify-send or osascript. `auto` is silent about a machine that has no desktop. */
     desktop: z._default(z.literal([true, false, 'auto']), 'auto'),
