@@ -4,7 +4,7 @@ import { decodeText, detectEncoding, type Encoding } from '../../system/files.ts
 import { asObject, asObjects, type JsonObject, parseObject } from '../../system/json.ts';
 import { keyOf } from './entry.ts';
 
-export const LINE_LIMIT = 16 * 1024 * 1024;
+const LINE_LIMIT = 16 * 1024 * 1024;
 const CHUNK = 256 * 1024;
 const MARK_BYTES = 512;
 const NEWLINES: Record<Encoding, Buffer> = {

@@ -66,7 +66,7 @@ function unlessBusy(waitMs: number, write: () => void): boolean {
   }
 }
 
-export function isBusy(error: unknown): boolean {
+function isBusy(error: unknown): boolean {
   return error instanceof BelayError && sqliteCodeOf(error.cause) === SQLITE.busy;
 }
 
