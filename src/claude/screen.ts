@@ -35,5 +35,7 @@ export function dialogOn(screen: string): string | undefined {
   if (inputBoxOn(screen) !== 'absent') return undefined;
   const text = oneLine(screen.replace(/[─│╭╮╰╯╌]/g, ' '));
   const known = DIALOGS.find(([shows]) => shows.test(text))?.[1];
-  return known ?? (text ? `"${oneLine(text, 160)}"` : undefined);
+  // A dialog opens below a rule, under whatever the conversation has printed.
+  const own = screen.split(/^[─▔]{3,}.*$/m).findLast((part) => part.trim()) ?? '';
+  return known ?? (text ? `"${oneLine(own, 160)}"` : undefined);
 }

@@ -23,6 +23,8 @@ export function classifyFailure({ code, message, status, resetsAt }: ApiFailure)
   if (code === 'rate_limit' || status === 429) {
     return resetsAt || /hit your .{0,30}limit|usage limit reached/i.test(message) ? 'usage-limit' : 'passing';
   }
+  // `--max-turns` or `--max-budget-usd` among the step's extra arguments.
+  if (code.startsWith('error_max_')) return 'lasting';
   const answered = status ?? Number(message.match(/^API Error: (\d{3})\b/)?.[1]);
   if (answered) return answered >= 500 || answered === 408 || answered === 409 ? 'passing' : 'lasting';
   // With no status, the request never got an answer: the network is down or the connection broke.

@@ -110,5 +110,8 @@ export function readStatusLine(input: JsonObject, sessionId: string): StepRecord
 
 /** A message in a form that survives being pasted: Claude Code wraps long pastes and changes white space. */
 export function pastedForm(text: string): string {
-  return text.replace(/<\/?pasted_content[^>]{0,100}>/g, '').replace(/[^\p{L}\p{N}]+/gu, '');
+  return text
+    .normalize('NFKC')
+    .replace(/<\/?pasted_content[^>]{0,100}>/g, '')
+    .replace(/[^\p{L}\p{N}]+/gu, '');
 }

@@ -1,12 +1,12 @@
 // The stream-json protocol of `claude -p`, in both directions.
 import { asNumber, asObject, asString, type JsonObject, parseObject } from '../system/json.ts';
-import type { UsageWindow } from './step-errors.ts';
+import type { ApiFailure, UsageWindow } from './step-errors.ts';
 import { type ResponsePart, readStepRecord, type StepRecord } from './step-records.ts';
 
 export type StreamEvent =
   | StepRecord
   | { is: 'turn-start' | 'compacted' }
-  | { is: 'turn-end'; usd: number | undefined; error: { message: string; status: number | undefined } | undefined }
+  | { is: 'turn-end'; usd: number | undefined; error: ApiFailure | undefined }
   /** The message with this id has reached the model. */
   | { is: 'delivered'; id: string }
   | { is: 'permission'; id: string; tool: string; input: JsonObject }
@@ -50,7 +50,8 @@ function readEvent(event: JsonObject): StreamEvent | undefined {
       // An API error ends with the subtype `success`.
       const errors = Array.isArray(event.errors) ? event.errors.join(' ') : '';
       const message = asString(event.result) || errors || String(event.subtype);
-      const error = event.is_error ? { message, status: asNumber(event.api_error_status) } : undefined;
+      const code = event.subtype === 'success' ? '' : String(event.subtype);
+      const error = event.is_error ? { code, message, status: asNumber(event.api_error_status) } : undefined;
       return { is: 'turn-end', usd: asNumber(event.total_cost_usd), error };
     }
     case 'rate_limit_event':

@@ -79,8 +79,13 @@ describe.each(RUNNERS)('the limits of a step $title', (runner) => {
     expect(step.spend).toMatchObject({ usd: expect.closeTo(0.3, 2), estimated: false });
     expect(step.spend.activeMs).toBeGreaterThan(0);
 
-    const killed = step.resume([bash('true', COSTLY), say('never', { after: gate() })], {}, {});
+    const killed = step.resume(
+      [bash('sleep 600', { ...COSTLY, background: true }), say('never', { after: gate() })],
+      {},
+      {},
+    );
     await expect.poll(() => killed.spend.usd).toBeCloseTo(0.6, 2);
+    await expect.poll(() => killed.requests()).toHaveLength(2);
     process.kill(killed.processes[0].pid, 'SIGKILL');
     expect(await killed.outcome).toMatchObject(
       runner.pane

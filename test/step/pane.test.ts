@@ -105,6 +105,18 @@ test('a dialog shows in the title, takes no message, and can be answered in the 
   expect(step.processes.filter(isAlive)).toEqual([]);
 });
 
+test('a dialog that is left open in mid-run parks the step', async () => {
+  const { start } = await openStep(inPane);
+  const script = [bash('sleep 600', { background: true }), say('Waiting.')];
+  const step = start(script, { options: { allow: ['Bash'] }, tuning: { steeringMs: 1500 } });
+  await expect.poll(() => step.eventsOf('note')).toHaveLength(1);
+  await type('/model');
+  await pressUntil('Enter', async () => (await screen()).includes('Select model'));
+  expect(await step.outcome).toMatchObject({
+    reason: { kind: 'dialog', message: expect.stringContaining('Select model') },
+  });
+});
+
 test('a dialog at the start parks the step with its name, and no key is pressed', async () => {
   const { rig, start } = await openStep(inPane, { files: { '.mcp.json': '{"mcpServers":{"x":{"command":"true"}}}' } });
   const tuning = { startMs: 3000 };

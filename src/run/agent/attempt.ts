@@ -3,26 +3,25 @@ import { asOwnContext } from '../../claude/context-mark.ts';
 import { asPlainMessage, stepEnvironment } from '../../claude/flags.ts';
 import { type HookEvent, parseHookPayload } from '../../claude/hook-payload.ts';
 import { formatHookReply } from '../../claude/hook-reply.ts';
-import { parseStepHook, STEP_FILES, stepCaller } from '../../claude/step-hooks.ts';
+import { parseStepHook, STEP_FILES } from '../../claude/step-hooks.ts';
 import { readStatusLine } from '../../claude/step-records.ts';
 import { readHistory } from '../../claude/step-transcript.ts';
 import { findTranscript } from '../../claude/transcript-tail.ts';
 import { BelayError } from '../../system/errors.ts';
 import { newFamilyTag } from '../../system/family.ts';
-import { clearFault, recordFault } from '../../system/faults.ts';
 import type { JsonObject } from '../../system/json.ts';
 import { clip } from '../../system/text.ts';
-import { recordHook } from '../../watch/records.ts';
-import { markStep } from '../../watch/steps.ts';
 import { awakeClock } from './awake-clock.ts';
 import { Conduct, type Ending } from './conduct.ts';
-import { endingOfExit, failureOf, startProblem } from './endings.ts';
+import { endingOfExit, failureOf } from './endings.ts';
 import { type Endpoint, openEndpoint } from './endpoint.ts';
+import { forwardHook, markSession } from './evidence.ts';
 import { Feed } from './feed.ts';
 import { answerHook, type Scene, stepTools } from './hooks.ts';
 import { decidePermission } from './permissions.ts';
 import { type Beginning, prepareArguments } from './prepare.ts';
-import type { Runner, RunnerListener, StartRunner } from './runner.ts';
+import type { Activity, Runner, RunnerListener, StartRunner } from './runner.ts';
+import { type CheckIns, parkedAtDialog, startProblem } from './start-watch.ts';
 import { emit, type Step } from './step.ts';
 import { createStepFolder, putFile, removeStepFolder, takeReports } from './step-folder.ts';
 import { serveTools } from './tools.ts';
@@ -38,10 +37,11 @@ export class Attempt {
   readonly #feed: Feed;
   readonly #interactive: boolean;
   readonly #over = new AbortController();
-  readonly #seen = { started: false, listed: false, prompted: false };
+  readonly #seen: CheckIns = { started: false, listed: false, prompted: false };
   #runner: Runner | undefined;
   #wake: () => void = () => {};
   #dueMessage: string | undefined;
+  #dialogMs = 0;
   #shownUsd = '';
 
   constructor(step: Step) {
@@ -57,12 +57,12 @@ export class Attempt {
   }
 
   async run(start: StartRunner, beginning: Beginning, message: string): Promise<Ending> {
-    const { spec, host, meter, sessionId } = this.#step;
+    const { spec, host, meter } = this.#step;
     const folder = createStepFolder();
     let endpoint: Endpoint | undefined;
     try {
       endpoint = await this.#serve();
-      markStep({ sessionId, runId: spec.runId, name: spec.name });
+      markSession(this.#step);
       this.#feed.open(beginning.history);
       const args = await prepareArguments(this.#step, beginning, { url: endpoint.url, folder });
       const env = stepEnvironment(process.env, endpoint.token);
@@ -87,7 +87,7 @@ export class Attempt {
   }
 
   async #watch(runner: Runner, folder: string, startReply: string): Promise<Ending> {
-    const { host, tuning } = this.#step;
+    const { host } = this.#step;
     const { conduct } = this;
     const elapsed = awakeClock();
     let reply: string | undefined = startReply;
@@ -103,19 +103,12 @@ export class Attempt {
       const activity = await runner.activity();
       const tickMs = elapsed();
       ageMs += tickMs;
-      const idle = activity.is === 'idle';
       if (activity.is === 'closed' || activity.is === 'crashed') conduct.end(endingOfExit(activity));
-      else if (this.#seen.prompted && this.#seen.listed) {
-        if (idle && conduct.failure) conduct.end({ status: 'api-error' });
-        this.#dueMessage = conduct.tick(tickMs, idle, this.#interactive) ?? (idle ? this.#dueMessage : undefined);
-        await this.#sendDue(runner);
-      } else {
-        const working = this.#feed.responded || (!this.#interactive && activity.is !== 'starting');
-        const problem = await startProblem(
-          { ...this.#seen, working, ageMs, startMs: tuning.startMs },
-          runner,
-          this.#step,
-        );
+      else if (this.#seen.prompted && this.#seen.listed) await this.#pass(runner, activity, tickMs);
+      else {
+        const hookless = !this.#interactive && activity.is === 'busy' && !this.#seen.started;
+        const working = this.#feed.responded || hookless;
+        const problem = await startProblem(this.#step, runner, { ...this.#seen, working, ageMs });
         if (problem) conduct.end(problem);
       }
       if (conduct.ending) {
@@ -133,8 +126,19 @@ export class Attempt {
     }
   }
 
-  /** A pane takes no message while a person has a draft in it, so one that is due is tried again. */
-  async #sendDue(runner: Runner): Promise<void> {
+  async #pass(runner: Runner, activity: Activity, tickMs: number): Promise<void> {
+    const { conduct } = this;
+    const idle = activity.is === 'idle';
+    if (idle && conduct.failure) conduct.end({ status: 'api-error' });
+    // A dialog that is no permission request has no deadline of its own.
+    this.#dialogMs = activity.is === 'dialog' && conduct.waiting === 0 ? this.#dialogMs + tickMs : 0;
+    if (this.#dialogMs > this.#step.tuning.steeringMs) {
+      const dialog = (await runner.dialog?.()) ?? 'one that belay does not know';
+      conduct.end(parkedAtDialog(dialog, 'Look at it with `belay attach`'));
+    }
+    const due = conduct.tick(this.#dialogMs > 0 ? 0 : tickMs, idle, this.#interactive);
+    // A pane takes no message while a person has a draft in it, so one that is due is tried again.
+    this.#dueMessage = due ?? (idle ? this.#dueMessage : undefined);
     if (!this.#dueMessage) return;
     try {
       await runner.send(this.#dueMessage);
@@ -164,7 +168,7 @@ export class Attempt {
     if (event.sessionId !== step.sessionId) {
       step.meter.close(this.#feed.finalUsd ?? this.#feed.reportedUsd);
       step.sessionId = event.sessionId;
-      markStep({ sessionId: event.sessionId, runId: step.spec.runId, name: step.spec.name });
+      markSession(step);
       emit(step, { kind: 'session', sessionId: event.sessionId });
       this.conduct.steer();
       this.#feed.open(readHistory(event.transcriptPath, ''));
@@ -246,13 +250,7 @@ export class Attempt {
     });
   }
 
-  /** The board is not worth a step: a failure here is left for `belay doctor`. */
   #forward(event: HookEvent): void {
-    try {
-      recordHook(event, stepCaller(this.#runner?.process.pid, this.#interactive), Date.now());
-      clearFault('step status');
-    } catch (error) {
-      recordFault('step status', error);
-    }
+    forwardHook(this.#step, this.#runner?.process.pid, event);
   }
 }

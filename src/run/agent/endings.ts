@@ -1,17 +1,13 @@
 // Puts the ways in which a process can go wrong into words, each with its mend.
 import { type ApiFailure, classifyFailure, type UsageWindow } from '../../claude/step-errors.ts';
 import { BelayError, messageOf } from '../../system/errors.ts';
-import { tildePath } from '../../system/paths.ts';
-import { shortDuration } from '../../system/text.ts';
 import type { AgentOutcome } from './contract.ts';
 import { fullestWindow } from './limits.ts';
-import type { Activity, Runner } from './runner.ts';
-import { type Step, safeLine } from './step.ts';
+import type { Activity } from './runner.ts';
+import { safeLine } from './step.ts';
 
 const UNKNOWN_RESET_MS = 15 * 60_000;
 const SHORTEST_WAIT_MS = 2000;
-// A start that shows no dialog may only be slow.
-const SLOW_START_FACTOR = 5;
 
 export function failed(error: string, mend: string | undefined, fatal = false): AgentOutcome {
   return { status: 'failed', error: safeLine(error), ...(mend && { mend }), fatal };
@@ -31,35 +27,6 @@ export function hooksOff(cause: string): AgentOutcome {
   return failed(error, 'Turn hooks back on for this project, then resume the run.', true);
 }
 
-export interface Startup {
-  started: boolean;
-  listed: boolean;
-  prompted: boolean;
-  /** It is at work on the prompt. */
-  working: boolean;
-  ageMs: number;
-  startMs: number;
-}
-
-/** Asked until the hooks and the tools have both checked in. */
-export async function startProblem(startup: Startup, runner: Runner, step: Step): Promise<AgentOutcome | undefined> {
-  const { started, listed, prompted, working, ageMs, startMs } = startup;
-  if (working && !prompted) return hooksOff('disableAllHooks, --bare or a managed policy turns them off');
-  if (!working && ageMs < startMs) return undefined;
-  const dialog = working ? undefined : await runner.startDialog();
-  if (dialog) {
-    const mend = `Run \`claude\` once in ${tildePath(step.spec.cwd)} and answer it, then resume.`;
-    const message = safeLine(`Claude Code is waiting at a dialog: ${dialog}. ${mend}`);
-    return { status: 'parked', reason: { kind: 'dialog', message } };
-  }
-  if (!working && ageMs < startMs * SLOW_START_FACTOR) return undefined;
-  if ((started || prompted) && !listed) {
-    const mend = 'Allow the MCP server named belay in your Claude Code settings.';
-    return failed("Claude Code did not connect to the step's tools.", mend, true);
-  }
-  return failed(`Claude Code did not start within ${shortDuration(ageMs)}.`, 'Run `claude` by hand to see why.');
-}
-
 /** Undefined for a failure that is worth another try. */
 export function outcomeOfFailure(failure: ApiFailure, windows: UsageWindow[], now: number): AgentOutcome | undefined {
   const resetsAt = failure.resetsAt ?? fullestWindow(windows, 100, 0)?.resetsAt;
@@ -74,7 +41,7 @@ export function outcomeOfFailure(failure: ApiFailure, windows: UsageWindow[], no
     case 'billing':
       return failed(`Billing error: ${message}`, "Check the account's credit and billing.", true);
     case 'lasting':
-      return failed(`The API refused the request: ${message}`, undefined);
+      return failed(`Claude Code could not go on: ${message}`, undefined);
     case 'passing':
       return undefined;
   }

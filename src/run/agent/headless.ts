@@ -70,7 +70,7 @@ export async function startHeadless(launch: Launch, listener: RunnerListener): P
         activity = { is: 'idle' };
         settledUsd = event.usd;
         reportCost(event.usd);
-        if (event.error) listener.record({ is: 'failure', failure: { code: '', ...event.error } });
+        if (event.error) listener.record({ is: 'failure', failure: event.error });
         listener.wake();
         break;
       case 'compacted':
@@ -120,7 +120,6 @@ export async function startHeadless(launch: Launch, listener: RunnerListener): P
     process: claude.process,
     via: 'stdin',
     activity: async () => activity,
-    startDialog: async () => undefined,
     send: async (text) => send(text),
     hasUnread: () => unread.size > 0,
     claim: () => true,

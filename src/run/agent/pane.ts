@@ -105,7 +105,7 @@ export async function startInPane(pane: string, launch: Launch, listener: Runner
       }
       return { is };
     },
-    startDialog: async () => dialogOn(await screen()),
+    dialog: async () => dialogOn(await screen()),
     dialogAnswered() {
       // A dialog that closed before this request says nothing about it.
       hadDialog &&= status() === 'dialog';

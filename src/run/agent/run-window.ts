@@ -16,7 +16,7 @@ export async function requireTmux(): Promise<void> {
   });
 }
 
-export function runSessionName(runId: string): string {
+function runSessionName(runId: string): string {
   return `belay-${runId.replace(/[^\w-]/g, '-')}`;
 }
 
@@ -29,7 +29,7 @@ export async function closeRunWindow(runId: string): Promise<void> {
 }
 
 /** A command that does nothing for as long as this process lives. */
-export function idleCommand(): string[] {
+function idleCommand(): string[] {
   return ['/bin/sh', '-c', `while kill -0 ${process.pid} 2>&-; do sleep 1; done`];
 }
 

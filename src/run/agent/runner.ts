@@ -32,8 +32,8 @@ export interface Runner {
   process: ProcessId;
   via: 'stdin' | 'pane';
   activity(): Promise<Activity>;
-  /** The dialog that keeps it from starting, if it shows one. */
-  startDialog(): Promise<string | undefined>;
+  /** Names the dialog on its screen, if there is one. */
+  dialog?(): Promise<string | undefined>;
   /** Aborts when the permission dialog that is about to open has been answered in the terminal. */
   dialogAnswered?(): AbortSignal;
   /** Settles once no message is being typed in. A tool call waits for it, so that no dialog opens under the keys. */
