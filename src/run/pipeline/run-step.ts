@@ -81,7 +81,7 @@ async function attempt(scope: Scope, step: StepDefinition<unknown>, inputHash: s
     if (outcome.status === 'parked') {
       const next: Park = redactValue({ choices: [], ...outcome.park, id: newWaitId(), since: Date.now() });
       await end({ status: 'parked', park: next });
-      return live.log('state', `${next.kind === 'question' ? 'asks' : 'parked'}: ${next.text}`);
+      return live.log('state', `${next.kind === 'question' ? `asks (${next.id})` : 'parked'}: ${next.text}`);
     }
     const stored = await storable(step, outcome.value);
     await end({ status: 'done', order: ledger.nextOrder() }, { ...stored, endedAt: Date.now() });
