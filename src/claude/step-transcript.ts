@@ -32,16 +32,19 @@ export function readHistory(path: string | undefined, systemText: string): Histo
   return history;
 }
 
+export type TranscriptReader = (subagentsOnly: boolean) => StepRecord[];
+
 /** Returns a reader of what a session's files have gained since its last call, or since they had `sizes`. */
-export function followTranscript(path: string, sizes: ReadonlyMap<string, number> = new Map()): () => StepRecord[] {
+export function followTranscript(path: string, sizes: ReadonlyMap<string, number> = new Map()): TranscriptReader {
   const offsets = new Map(sizes);
-  return () => {
+  return (subagentsOnly) => {
     const records: StepRecord[] = [];
     const keep = (line: JsonObject): void => {
       const record = readStepRecord(line);
       if (record) records.push(record);
     };
-    for (const file of filesOf(path)) offsets.set(file, readFrom(file, offsets.get(file) ?? 0, keep));
+    for (const file of filesOf(path).slice(subagentsOnly ? 1 : 0))
+      offsets.set(file, readFrom(file, offsets.get(file) ?? 0, keep));
     return records;
   };
 }

@@ -76,7 +76,7 @@ export class Attempt {
       this.#over.abort();
       try {
         const reported = await this.#runner?.close();
-        this.#feed.catchUp();
+        this.#feed.catchUp(true);
         meter.close(this.#feed.finalUsd ?? reported);
       } finally {
         meter.steered = false;

@@ -1,7 +1,7 @@
 // Gathers what a process does, from its transcripts and from its runner, and counts each thing once.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ResponsePart, StepRecord } from '../../claude/step-records.ts';
-import { followTranscript, type History } from '../../claude/step-transcript.ts';
+import { followTranscript, type History, type TranscriptReader } from '../../claude/step-transcript.ts';
 import { summariseRequest } from '../../claude/tool-request.ts';
 import type { Conduct } from './conduct.ts';
 import { emit, type Step, safeLine, safeText } from './step.ts';
@@ -22,7 +22,7 @@ export class Feed {
   #history: History | undefined;
   #path = '';
   #openedAt = 0;
-  #read: () => StepRecord[] = () => [];
+  #read: TranscriptReader = () => [];
   #lastText = '';
   #arrival: (() => void) | undefined;
   #next: Promise<void> | undefined;
@@ -48,8 +48,9 @@ export class Feed {
     this.#read = followTranscript(transcriptPath, this.#history?.sizes);
   }
 
-  catchUp(): void {
-    for (const record of this.#read()) this.add(record);
+  /** Until a headless process has ended, its stream tells sooner all that its own transcript would. */
+  catchUp(ended = false): void {
+    for (const record of this.#read(!ended && this.#step.spec.pane?.mode !== 'live')) this.add(record);
   }
 
   /** Waits until the response that made a call has been counted, so that no limit is judged on old figures. */

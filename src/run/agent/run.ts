@@ -1,6 +1,5 @@
 // An agent step: one Claude Code session, taken up by as many processes as its checks and retries need.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { asPlainMessage, checkExtraArguments } from '../../claude/flags.ts';
 import { fileThatDisablesHooks } from '../../claude/step-permissions.ts';
 import { BelayError } from '../../system/errors.ts';
@@ -22,9 +21,6 @@ import { openStepPane, type StepPane } from './step-pane.ts';
 import { AFTER_ERROR, checkFailed } from './wording.ts';
 
 const SEND_WAIT_MS = 30_000;
-
-// A driver makes little but short-lived garbage. Left to grow, the young generation would add 15 MB for it.
-setFlagsFromString('--semi-space-growth-factor=1');
 
 /** Never rejects. When it settles, no process of the step is left. */
 export async function runAgent(spec: AgentSpec, host: AgentHost): Promise<AgentOutcome> {
