@@ -28,7 +28,8 @@ export function stepPermissions({ root, checkout, allow, disallow, checkCommand 
   const anchored = (rules: readonly string[]): string[] =>
     rules.map((rule) => rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, (_, tool) => `${tool}(${tree}/`));
   const check = checkCommand && /^[\w@%+=:,./ -]+$/.test(checkCommand) ? [`Bash(${checkCommand})`] : [];
-  const own = [`mcp__${SERVER_NAME}`, `Read(${tree}/**)`, `Edit(${tree}/**)`, ...check];
+  // A rule that allows an edit allows the read too.
+  const own = [`mcp__${SERVER_NAME}`, `Edit(${tree}/**)`, ...check];
   return {
     allow: [...own, ...anchored([...allow, ...strings('allow')])],
     deny: anchored([...disallow, ...strings('deny')]),

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { listSessions } from '../../src/watch/sessions.ts';
-import { bash, gate, needs, tool } from '../support/live.ts';
+import { bash, gate, needs, together, tool } from '../support/live.ts';
 import { openStep, RUNNERS, submit } from './harness.ts';
 
 needs('tmux');
@@ -31,7 +31,10 @@ describe.each(RUNNERS)('the permissions of a step $title', (runner) => {
     const risky = [bash('./denied.sh "a (b)" *.sh'), tool('Write', { file_path: outside, content: 'x' })];
     const step = start(
       [
-        tool('Write', { file_path: join(root, 'top.txt'), content: 'x' }),
+        together(
+          tool('Write', { file_path: join(root, 'top.txt'), content: 'x' }),
+          tool('Read', { file_path: join(root, 'top.txt') }),
+        ),
         ...[check, './allowed.sh', './user.sh', './local.sh', './asked.sh'].map((command) => bash(command)),
         ...risky,
         submit(),

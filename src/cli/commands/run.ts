@@ -52,7 +52,7 @@ export function addRunCommands(program: Command): void {
     .option('--allow <rule>', 'also allow this permission rule (repeatable)', repeated)
     .option(...DETACH_FLAG)
     .option(...JSON_FLAG)
-    .action(async (id, flags) => (await import('../run/start.ts')).resume(id, flags));
+    .action(async (id, flags) => (await asDriver(() => import('../run/start.ts'))).resume(id, flags));
 
   declare(program, 'cancel <id>', 'Stop a run for good. Its work stays in its worktrees.', 'belay cancel r3f9')
     .option(...JSON_FLAG)
@@ -60,7 +60,7 @@ export function addRunCommands(program: Command): void {
 
   program
     .command('drive <id>', { hidden: true })
-    .action(async (id) => (await import('../run/foreground.ts')).driveInBackground(id));
+    .action(async (id) => (await asDriver(() => import('../run/foreground.ts'))).driveInBackground(id));
 }
 
 function addRun(program: Command): void {
@@ -108,7 +108,7 @@ function addRun(program: Command): void {
     .option(...DETACH_FLAG)
     .option('--dry-run', 'list the items, their order and the limits, and do nothing')
     .option(...JSON_FLAG)
-    .action(async (task, flags) => (await import('../run/start.ts')).run(task, flags));
+    .action(async (task, flags) => (await asDriver(() => import('../run/start.ts'))).run(task, flags));
 }
 
 function addLimits(to: Command): Command {
@@ -132,4 +132,10 @@ function percentage(text: string): number {
 function command(text: string): string {
   if (!text.trim()) throw new InvalidArgumentError('Give a command.');
   return text;
+}
+
+/** A driver makes little but short-lived garbage. Left to grow as it loads, V8's young generation adds 15 MB. */
+async function asDriver<Module>(load: () => Promise<Module>): Promise<Module> {
+  (await import('node:v8')).setFlagsFromString('--semi-space-growth-factor=1');
+  return load();
 }
