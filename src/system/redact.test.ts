@@ -59,11 +59,46 @@ test.each([
   ['API_KEY=${API_KEY:-fallback99}', 'API_KEY=${API_KEY:-[redacted]}'],
   ['a <private>b <private>c</private> d</private> e', 'a [redacted] e'],
   ['a <PRIVATE>never closed\nb', 'a [redacted]'],
+  ['Set-Cookie: a=b1; c=d2 is not sent', 'Set-Cookie: [redacted] is not sent'],
+  ['<Private>a name</Private> and <Private> <private>open', '[redacted] and [redacted]'],
 ])('%j keeps all but its secret', (text, masked) => {
   expect(redact(text)).toBe(masked);
 });
 
 test.each([
+  ...['user: bob pw: %', 'the password for the staging db is %', 'Password:\n%', '| password | % |', 'creds are bob:%'],
+  ...['密码是%', 'Passwort: %', 'contraseña: %', 'пароль: %', 'psk="%"', 'BASIC_AUTH=%', 'requirepass %'],
+  ...["echo '%' | sudo -S true", 'echo -n % | docker login -u me --password-stdin', 'gh secret set A --body "%"'],
+  ...[
+    "sqlcmd -U sa -P '%'",
+    'openssl rsa -passin pass:%',
+    'keytool -storepass %',
+    'unzip -P % a.zip',
+    'ldapsearch -w %',
+  ],
+  ...['aws ssm put-parameter --name /db --value "%"', 'ConvertTo-SecureString "%"', 'docker login ghcr.io -u me -p %'],
+  ...['auth=("bob", "%")', "env.JWT_SECRET || '%'", "alter user a password '%';", 'root:%@tcp(db:3306)/app'],
+  ...['<add key="ApiKey" value="%" />', '#define WIFI_PASSWORD "%"', "getByLabel('Password').fill('%')"],
+])('a password is masked in %j', (text) => {
+  expect(redact(text.replace('%', 'Summer2024!'))).toBe(text.replace('%', '[redacted]'));
+});
+
+test.each([
+  ...["Here's my API key:\n\n%", 'the token is:\n```\n%\n```', 'the API key for Datadog is %', 'A_TOKEN:\n  %'],
+  ...['curl -u %: localhost', "curl -b 'sid=%' localhost", 'echo % | gh auth login --with-token'],
+])('a key with no known shape is masked in %j', (text) => {
+  expect(redact(text.replace('%', '9f86d081884c7d659a2feaa0c55ad015'))).not.toContain('9f86d081');
+});
+
+test.each([
+  'List<Private> all = new ArrayList<Private>(); and element={<Private>} too',
+  'the password is sha256 hashed, and the password for the db is missing',
+  "Unexpected token: 'export'",
+  'open the login page and mkdir -p src/login',
+  'ACCESS_TOKEN_EXPIRE_MINUTES=300 PASSWORD_HASH_ALGORITHM=argon2',
+  'the key commit is 4afa2ed0c1b94f7e8a3d5c6b7e8f9a0b1c2d3e4f',
+  'echo "$TOKEN" | docker login --password-stdin; echo hello | wc -c',
+  '--- PASS: TestLogin01 (0.00s)',
   'commit 4afa2ed0c1b94f7e8a3d5c6b7e8f9a0b1c2d3e4f',
   'session 305003b8-6f22-46dc-b73b-ddd874df8cc3',
   'key: 305003b8-6f22-46dc-b73b-ddd874df8cc3',
@@ -146,6 +181,10 @@ test.each([
     'curl ',
   ],
   ...[
+    'echo ',
+    'key is ',
+    'pw:',
+    '密码是',
     'Bearer ',
     'cookie:a=',
     '<private>',

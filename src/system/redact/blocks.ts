@@ -25,12 +25,19 @@ function findPrivateKeys(text: string, spans: Span[]): void {
 function findPrivateSpans(text: string, spans: Span[]): void {
   let depth = 0;
   let start = 0;
+  let meant = false;
   eachMatch(PRIVATE_TAG, text, ({ index, 0: tag, 1: closing }) => {
     const end = index + tag.length;
     const onlyNamed = text[index - 1] === '`' && text[end] === '`';
-    if (onlyNamed) return;
+    const typeArgument = tag === '<Private>' && /\w/.test(text.charAt(index - 1));
+    if (onlyNamed || typeArgument) return;
     if (!closing && depth++ === 0) start = index;
-    if (closing && depth > 0 && --depth === 0) spans.push([start, end]);
+    if (!closing && tag !== '<Private>') meant = true;
+    if (closing && depth > 0 && --depth === 0) {
+      spans.push([start, end]);
+      meant = false;
+    }
   });
-  if (depth > 0) spans.push([start, text.length]);
+  // Unclosed, `<Private>` is a type argument or a component.
+  if (depth > 0 && meant) spans.push([start, text.length]);
 }

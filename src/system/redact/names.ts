@@ -1,43 +1,49 @@
 // Values that are secret because of their name: in env files, options, headers, queries, code, JSON, YAML and XML.
+
+import { findMention, namesAlgorithm } from './mentions.ts';
 import { eachMatch, matchAt, type Span } from './span.ts';
-import { isExpression, isLiteral, looksRandom, readValue, type Value } from './values.ts';
+import { isDigest, isExpression, isLiteral, looksRandom, readValue, type Value } from './values.ts';
 
 /** `certain`: any literal is masked. `possible`: only one that looks random. */
 type Secrecy = 'certain' | 'possible' | 'none';
 
-const CLUE = /pass|pwd|secret|token|key|credential|auth|sig|salt|_pat\b|_pw\b/gi;
+const CLUE =
+  /pass|pwd|secret|token|key|credential|auth|sig|salt|_pat\b|pw\b|psk\b|creds\b|mnemonic|senha|contraseña|пароль|密码|密碼|パスワード|비밀번호/gi;
 const NAME_LIMIT = 80;
 const NAME_END = /[\w-]{0,80}/y;
-const SECRET_WORD = /(?:password|passwd|passphrase|secret|token|credentials?|(?:api|access|private|secret)key)$/;
+const SECRET_WORD =
+  /(?:password|passwd|passphrase|storepass|keypass|requirepass|mnemonic|secret|token|credentials?|(?:api|access|private|secret)key)$/;
 const SHORT_WORD = /^(?:pass|pwd|pw|pat|key|auth)$/;
 const LOOSE_WORD = /^(?:sig|signature|salt|(?:key|secret|password|token)s)$/;
 const KEY_KIND =
   /^(?:api|access|secret|private|signing|encryption|master|license|auth|app|client|account|subscription|service|admin|consumer|shared)$/;
 const NOT_SECRET_BEFORE = /^(?:public|publishable|primary|foreign|sort|partition|cache|storage|max|min|num|has|is|no)$/;
 const NOT_SECRET_AFTER =
-  /^(?:file|path|dir|name|ids?|ur[il]|type|count|length|len|size|limit|budget|header|field|label|prefix|env|var|ttl|arn|ref|endpoint|stdin|policy|timeout|expiry|expires|usage|enabled|required|pattern|regex|mode|method|provider|domain|host|port|user|username)$/;
+  /^(?:file|path|dir|name|ids?|ur[il]|type|count|length|len|size|limit|budget|header|field|label|prefix|env|var|ttl|arn|ref|endpoint|stdin|policy|timeout|expiry|expires?|minutes|seconds|days|algorithm|usage|enabled|required|pattern|regex|mode|method|provider|domain|host|port|user|username)$/;
 const FETCHES = /^(?:os|process|import|config|settings|self|this|env|args)\b|^[\w.]{1,80}[([]$|[(]$/i;
-const DIGEST = /^(?:[a-f0-9]{40}|[a-f0-9]{8}(?:-[a-f0-9]{4}){3}-[a-f0-9]{12})$/;
 
 // After the name: its closing quote, a type, then `=`, `:`, `=>`, `:=`, `?=` or the like.
 const ASSIGNS =
   /(?:\\{0,3}["'`]\]?|\*\*)?(?:[ \t]{0,40}:[ \t]?&?[A-Za-z]{3,12}(?= ?= ?["'`]))?[ \t]{0,40}(?:=>|[:?]=|:-|={2,3}(?= ?["'])|=(?!=)|:(?!:)|：)(?:\*\*(?= ))?[ \t]{0,40}(?:\r?\n[ \t]{1,40}(?=["'][^\n"']{1,200}["'](?!:)))?/y;
 const NEXT_ARGUMENT = /["'],[ \t]?(?=["'])/y;
-const VALUE_FIELD = /["']?,?\s{1,40}["']?value["']?: ?/iy;
+const VALUE_FIELD = /["']?,?\s{1,40}["']?value(?:["']?: ?|=(?=["']))| (?:\|\||\?\?) (?=["'])|["']\)\.fill\((?=["'])/iy;
 const SPACE = /[ \t]{1,40}(?:(?:is|was|to):? )?/y;
 const ELEMENT = />[^<\n]{1,4096}(?=<\/)/y;
 const BLOCK_LINE = /[|>][+-]?\r?\n([ \t]{1,80})(?=\S)/y;
-const PHRASE = /(?![Tt]he |[Aa]n? )[^\s,;(|=]{1,40}(?: [^\s,;(|=#]{1,40}){1,11}(?=\r?\n|$)/y;
+const PHRASE = /(?![Tt]he |[Aa]n? |must |should )[^\s,;(|=]{1,40}(?: [^\s,;(|=#]{1,40}){1,11}(?=\r?\n|$)/y;
+const SQL_ROLE = /\b(?:create|alter) (?:user|role) [^\n;]*$/i;
 const REST_OF_LINE = /[^\n]*/y;
 const LINE_END = /[ \t]{0,40}(?:\r?\n|$|#|["'`])/y;
 
 export function findNamedValues(text: string, spans: Span[]): void {
-  eachMatch(CLUE, text, ({ index }) => {
+  eachMatch(CLUE, text, ({ index, 0: clue }) => {
     let start = index;
     while (start > 0 && index - start < NAME_LIMIT && /[\w-]/.test(text.charAt(start - 1))) start--;
-    const end = index + matchAt(NAME_END, text, index).length;
+    const end = /^\w+$/.test(clue) ? index + matchAt(NAME_END, text, index).length : index + clue.length;
     const name = text.slice(start, end);
-    const secrecy = secrecyOf(name);
+    const mention = findMention(text, start, end);
+    if (mention) spans.push(mention);
+    const secrecy = text.endsWith('Unexpected ', start) && name === 'token' ? 'none' : secrecyOf(name);
     return secrecy === 'none' ? end : findValue({ text, name, start, end, secrecy }, spans);
   });
 }
@@ -50,7 +56,7 @@ export function isSecretField(name: string, value: string): boolean {
 
 function isSecret(secrecy: Secrecy, value: string): boolean {
   if (secrecy === 'none' || !isLiteral(value)) return false;
-  return secrecy === 'certain' || (value.length >= 16 && looksRandom(value) && !DIGEST.test(value));
+  return secrecy === 'certain' || (value.length >= 16 && looksRandom(value) && !isDigest(value));
 }
 
 function secrecyOf(name: string): Secrecy {
@@ -67,7 +73,8 @@ function secrecyOf(name: string): Secrecy {
   if (LOOSE_WORD.test(word) || (after.length > 0 && !variable)) return 'possible';
   if (SECRET_WORD.test(word)) return 'certain';
   if (word === 'key') return KEY_KIND.test(before) || (variable && before && !after[0]) ? 'certain' : 'possible';
-  if (word === 'auth') return name === '_auth' ? 'certain' : 'possible';
+  if (word === 'auth')
+    return /^(?:_auth|(?:BASIC|NEO4J|HTTP|PROXY|REDIS|REDISCLI)_AUTH)$/.test(name) ? 'certain' : 'possible';
   const login = /^(?:db|database|mysql|redis|smtp|admin|user|root)$/.test(before);
   return !after[0] && (login || (variable && before) || name === 'Pwd') ? 'certain' : 'possible';
 }
@@ -131,16 +138,21 @@ function isAssigned({ text, name, secrecy }: Named, assigns: string, value: Valu
 /** `--password word`, `define('DB_PASSWORD', 'word')` and `the password is hunter2`. */
 function isArgument({ text, name, start }: Named, gap: string, value: Value): boolean {
   if (value.text.startsWith('-') || (!value.quoted && isExpression(value.text))) return false;
-  if (looksRandom(value.text)) return !DIGEST.test(value.text) || name.startsWith('-');
+  if (looksRandom(value.text)) return !isDigest(value.text) || name.startsWith('-');
   if (gap.includes(','))
     return (
-      name.startsWith('--') || (name === name.toUpperCase() && text[start - 2] === '(' && /[a-z\d]/.test(value.text))
+      name.startsWith('--') ||
+      text.endsWith("fill('#", start) ||
+      (name === name.toUpperCase() && text[start - 2] === '(' && /[a-z\d]/.test(value.text))
     );
   const prose = /^(?:and|the|for|flag|option|argument|with|was|instead|when|that)$/.test(value.text);
-  if (name.startsWith('--') || text.endsWith('ENV ', start)) return !prose && !/^[A-Z_]+$/.test(value.text);
+  const declared = text.endsWith('ENV ', start) || text.endsWith('#define ', start);
+  if (name.startsWith('--') || declared || /^-?(?:store|key|require)pass$/.test(name))
+    return !prose && !/^[A-Z_]+$/.test(value.text);
   if (!/pass(?:word|phrase)$/i.test(name) || /\s/.test(value.text)) return false;
-  if (value.quoted && (name === 'PASSWORD' || gap.trim())) return true;
-  return value.text.length >= 6 && /[A-Za-z]/.test(value.text) && /\d/.test(value.text);
+  if (value.quoted && (name === 'PASSWORD' || gap.trim() || SQL_ROLE.test(text.slice(Math.max(0, start - 80), start))))
+    return true;
+  return !namesAlgorithm(value.text) && value.text.length >= 6 && /[A-Za-z]/.test(value.text) && /\d/.test(value.text);
 }
 
 /** A password of several words, on a YAML line of its own. */

@@ -4,33 +4,53 @@ import { isExpression, isLiteral, looksRandom, readValue } from './values.ts';
 
 // The last `@` ends the user's part, since people leave an `@` in a password unescaped.
 const USER_INFO = /:\/\/([^\s/:"'<>]{0,256})(?::([^\s"'<>]{1,512}))?@(?=[\w[$])/g;
-const CLUE = /authorization|bearer |cookie|curl |mysql|mariadb|sshpass|login |redis-cli|mongo|identified by/gi;
+const CLUE =
+  /authorization|bearer |cookie|curl |mysql|mariadb|sshpass|login |redis-cli|mongo|identified by|sqlcmd|zip |ldap[a-z]{3,6} |secret set |secret-string|put-parameter|securestring |-pass(?:in|out)? |auth=?\(|echo |@tcp\(/gi;
 const SCHEME = /\\{0,3}["']?\]?[ \t]?[:=,][ \t]{0,8}(?:f?\\{0,3}["'`])?(?:[A-Za-z][\w-]{2,19} (?=\S))?/y;
 const CREDENTIAL = /[\w.~+/=:|-]*/y;
 const COOKIES = /\\{0,3}["']?:[ \t]?(?:\\{0,3}["'])?(?=[\w.-]{1,80}=)/y;
-const COOKIE_VALUES = /[^\n"'`\\]*/y;
+const COOKIE_VALUES = /[^\s"'`\\]*(?:(?<=[;,]) [^\s"'`\\]+){0,100}/y;
 const SAME_COMMAND = String.raw`(?:[^\n|;&]|(?<=\\)\n){0,400}?`;
 const option = (flag: string): RegExp => new RegExp(`${SAME_COMMAND}(?<=\\s)${flag}`, 'y');
 const USER_OPTION = option('(?:-u ?|--(?:proxy-)?user[ =])');
+const COOKIE_OPTION = option(`(?:-b|--cookie) (?=["']?[\\w.-]{1,80}=)`);
+const INTO_LOGIN =
+  /["']? ?\| ?(?:sudo -\w{0,3}S|(?:sudo )?chpasswd|[^\n|;&]{0,200}?(?:--password-stdin|--with-token| secret (?:put|set|create) | env add ))/y;
 const GLUED_PASSWORD = option('-p(?=\\S)');
 const PASSWORD_OPTION = option('-p ');
 const OPTIONS: Record<string, RegExp> = {
   mysql: GLUED_PASSWORD,
   mariadb: GLUED_PASSWORD,
   sshpass: / -p ?/y,
-  'login ': PASSWORD_OPTION,
+  'login ': new RegExp(`(?=(?:\\S{1,200} )?(?:-|\\\\\\n))${PASSWORD_OPTION.source}`, 'y'),
   mongo: PASSWORD_OPTION,
   'redis-cli': option('-a '),
+  sqlcmd: option('-P ?'),
+  'zip ': option('-P '),
+  ldap: option('-w '),
+  'secret set ': option('(?:--body[ =]|-b ?)'),
+  'secret-string': /[ =]/y,
+  'put-parameter': option('--value[ =]'),
+  'securestring ': /(?:-String )?(?=["'])|-String /y,
+  '-pass ': /["']?pass:/y,
+  'auth(': /["'][^\n"']{0,80}["'], ?(?=["'])/y,
   'identified by': / (?=["'])/y,
 };
 
 export function findPlaces(text: string, spans: Span[]): void {
   if (text.includes('@')) eachMatch(USER_INFO, text, (match) => findInUrl(match, spans));
   eachMatch(CLUE, text, ({ index, 0: found }) => {
-    const span = findAfter(found.toLowerCase(), text, index + found.length);
+    const span = findAfter(plainClue(found), text, index + found.length);
     if (span) spans.push(span);
+    const jar = found === 'curl ' && optionValue(COOKIE_OPTION, text, index + found.length);
+    if (jar) spans.push(jar);
     return span?.[1];
   });
+}
+
+/** One spelling for the clues that have several. */
+function plainClue(found: string): string {
+  return found.toLowerCase().replace(/(?<=^ldap).*|(?<=^-pass)(?:in|out)|=/, '');
 }
 
 function findInUrl({ index, 1: user = '', 2: password }: RegExpExecArray, spans: Span[]): void {
@@ -60,19 +80,35 @@ function findAfter(clue: string, text: string, from: number): Span | undefined {
       const flag = matchAt(USER_OPTION, text, from);
       const value = flag ? readValue(text, from + flag.length) : undefined;
       const colon = value?.text.indexOf(':') ?? -1;
+      // Many APIs take the key as the user's name, with no password.
+      if (value && colon >= 16 && looksRandom(value.text.slice(0, colon))) return [value.start, value.end];
       return value && colon >= 0 && isLiteral(value.text.slice(colon + 1))
         ? [value.start + colon + 1, value.end]
         : undefined;
     }
-    default: {
-      const flag = OPTIONS[clue] && matchAt(OPTIONS[clue], text, from);
-      const value = flag ? readValue(text, from + flag.length) : undefined;
-      // `docker run --name mysql -p3306:3306` maps a port.
-      return value && isLiteral(value.text) && !/^-|^[\d.]+:[\d:]+$/.test(value.text)
-        ? [value.start, value.end]
-        : undefined;
+    case 'echo ': {
+      const start = from + matchAt(/-n /y, text, from).length;
+      // Only a short value is looked for, so that a run of these is not read again and again.
+      const value = readValue(text.slice(start, start + 300), 0);
+      const piped = isLiteral(value.text) && matchAt(INTO_LOGIN, text, start + value.end);
+      return piped ? [start + value.start, start + value.end] : undefined;
     }
+    case '@tcp(': {
+      const end = from - clue.length;
+      const password = /\w:([^\s"'`:]+)$/.exec(text.slice(Math.max(0, end - 100), end))?.[1];
+      return password && isLiteral(password) ? [end - password.length, end] : undefined;
+    }
+    default:
+      return OPTIONS[clue] && optionValue(OPTIONS[clue], text, from);
   }
+}
+
+function optionValue(flag: RegExp, text: string, from: number): Span | undefined {
+  flag.lastIndex = from;
+  if (!flag.test(text)) return undefined;
+  const value = readValue(text, flag.lastIndex);
+  // `docker run --name mysql -p3306:3306` maps a port.
+  return isLiteral(value.text) && !/^-|^[\d.]+:[\d:]+$/.test(value.text) ? [value.start, value.end] : undefined;
 }
 
 function credentialAt(text: string, start: number, certain: boolean): Span | undefined {

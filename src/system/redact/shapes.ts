@@ -52,6 +52,8 @@ const SHAPES: Record<string, RegExp> = {
   'Twilio, Mailgun': /(?:SK|key-)[a-f0-9]{32}(?![A-Za-z0-9])/,
   Mailchimp: /[a-f0-9]{32}-us\d{1,2}\b/,
   'Linear, Notion': /(?:lin_(?:api|oauth)|ntn|secret)_[A-Za-z0-9]{36,}/,
+  Resend: /re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24,}/,
+  'Infura, Alchemy': /(?:infura\.io\/(?:ws\/)?v3|alchemy(?:api)?\.(?:com|io)\/v2)\/[\w-]{20,}/,
   Figma: /figd_[\w-]{30,}/,
   Postman: /PMAK-[a-f0-9-]{40,}/,
   Sentry: /sntry[su]_[\w+/=]{40,}/,

@@ -23,6 +23,7 @@ const KEYWORD =
 const PATH = /^(?:~|\.{1,2})\/|^\/(?:[a-z.][a-z0-9_.-]*|Users)\/|^[A-Z]:\\|^https?:\/\/[^@]*$/;
 const CODE =
   /^[(!&*@[{]*[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*(?:[(<[]|!\()|^[[{(]+$|^[[{(][a-z_ ,]*[\]})]/;
+const DIGEST = /^(?:[a-f0-9]{40}|[a-f0-9]{8}(?:-[a-f0-9]{4}){3}-[a-f0-9]{12})$/;
 const MEMBER = /^[A-Za-z_$][A-Za-z_$]*\d{0,2}(?:(?:\??\.|::|->)[A-Za-z_$]+\d{0,2})+!?$/;
 
 export function readValue(text: string, from: number, inQuery = false): Value {
@@ -60,6 +61,11 @@ export function isLiteral(value: string): boolean {
 export function isExpression(value: string): boolean {
   const head = value.slice(0, 200);
   return CODE.test(head) || MEMBER.test(head);
+}
+
+/** A commit hash or a UUID. */
+export function isDigest(value: string): boolean {
+  return DIGEST.test(value);
 }
 
 /** Letters and digits mixed as no word or identifier mixes them. */
