@@ -37,12 +37,19 @@ const LONG_PROMPT = 100_000;
 const WEB_SEARCH_USD = 0.01;
 const OPUS: Price = { input: 4, output: 20, cacheRead: 0.2 };
 
+// The aliases' prices are those that Claude Code charges. The rest are Anthropic's published API prices.
 const TABLE: [models: string[], price: Price][] = [
   [['fable', 'claude-fable-5-2'], { input: 8, output: 40, cacheRead: 0.2 }],
-  [['opus', 'claude-opus-5-6'], OPUS],
+  [['claude-fable-5-1'], { input: 10, output: 50, cacheRead: 0.25 }],
+  [['claude-fable-5'], { input: 10, output: 50 }],
+  [['opus', 'claude-opus-5-6', 'claude-opus-5-5'], OPUS],
   [['sonnet', 'claude-sonnet-5-6'], { input: 2, output: 10, cacheRead: 0.1 }],
+  [['claude-sonnet-5'], { input: 2, output: 10 }],
   [['haiku', 'claude-haiku-5-5'], { input: 0.1, output: 0.5, long: { input: 0.5, output: 2.5 } }],
-  [['claude-opus-5', 'claude-opus-4-7', 'claude-opus-4-6', 'claude-opus-4-5'], { input: 5, output: 25 }],
+  [
+    ['claude-opus-5', 'claude-opus-4-8', 'claude-opus-4-7', 'claude-opus-4-6', 'claude-opus-4-5'],
+    { input: 5, output: 25 },
+  ],
   [['claude-opus-4-1', 'claude-opus-4'], { input: 15, output: 75 }],
   [
     ['claude-sonnet-4-6', 'claude-sonnet-4-5', 'claude-sonnet-4', 'claude-3-7-sonnet', 'claude-3-5-sonnet'],

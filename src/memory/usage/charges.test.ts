@@ -84,6 +84,7 @@ test.each([
   [{ model: `${OPUS}[1m]`, outputTokens: 1e6, fast: true, usOnly: true, webSearches: 2 }, 44.02],
   [{ model: 'us.anthropic.claude-sonnet-4-5-20250929-v1:0', outputTokens: 1e6 }, 15],
   [{ model: 'claude-opus-4@20250514', outputTokens: 1e6 }, 75],
+  [{ model: 'claude-fable-5-1', outputTokens: 1e6, cacheReadTokens: 1e6 }, 50.25],
   [{ model: 'claude-haiku-5-5', outputTokens: 1e6 }, 0.5],
   [{ model: 'claude-haiku-5-5', outputTokens: 1e6, cacheReadTokens: 200_000 }, 2.51],
 ])('%j costs $%d', (usage, usd) => {
