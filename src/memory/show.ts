@@ -47,7 +47,7 @@ export interface ShowOptions {
 
 export function showSession(name: string, options: ShowOptions = {}): ShownSession {
   const session = findStoredSession(name);
-  const kinds = ['prompt', 'reply', 'compaction', 'interrupt', 'tool'] as const;
+  const kinds = ['prompt', 'reply', 'compaction', 'interrupt', 'rewind', 'tool'] as const;
   const all = readEntries(session.id, { kinds, subagentProse: true });
   const wanted = (entry: Entry): boolean =>
     entry.author === 'person' ||
@@ -92,6 +92,7 @@ export function renderSession(shown: ShownSession, paint: Painter = unpainted): 
 function renderEntry(entry: ShownEntry, paint: Painter): string {
   if (entry.kind === 'compaction') return paint('aside', '\n(the conversation was compacted)');
   if (entry.kind === 'interrupt') return paint('aside', '\n(interrupted)');
+  if (entry.kind === 'rewind') return paint('aside', '\n(the user rewound to an earlier prompt)');
   if (entry.kind === 'tool') {
     const ending = entry.outcome === 'failed' || entry.outcome === 'refused' ? ` (${entry.outcome})` : '';
     return paint(

@@ -204,6 +204,17 @@ describe('whose words they are', () => {
   });
 });
 
+test('what the person rewound is left out of the brief, and kept in the record', async () => {
+  const session = transcript(['Add a cache.', assistant('Which kind?')]);
+  session.append(user('From now on use Redis.', { parentUuid: 'asked' }), call('w', 'Write', { file_path: 'kv.ts' }));
+  await importHistory([]);
+  session.append(user('Use a plain Map.', { parentUuid: 'asked' }), assistant('Done.'));
+  const { stdout } = await belay(['brief', session.id]);
+  expect(stdout).toMatch(/Add a cache.*Use a plain Map.*kv\.ts/s);
+  expect(stdout).not.toContain('Redis');
+  expect((await belay(['show', session.id])).stdout).toMatch(/Redis.*rewound.*Map/s);
+});
+
 describe('forks', () => {
   test('store shared history once, count it for the parent, and still read it all', () => {
     const rows = [9, 9, 159].map((output_tokens) => assistant([], { id: 'm1', usage: { output_tokens } }));

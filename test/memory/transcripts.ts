@@ -37,7 +37,7 @@ export function transcript(records = [], { cwd = folder(), id = randomUUID(), at
       .map((record) => {
         clock += 1000;
         const common = {
-          parentUuid: 'p',
+          parentUuid: randomUUID(),
           uuid: randomUUID(),
           timestamp: new Date(clock).toISOString(),
           cwd,

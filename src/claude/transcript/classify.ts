@@ -25,6 +25,8 @@ export interface Carry {
   at: number;
   /** Calls that have no result yet, as `[tool-use id, tool, at, key]`. */
   calls: [string, string, number, number][];
+  /** The latest typed prompts, as `[key of the record that it followed, at]`. */
+  turns?: [number, number][];
   /** Old versions ran throwaway subagents to fill the prompt cache. */
   warmup?: boolean;
 }
@@ -49,6 +51,7 @@ interface Call {
 type Stamp = Pick<Entry, 'at' | 'key' | 'author' | 'subagent'>;
 
 const OPEN_CALLS_KEPT = 100;
+const TURNS_KEPT = 50;
 const nothing = (): Findings => ({ facts: {}, entries: [], outcomes: [], usage: [], costs: [] });
 
 /** Turns the records of one transcript, in order, into findings. It ignores what it does not know. */
@@ -57,11 +60,13 @@ export class Classifier {
   #found = nothing();
   #at: number;
   #warmup: boolean;
+  #turns: [number, number][];
   #record: JsonObject = {};
 
   constructor(carry: Carry = { at: 0, calls: [] }) {
     this.#at = carry.at;
     this.#warmup = carry.warmup ?? false;
+    this.#turns = carry.turns ?? [];
     for (const [id, tool, at, key] of carry.calls) this.#calls.set(id, { tool, at, key });
   }
 
@@ -104,7 +109,7 @@ export class Classifier {
     this.#calls.clear();
     for (const [id, { tool, at, key }] of open) this.#calls.set(id, { tool, at, key });
     const calls = open.map(([id, { tool, at, key }]): Carry['calls'][number] => [id, tool, at, key]);
-    return { findings, carry: { at: this.#at, calls, warmup: this.#warmup } };
+    return { findings, carry: { at: this.#at, calls, turns: this.#turns, warmup: this.#warmup } };
   }
 
   #place(record: JsonObject): void {
@@ -206,8 +211,21 @@ export class Classifier {
       const { via, text, question = null } = speech;
       // A person can refuse a subagent's call, but its prompt is written by its parent.
       const author = this.#record.isSidechain && via !== 'refusal' && via !== 'answer' ? 'agent' : 'person';
+      if (author === 'person' && (via === 'typed' || via === 'command')) this.#turn();
       this.#keep({ kind: 'prompt', via, question, text, ...this.#stamp(part, author) });
     }
+  }
+
+  /** A rewind leaves no record of its own: the next prompt follows the same record as an earlier one did. */
+  #turn(): void {
+    const parent = asString(this.#record.parentUuid);
+    if (!parent) return;
+    const key = keyOf(parent);
+    const earlier = this.#turns.findLast(([followed]) => followed === key)?.[1];
+    if (earlier && earlier < this.#at) {
+      this.#keep({ kind: 'rewind', text: new Date(earlier).toISOString(), ...this.#stamp('rewind', 'program') });
+    }
+    this.#turns = [...this.#turns.slice(1 - TURNS_KEPT), [key, this.#at]];
   }
 
   #stamp(part: string, author: Author): Stamp {

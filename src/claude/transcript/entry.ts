@@ -23,6 +23,8 @@ export type Entry = {
   /** `todos` replaces the list, and `task` changes one item: read them with `foldTodos`. */
   | { kind: 'todos' | 'task' }
   | { kind: 'compaction' | 'interrupt' }
+  /** The person went back to before an earlier prompt. `text` is that prompt's ISO time. */
+  | { kind: 'rewind' }
 );
 
 /** The tokens of one API response. */

@@ -47,7 +47,7 @@ export const archiveLine = z.discriminatedUnion('type', [
       tool: text,
       outcome: z.enum(['ok', 'failed', 'refused', 'unknown']),
     }),
-    z.object({ ...entry, kind: z.enum(['reply', 'todos', 'task', 'compaction', 'interrupt']) }),
+    z.object({ ...entry, kind: z.enum(['reply', 'todos', 'task', 'compaction', 'interrupt', 'rewind']) }),
   ]),
   z.object({
     type: z.literal('usage'),

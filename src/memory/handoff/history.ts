@@ -1,6 +1,7 @@
 import type { Entry } from '../../claude/transcript/entry.ts';
 import type { History } from '../brief/brief.ts';
 import { findInstructions, type Instruction } from '../brief/instructions.ts';
+import { withoutRewound } from '../brief/rewinds.ts';
 import { readEntries } from '../store/entries.ts';
 import { getStoredSession, type StoredSession } from '../store/sessions.ts';
 import { claimsBy } from './claims.ts';
@@ -12,7 +13,13 @@ export function historyOf(
   partial = false,
   entries: Entry[] = readEntries(session.id),
 ): History {
-  return { sessionId: session.id, cwd: session.cwd, entries, inherited: inheritedBy(session), partial };
+  return {
+    sessionId: session.id,
+    cwd: session.cwd,
+    entries: withoutRewound(entries),
+    inherited: inheritedBy(session),
+    partial,
+  };
 }
 
 /** Read from the sessions that said them, and never copied, so that forgetting a session forgets its instructions. */
@@ -26,7 +33,8 @@ function inheritedBy(session: StoredSession): Instruction[] {
     const found = forkedFrom && next(forkedFrom) ? visit(forkedFrom, parentOf(forkedFrom)) : [];
     for (const { source } of claimsBy(id)) {
       if (!next(source)) continue;
-      found.push(...visit(source, parentOf(source)), ...findInstructions(readEntries(source, { kinds: ['prompt'] })));
+      const said = withoutRewound(readEntries(source, { kinds: ['prompt', 'rewind'] }));
+      found.push(...visit(source, parentOf(source)), ...findInstructions(said));
     }
     return found;
   };
