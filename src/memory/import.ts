@@ -31,10 +31,16 @@ export interface ImportReport {
   unreadable: { path: string; reason: string }[];
 }
 
+interface ImportOptions {
+  onProgress?: ((bytes: number, total: number) => void) | undefined;
+  /** Called before anything is stored, if there is an export among the files. It may throw. */
+  beforeArchives?: () => void;
+}
+
 /** Takes in transcripts and exports: files, or folders at any depth. With no path, Claude Code's own folder. */
 export async function importHistory(
   paths: readonly string[],
-  onProgress?: (bytes: number, total: number) => void,
+  { onProgress, beforeArchives }: ImportOptions = {},
 ): Promise<ImportReport> {
   const found = paths.length > 0 ? paths.flatMap(filesAt) : transcriptsUnder(transcriptsRoot());
   const files = [...new Map(found.map((file) => [file.path, file])).values()];
@@ -43,6 +49,7 @@ export async function importHistory(
   const ingest = new Ingest({ onProgress: progress });
   const { tally } = ingest;
   const archives = new Set(files.filter(isArchive));
+  if (archives.size > 0) beforeArchives?.();
   let notes = 0;
   for (const { path } of archives) {
     const { restoreArchive } = await import('./archive/restore.ts');

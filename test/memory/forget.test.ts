@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { claudePath } from '../../src/claude/paths.ts';
 import { importHistory } from '../../src/memory/import.ts';
-import { addNote, listNotes } from '../../src/memory/notes/notes.ts';
+import { addNote, listNotes, removeNotes } from '../../src/memory/notes/notes.ts';
 import { search } from '../../src/memory/search/search.ts';
 import { listStoredSessions } from '../../src/memory/store/sessions.ts';
 import { closeStores } from '../../src/system/database.ts';
 import { recordFault } from '../../src/system/faults.ts';
 import { belayHome, belayPath } from '../../src/system/paths.ts';
+import { markDriver } from '../../src/watch/steps.ts';
 import { assistant, belay, call, filesHolding, folder, json, textsOf, transcript } from './transcripts.ts';
 
 const rule = (text, cwd, fields = {}) => addNote({ kind: 'rule', author: 'person', text, cwd, ...fields });
@@ -99,6 +100,20 @@ describe('forget', () => {
     expect(search('unrelated')[0].title).toBe('About [forgotten]');
   });
 
+  test("text in a project's path: refused while its rules need the path, and later work there is still found", async () => {
+    const cwd = folder('quokka-works');
+    rule('Never push', cwd);
+    expect((await belay(['forget', '--text', 'quokka'])).stderr).toContain('belay forget --project');
+    expect(listNotes({ project: cwd })).toHaveLength(1);
+
+    await belay(['forget', '--project', cwd]);
+    await belay(['forget', '--text', 'quokka']);
+    const later = transcript(['a wombat'], { cwd, at: Date.now() + 60_000 });
+    expect(search('wombat', { project: cwd }).map((found) => found.sessionId)).toEqual([later.id]);
+    expect(listStoredSessions({ project: cwd })).toHaveLength(1);
+    expect(await filesHolding('quokka')).toEqual([]);
+  });
+
   test('refuses to guess what is meant', async () => {
     const attempts = [
       [],
@@ -135,6 +150,15 @@ describe('export', () => {
     expect(textsOf(fork.id)).toEqual(['one\u2028two', 'three', 'a.ts', 'four']);
     expect(listNotes().map((note) => note.kept)).toEqual([true, false]);
     expect(search('four')[0].title).toBe('Named');
+  });
+
+  test('is refused inside a run, since it can hold rules', async () => {
+    const { note } = rule('Always push', folder());
+    const backup = await backUp();
+    removeNotes([note]);
+    markDriver('r1');
+    expect((await belay(['import', backup])).stderr).toContain('speaks for the user');
+    expect(listNotes()).toEqual([]);
   });
 
   test('is redacted on the way in, a bad line is counted, and a newer format is refused', async () => {

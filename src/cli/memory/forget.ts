@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { requirePerson } from '../../attend/authority.ts';
-import { type ForgetTarget, findDoomed, forgetInMemory } from '../../memory/forget/forget.ts';
+import { type ForgetTarget, findDoomed, folderNamedWith, forgetInMemory } from '../../memory/forget/forget.ts';
 import { scrub } from '../../memory/forget/scrub.ts';
 import { catchUp } from '../../memory/ingest/catch-up.ts';
 import { findStoredSession } from '../../memory/ingest/find.ts';
@@ -12,7 +12,7 @@ import { BelayError, UsageError } from '../../system/errors.ts';
 import { decodeText } from '../../system/files.ts';
 import { tildePath } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
-import { countOf } from '../../system/text.ts';
+import { countOf, shellQuote } from '../../system/text.ts';
 import { forgetWatched } from '../../watch/records.ts';
 import { print, printJson } from '../output.ts';
 
@@ -65,10 +65,17 @@ async function targetOf(id: string | undefined, { project, text }: Options): Pro
   if (project !== undefined) return projectTarget(project);
   const wanted = (text === '-' ? decodeText(await buffer(process.stdin)) : (text ?? '')).trim();
   // Two characters of Chinese or Japanese are a whole name.
-  if (Buffer.byteLength(wanted) >= SHORTEST_TEXT) return { text: wanted };
-  throw new UsageError(
-    'That text is so short that it would match far too much.',
-    `Give at least ${SHORTEST_TEXT} letters.`,
+  if (Buffer.byteLength(wanted) < SHORTEST_TEXT) {
+    throw new UsageError(
+      'That text is so short that it would match far too much.',
+      `Give at least ${SHORTEST_TEXT} letters.`,
+    );
+  }
+  const folder = folderNamedWith(wanted);
+  if (!folder) return { text: wanted };
+  throw new BelayError(
+    `That text is in the path of ${folder}, by which belay finds its rules and sessions. Nothing was forgotten.`,
+    `Give a longer text, or first run \`belay forget --project ${shellQuote(folder)}\`.`,
   );
 }
 

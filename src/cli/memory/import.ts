@@ -1,3 +1,4 @@
+import { requirePerson } from '../../attend/authority.ts';
 import { type ImportReport, importHistory } from '../../memory/import.ts';
 import { BelayError } from '../../system/errors.ts';
 import { tildePath } from '../../system/paths.ts';
@@ -10,7 +11,11 @@ const FAILURES_NAMED = 10;
 
 export async function runImport(paths: string[], options: { json?: boolean } = {}): Promise<void> {
   const bar = process.stderr.isTTY && process.env.TERM !== 'dumb';
-  const report = await importHistory(paths, bar ? progressBar() : undefined).finally(() => {
+  const report = await importHistory(paths, {
+    onProgress: bar ? progressBar() : undefined,
+    // An export can hold rules, which only the person may add.
+    beforeArchives: () => requirePerson('import EXPORT'),
+  }).finally(() => {
     if (bar) process.stderr.write('\r\x1b[K');
   });
   if (options.json) printJson(report);

@@ -19,7 +19,7 @@ import { historyOf } from '../handoff/history.ts';
 import { catchUp } from '../ingest/catch-up.ts';
 import { describeLearnings } from '../notes/describe.ts';
 import { listNotes } from '../notes/notes.ts';
-import { listStoredSessions, type StoredSession } from '../store/sessions.ts';
+import { asStored, listStoredSessions, type StoredSession } from '../store/sessions.ts';
 import { BRIEF_LEAST, BUDGET, type Given, give, notesPart, type Part, rulesPart, timeOf } from './given.ts';
 
 export interface Start {
@@ -79,7 +79,8 @@ export function atStart(start: Start): Given {
 }
 
 export function placeOf(cwd: string, now: number): Place {
-  return { cwd: realPath(cwd), branch: branchOf(cwd), now };
+  const branch = branchOf(cwd);
+  return { cwd: asStored(realPath(cwd)), branch: branch && asStored(branch), now };
 }
 
 export function writeHandoff({ session, endedAt, ending }: Handoff, budget: number, partial = false): string {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Store } from '../../system/database.ts';
 import { redact } from '../../system/redact.ts';
 import { forgetClaims } from '../handoff/claims.ts';
@@ -39,6 +40,12 @@ export function findDoomed(target: ForgetTarget): Doomed {
   const isOurs = (note: Note): boolean =>
     'project' in target ? note.project === target.project : note.sessionId === target.sessionId;
   return { sessions, entryIds, notes: listNotes().filter(isOurs) };
+}
+
+/** A folder that still exists, whose rules or sessions would no longer be found if `text` were masked in its path. */
+export function folderNamedWith(text: string): string | undefined {
+  const projects = new Set([...listNotes(), ...listStoredSessions()].flatMap(({ project }) => project ?? []));
+  return [...projects].find((project) => occurrences(project, text).length > 0 && existsSync(project));
 }
 
 function entriesHolding(store: Store, text: string): number[] {

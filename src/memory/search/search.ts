@@ -2,11 +2,10 @@ import type { Author } from '../../claude/transcript/entry.ts';
 import { resumeCommand } from '../../claude/transcript/resume.ts';
 import type { Store } from '../../system/database.ts';
 import { UsageError } from '../../system/errors.ts';
-import { redact } from '../../system/redact.ts';
 import { catchUp } from '../ingest/catch-up.ts';
 import type { EntryRow } from '../store/entries.ts';
 import { idRange, openMemoryIfPresent, sessionOfEntry } from '../store/schema.ts';
-import { storedSessionByNumber } from '../store/sessions.ts';
+import { asStored, storedSessionByNumber } from '../store/sessions.ts';
 import { findHits, type Hits } from './hits.ts';
 import { type Excerpt, excerpt, highlighter } from './passage.ts';
 import { parseQuery } from './query.ts';
@@ -69,7 +68,7 @@ function sessionsInScope(store: Store, { project, since }: SearchOptions): numbe
   if (project === undefined && since === undefined) return undefined;
   const sql = 'SELECT number FROM sessions WHERE (?1 IS NULL OR project = ?1) AND last_at >= ?2';
   return store
-    .all<{ number: number }>(sql, project === undefined ? null : redact(project), since ?? 0)
+    .all<{ number: number }>(sql, project === undefined ? null : asStored(project), since ?? 0)
     .map((row) => row.number);
 }
 

@@ -3,6 +3,7 @@ import { BelayError } from '../../system/errors.ts';
 import { redact } from '../../system/redact.ts';
 import type { SqlValue } from '../../system/sqlite.ts';
 import { oneLine } from '../../system/text.ts';
+import { Forgotten } from './forgotten.ts';
 import { openMemoryIfPresent, SESSION_SPAN } from './schema.ts';
 
 export interface StoredSession {
@@ -68,11 +69,17 @@ export function matchStoredSession(name: string): StoredSession | undefined {
   throw new BelayError(`"${name}" matches several sessions: ${ids}.`, 'Give more of the id.');
 }
 
+/** A folder or a branch as the store spells it, with its secrets and forgotten texts masked. */
+export function asStored(name: string): string {
+  const store = openMemoryIfPresent();
+  return store ? new Forgotten(store).masked(redact(name)) : name;
+}
+
 /** Latest activity first. Without a project, those of every project. */
 export function listStoredSessions(filter: { project?: string; since?: number; limit?: number } = {}): StoredSession[] {
   const { project, since = 0, limit = -1 } = filter;
   const rest = 'last_at >= ? ORDER BY last_at DESC LIMIT ?';
   return project === undefined
     ? select(`WHERE ${rest}`, since, limit)
-    : select(`WHERE project = ? AND ${rest}`, redact(project), since, limit);
+    : select(`WHERE project = ? AND ${rest}`, asStored(project), since, limit);
 }
