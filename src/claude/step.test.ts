@@ -62,6 +62,8 @@ test.each([
   ['❯ \x1b[7mP\x1b[0mress up to edit queued messages', 'empty'],
   ['❯ half a thought\x1b[7m \x1b[0m', 'draft'],
   ['❯ \n  second line', 'draft'],
+  ['❯ \x1b[7m\x1b[39mP\x1b[0;2m\x1b[39m\x1b[49mress up to edit queued messages', 'empty'],
+  ['❯ \x1b[7m\x1b[39mu\x1b[0m\x1b[39mse tabs', 'draft'],
   ['! ls', 'draft'],
   [' Do you want to proceed?\n ❯ 1. Yes', 'absent'],
 ])('the input box %j is %s', (box, state) => {

@@ -16,6 +16,7 @@ import type { Activity, Launch, Runner, RunnerListener } from './runner.ts';
 // Linux takes no argument over 128 KB. A longer first message is pasted.
 const LONGEST_ARGUMENT_BYTES = 100_000;
 const PASTE_WAIT_MS = 15_000;
+const PRESS_AGAIN_MS = 1500;
 const CENSUS_EVERY_MS = 3000;
 
 export async function startInPane(pane: string, launch: Launch, listener: RunnerListener): Promise<Runner> {
@@ -58,11 +59,15 @@ export async function startInPane(pane: string, launch: Launch, listener: Runner
     await tmux(['load-buffer', '-b', buffer, '-', ';', 'paste-buffer', '-p', '-r', '-d', '-b', buffer, '-t', pane], {
       input,
     });
+    let pressedAt: number | undefined;
     for (const deadline = performance.now() + PASTE_WAIT_MS; performance.now() < deadline; await sleep(30)) {
+      const shown = inputBoxOn(await screen('-e')) === 'draft';
+      if (pressedAt !== undefined && !shown) return;
       // Enter would approve a dialog, so it is pressed only on seeing the text in the input box.
-      if (inputBoxOn(await screen('-e')) !== 'draft' || status() === 'dialog') continue;
+      if (!shown || status() === 'dialog') continue;
+      if (pressedAt !== undefined && performance.now() - pressedAt < PRESS_AGAIN_MS) continue;
       await tmux(['send-keys', '-t', pane, 'Enter']);
-      for (let look = 0; look < 30; look++, await sleep(50)) if (inputBoxOn(await screen('-e')) !== 'draft') return;
+      pressedAt = performance.now();
     }
     throw new BelayError("The message was pasted into the step's pane, but not sent.", 'Press Enter there.');
   }
