@@ -17,7 +17,6 @@ export interface StepFlags {
   model?: string | undefined;
   permissionMode?: string | undefined;
   tools?: readonly string[] | undefined;
-  addDirs?: readonly string[] | undefined;
   args?: readonly string[] | undefined;
 }
 
@@ -32,7 +31,7 @@ const HEADLESS = [
 ];
 
 export async function stepArguments(flags: StepFlags): Promise<string[]> {
-  const { session, model, permissionMode = 'manual', tools, addDirs = [], args = [] } = flags;
+  const { session, model, permissionMode = 'manual', tools, args = [] } = flags;
   const replace = flags.replaceSystemPrompt && (await askClaude('--help'))?.includes(SNAPSHOT_FLAG);
   return [
     ...(flags.interactive ? [] : HEADLESS),
@@ -44,7 +43,6 @@ export async function stepArguments(flags: StepFlags): Promise<string[]> {
     ...(replace ? [`${SNAPSHOT_FLAG}=off`] : []),
     ...(model ? [`--model=${model}`] : []),
     ...(tools ? [`--tools=${tools.join(',')}`] : []),
-    ...addDirs.map((folder) => `--add-dir=${folder}`),
     ...args,
   ];
 }

@@ -12,13 +12,15 @@ export interface PermissionPlan {
   checkout?: string | undefined;
   allow: readonly string[];
   disallow: readonly string[];
+  addDirs?: readonly string[];
   checkCommand?: string | undefined;
 }
 
 const EDIT_TOOLS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'];
 
 /** The `permissions` of a step's settings. Claude Code adds the user's and the project's own. */
-export function stepPermissions({ root, checkout, allow, disallow, checkCommand }: PermissionPlan): JsonObject {
+export function stepPermissions(plan: PermissionPlan): JsonObject {
+  const { root, checkout, allow, disallow, addDirs = [], checkCommand } = plan;
   // Local settings are ignored by git, so a worktree has none.
   const local = checkout ? readSettings(join(checkout, '.claude', 'settings.local.json')) : undefined;
   const inherited = asObject(local?.permissions) ?? {};
@@ -34,7 +36,8 @@ export function stepPermissions({ root, checkout, allow, disallow, checkCommand 
     allow: [...own, ...anchored([...allow, ...strings('allow')])],
     deny: anchored([...disallow, ...strings('deny')]),
     ask: anchored(strings('ask')),
-    additionalDirectories: strings('additionalDirectories'),
+    // This gives access to the files alone. `--add-dir` also loads a folder's set-up, so a pane would stop to ask for trust.
+    additionalDirectories: [...addDirs, ...strings('additionalDirectories')],
   };
 }
 

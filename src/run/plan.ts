@@ -1,4 +1,5 @@
 // Turns what was asked into a run's spec and items. Nothing is stored or spent here.
+import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { checkExtraArguments } from '../claude/flags.ts';
 import { readMcpConfig } from '../claude/mcp-config.ts';
@@ -155,6 +156,9 @@ async function refuseUnfit(spec: RunSpec, request: RunRequest): Promise<void> {
   if (spec.session && (spec.backlog || spec.pipeline)) {
     throw new UsageError('--resume and --fork go with a single task.', 'In a pipeline, use the options of agent().');
   }
+  if (request.keepPanes && !spec.pane) throw new UsageError('--keep-panes goes with --pane or --mirror.');
+  const missing = spec.agent.addDirs?.find((folder) => !statSync(folder, { throwIfNoEntry: false })?.isDirectory());
+  if (missing) throw new UsageError(`${missing} is not a folder.`, 'Check --add-dir.');
   refuseSecrets([spec.until, spec.setup, spec.agent, spec.mcpConfigs]);
   checkExtraArguments(spec.agent.args ?? []);
   for (const config of spec.mcpConfigs) readMcpConfig(config);

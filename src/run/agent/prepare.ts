@@ -1,5 +1,6 @@
 // Decides which session a process takes up, and writes the files that it starts with.
 import { rmSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { type SessionChoice, stepArguments, stepMcpConfig } from '../../claude/flags.ts';
 import { stepHookSettings } from '../../claude/step-hooks.ts';
 import { stepPermissions } from '../../claude/step-permissions.ts';
@@ -35,10 +36,11 @@ export function prepareArguments(
 ): Promise<string[]> {
   const { root, checkout, options } = spec;
   const { allow = [], disallow = [] } = options;
+  const addDirs = (options.addDirs ?? []).map((folder) => resolve(spec.cwd, folder));
   const interactive = spec.pane?.mode === 'live';
   const settings = {
     ...stepHookSettings({ url, folder, driverPid: process.pid, interactive }),
-    permissions: stepPermissions({ root, checkout, allow, disallow, checkCommand: spec.until?.command }),
+    permissions: stepPermissions({ root, checkout, allow, disallow, addDirs, checkCommand: spec.until?.command }),
   };
   return stepArguments({
     ...options,
