@@ -1,7 +1,7 @@
 import { BelayError } from '../system/errors.ts';
 import { ancestorsOf, type ProcessId } from '../system/process.ts';
 import { findCandidates } from '../watch/candidates.ts';
-import { listDrivers } from '../watch/steps.ts';
+import { listDrivers, RUN_VARIABLE } from '../watch/steps.ts';
 
 /** The session or run that this process descends from. Undefined for a person's own shell. */
 export function callerSession(): { sessionId: string | null; runId: string | null } | undefined {
@@ -11,7 +11,9 @@ export function callerSession(): { sessionId: string | null; runId: string | nul
   const [session] = findCandidates(Date.now())
     .candidates.filter(({ process }) => depth(process) >= 0)
     .sort((a, b) => depth(a.process) - depth(b.process));
-  const driver = listDrivers().find(({ process }) => depth(process) >= 0);
+  // A command that a step put in the background has lost its ancestors, but not its environment.
+  const marked = process.env[RUN_VARIABLE];
+  const driver = listDrivers().find(({ process, fact }) => depth(process) >= 0 || fact.runId === marked);
   return session || driver ? { sessionId: session?.id ?? null, runId: driver?.fact.runId ?? null } : undefined;
 }
 

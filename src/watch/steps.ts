@@ -4,6 +4,8 @@ import { redact } from '../system/redact.ts';
 import { watchStore } from './store.ts';
 
 export const DRIVERS_FOLDER = 'drivers';
+/** Holds the run's id, in a step's environment. */
+export const RUN_VARIABLE = 'BELAY_RUN_ID';
 
 export interface StepMark {
   sessionId: string;

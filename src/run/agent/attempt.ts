@@ -11,6 +11,7 @@ import { BelayError } from '../../system/errors.ts';
 import { newFamilyTag } from '../../system/family.ts';
 import type { JsonObject } from '../../system/json.ts';
 import { clip } from '../../system/text.ts';
+import { RUN_VARIABLE } from '../../watch/steps.ts';
 import { awakeClock } from './awake-clock.ts';
 import { Conduct, type Ending } from './conduct.ts';
 import { endingOfExit, failureOf } from './endings.ts';
@@ -65,7 +66,7 @@ export class Attempt {
       markSession(this.#step);
       this.#feed.open(beginning.history);
       const args = await prepareArguments(this.#step, beginning, { url: endpoint.url, folder });
-      const env = stepEnvironment(process.env, endpoint.token);
+      const env = { ...stepEnvironment(process.env, endpoint.token), [RUN_VARIABLE]: spec.runId };
       const launch = { args, env, folder, cwd: spec.cwd, mark: newFamilyTag(), message: asPlainMessage(message) };
       const reply = await this.#startReply();
       this.#runner = await start(launch, this.#listener());
