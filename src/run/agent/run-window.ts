@@ -33,6 +33,8 @@ function idleCommand(): string[] {
   return ['/bin/sh', '-c', `while kill -0 ${process.pid} 2>&-; do sleep 1; done`];
 }
 
+// The runs whose control pane this process has started.
+const followed = new Set<string>();
 let latest: Promise<unknown> = Promise.resolve();
 
 /** Opens an idle pane, which stays when its command ends, and returns its id. */
@@ -42,6 +44,7 @@ export function addPane(runId: string): Promise<string> {
     const session = `=${runSessionName(runId)}:`;
     const listed = await tmux(['list-panes', '-t', session, '-F', '#{pane_id}']).catch(() => createSession(runId));
     const panes = listed.trim().split('\n');
+    if (!followed.has(runId)) await followAgain(runId);
     const open = (...how: string[]): Promise<string> => tmux([...how, ...PRINT_ID, '--', ...idleCommand()]);
     const inNewWindow = (): Promise<string> => open('new-window', '-d', '-t', session);
     const opened =
@@ -68,13 +71,33 @@ export function addPane(runId: string): Promise<string> {
 async function createSession(runId: string): Promise<string> {
   // This may start the user's tmux server, which must not count as a part of this run or of a session.
   const { BELAY_FAMILY, ...env } = withoutSessionMarkers(process.env);
-  const progress = [process.execPath, distPath('cli.js'), 'runs', runId, '--watch'];
   const create = ['new-session', '-d', '-s', runSessionName(runId), '-n', 'belay', '-x', '200', '-y', '60'];
-  // The pane stays, with the last report, until the session is closed.
-  const command = ['/bin/sh', '-c', 'BELAY_HOME=$0 "$@"; read -r _', belayHome(), ...progress].map(literal);
-  const pane = (await tmux([...create, ...PRINT_ID, '--', ...command], { env })).trim();
-  await setPaneTitle(pane, `belay run ${runId}`);
+  const pane = (await tmux([...create, ...PRINT_ID, '--', ...controlCommand(runId)], { env })).trim();
+  await setPaneTitle(pane, controlTitle(runId));
+  followed.add(runId);
   return pane;
+}
+
+/** In a session that was kept, or left by a crash, the control pane still shows how the last driver ended. */
+async function followAgain(runId: string): Promise<void> {
+  followed.add(runId);
+  const listed = await tmux(['list-panes', '-s', '-t', `=${runSessionName(runId)}:`, '-F', '#{pane_id} #{pane_title}']);
+  const [pane] =
+    listed
+      .split('\n')
+      .find((line) => line.endsWith(` ${controlTitle(runId)}`))
+      ?.split(' ') ?? [];
+  if (pane) await tmux(['respawn-pane', '-k', '-t', pane, '--', ...controlCommand(runId)]);
+}
+
+function controlTitle(runId: string): string {
+  return `belay run ${runId}`;
+}
+
+function controlCommand(runId: string): string[] {
+  const progress = [process.execPath, distPath('cli.js'), 'runs', runId, '--watch'];
+  // The pane stays, with the last report, until the session is closed.
+  return ['/bin/sh', '-c', 'BELAY_HOME=$0 "$@"; read -r _', belayHome(), ...progress].map(literal);
 }
 
 export async function setPaneTitle(pane: string, title: string): Promise<void> {
