@@ -4,6 +4,7 @@ import { asObject, asString, type JsonObject } from '../system/json.ts';
 import { shellQuote } from '../system/text.ts';
 import type { HookCaller } from './hook-caller.ts';
 import { type HookEvent, parseHookPayload } from './hook-payload.ts';
+import { summariseRequest } from './tool-request.ts';
 
 export const TOKEN_VARIABLE = 'BELAY_STEP_TOKEN';
 export const SERVER_NAME = 'belay';
@@ -25,6 +26,14 @@ export interface HookTarget {
   folder: string;
   driverPid: number;
   interactive: boolean;
+}
+
+/** A call as a line of a run's log. belay's own tools read as what they do. */
+export function describeCall(tool: string, input: JsonObject): string {
+  const [submit, ask] = FINISHING_TOOLS;
+  if (tool === submit) return `Submit: ${asString(input.result) ?? JSON.stringify(input.result ?? input)}`;
+  if (tool === ask) return `Ask: ${asString(input.question) ?? ''}`;
+  return summariseRequest(tool, input);
 }
 
 export function stepHookSettings({ url, folder, driverPid, interactive }: HookTarget): JsonObject {

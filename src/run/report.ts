@@ -45,6 +45,8 @@ export interface RunReport {
   title: string;
   status: RunStatus;
   reason: string | null;
+  /** The text that its last agent submitted, once a run of one item is done. */
+  result: string | null;
   project: string;
   pipeline: string | null;
   usd: number;

@@ -1,9 +1,10 @@
 // Reads runs, for every view of them.
 import { BelayError } from '../system/errors.ts';
+import { findStep } from '../watch/steps.ts';
 import type { Entry } from './journal/journal.ts';
-import { type ItemRow, type RunRow, readItems, readRun, readRuns } from './journal/run-rows.ts';
+import { type ItemRow, type RunRow, readItems, readRun, readRuns, runsWithPrefix } from './journal/run-rows.ts';
 import { runStore } from './journal/schema.ts';
-import { type ItemEntry, readEntries } from './journal/sqlite-journal.ts';
+import { type ItemEntry, readEntries, readLastAgentResult } from './journal/sqlite-journal.ts';
 import type { ItemReport, ItemStatus, RunLogLine, RunReport, StepReport, StepStatus } from './report.ts';
 import { readDiff } from './workspace/changes.ts';
 
@@ -14,6 +15,14 @@ export function listRuns(filter: { limit?: number; project?: string } = {}): Run
 
 export function findRun(idOrPrefix: string): RunReport {
   return readReport(readRun(idOrPrefix));
+}
+
+/** The run that will take this session up again. Its process may be gone, as during a check or a crash. */
+export function runThatHolds(sessionId: string): string | undefined {
+  const [run] = runsWithPrefix(findStep(sessionId)?.runId ?? '');
+  const unfinished = (step: StepReport): boolean =>
+    step.sessionId === sessionId && ['running', 'parked', 'interrupted'].includes(step.status);
+  return run && readReport(run).items.some(({ steps }) => steps.some(unfinished)) ? run.id : undefined;
 }
 
 /** The lines after the one with the id `after`; or, with only a `limit`, the last ones. */
@@ -50,7 +59,9 @@ export function findItem(items: readonly ItemRow[], idOrPrefix: string): ItemRow
 }
 
 function readReport(run: RunRow): RunReport {
-  return reportOf(run, readItems(run.id), readEntries(run.id));
+  const report = reportOf(run, readItems(run.id), readEntries(run.id));
+  const result = run.status === 'done' && report.items.length === 1 && readLastAgentResult(run.id);
+  return typeof result === 'string' ? { ...report, result } : report;
 }
 
 export function reportOf(run: RunRow, rows: readonly ItemRow[], entries: readonly ItemEntry[]): RunReport {
@@ -65,6 +76,7 @@ export function reportOf(run: RunRow, rows: readonly ItemRow[], entries: readonl
     title: run.spec.title,
     status: run.status,
     reason: run.reason,
+    result: null,
     project: run.spec.project,
     pipeline: run.spec.pipeline,
     usd: sumUsd(items),

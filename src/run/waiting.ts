@@ -66,7 +66,7 @@ export async function sendToStep(sessionId: string, text: string): Promise<'stdi
   if (reply) return reply.delivered as 'stdin' | 'pane';
   throw new BelayError(
     `Run ${runId} has no driver, so nothing was sent.`,
-    `\`belay runs ${runId}\` shows where it stands.`,
+    `Send it again after \`belay resume ${runId}\`.`,
   );
 }
 

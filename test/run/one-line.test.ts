@@ -27,7 +27,9 @@ test('the work is checked and committed on a branch, and the checkout is untouch
     'Secrets in the task were masked',
     'left out: draft.txt',
     '--setup "npm ci"',
+    'Submit: did it',
     'The check failed (attempt 1)',
+    '\n  > did it\n',
     `Branch:   ${branch}`,
     'Changes:  2 files, +2 -1',
     'Tests were changed: web/app.test.js',
@@ -36,7 +38,12 @@ test('the work is checked and committed on a branch, and the checkout is untouch
     expect(stdout).toContain(part);
   }
   expect(stdout).not.toContain('\x1b');
-  expect(run).toMatchObject({ status: 'done', usd: run.items[0].steps[0].usd, items: [{ steps: [{ turns: 4 }] }] });
+  expect(run).toMatchObject({
+    status: 'done',
+    result: 'did it',
+    usd: run.items[0].steps[0].usd,
+    items: [{ steps: [{ turns: 4 }] }],
+  });
   expect(await git(rig, 'show', `${branch}:web/fixed`)).toBe(cwd);
   expect(await git(rig, 'status', '--porcelain', '--branch')).toBe('## main\n?? draft.txt');
   expect((await rig.belay(['diff', run.id.slice(0, 4)])).stdout).toContain('-old\n+new\n');
@@ -211,6 +218,8 @@ test('wrong usage is refused before a run exists', async () => {
     [[], 'nothing to do'],
     [['go', '--until', ''], 'Give a command'],
     [['go', '--stop-at', 'soon'], '07:30'],
+    [['go', '--keep-panes'], '--pane or --mirror'],
+    [['go', '--add-dir', 'nowhere'], 'is not a folder'],
     [['go', '--here', '--parallel', '2'], 'a worktree for each item'],
     [['go', '--until', `GITHUB_TOKEN=${SECRET} make`], 'environment variable'],
   ];

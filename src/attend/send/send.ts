@@ -49,9 +49,9 @@ async function reach(
 ): Promise<Pick<Delivery, 'delivered'> & Partial<Delivery>> {
   const ended = session.state === 'ended';
   if (session.kind === 'step') {
-    const { listWaiting, sendToStep } = await import('../../run/waiting.ts');
-    const parked = listWaiting().some(({ sessionId }) => sessionId === session.id);
-    if (parked || !ended) return { delivered: await sendToStep(session.id, text) };
+    const { runThatHolds } = await import('../../run/runs.ts');
+    const { sendToStep } = await import('../../run/waiting.ts');
+    if (!ended || runThatHolds(session.id)) return { delivered: await sendToStep(session.id, text) };
   } else if (!ended) {
     checkLength(text);
     if (!process) throw unreachable(session);

@@ -26,7 +26,10 @@ export async function attach(id: string, flags: { item?: string; step?: string }
   }
   const pane = listSessions().find((session) => session.id === step.sessionId && session.terminal.tmux);
   if (pane && step.status === 'running' && readRun(run.id).spec.pane?.mode === 'live') {
-    return void (await jumpTo(pane, { attach: true }));
+    return say((await jumpTo(pane, { attach: process.stdin.isTTY })).message, {});
+  }
+  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+    throw new BelayError('`belay attach` needs a terminal. The step was left as it is.', 'Run it without a pipe.');
   }
 
   using lock = lockItem(run.id, item.id, 500);

@@ -10,6 +10,7 @@ import { paint, type Style } from '../output.ts';
 import { table } from '../table.ts';
 
 const STEPS_SHOWN = 20;
+const RESULT_SHOWN = 4000;
 const COLOURS: Record<string, Style> = { done: 'green', failed: 'red', parked: 'yellow', interrupted: 'yellow' };
 
 export function dollars(usd: number): string {
@@ -42,6 +43,7 @@ export function describeRun(run: RunReport, waiting: readonly Waiting[]): string
   const heading = `Run ${run.id} ${paint(COLOURS[run.status] ?? 'reset', run.status)}: ${oneLine(run.title, 80)}`;
   const body = [
     ...reason,
+    ...resultLines(run),
     ...(only ? stepRows(only.steps) : itemRows(run.items)),
     ...table(facts(run, only)),
     ...warnings(run),
@@ -52,6 +54,12 @@ export function describeRun(run: RunReport, waiting: readonly Waiting[]): string
     ...asked.flatMap((one) => question(one, !only)),
     ...next(run, asked),
   ];
+}
+
+function resultLines({ id, result }: RunReport): string[] {
+  if (!result?.trim()) return [];
+  const rest = result.length > RESULT_SHOWN ? [`(The whole of it: belay runs ${id} --json)`] : [];
+  return [...plainText(clip(result, RESULT_SHOWN)).trim().split('\n'), ...rest].map((line) => `> ${line}`);
 }
 
 function stepRows(steps: readonly StepReport[]): string[] {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { runsWithPrefix } from '../../run/journal/run-rows.ts';
 import type { RunRequest } from '../../run/plan.ts';
-import { findRun } from '../../run/runs.ts';
+import { findRun, runThatHolds } from '../../run/runs.ts';
 import { BelayError } from '../../system/errors.ts';
 import { findSession, listSessions } from '../../watch/sessions.ts';
 
@@ -14,6 +14,13 @@ export function continueSession(id: string, fork: boolean): Pick<RunRequest, 'se
       ? lastSessionOf(id)
       : { sessionId: UUID.test(id) ? id : findSession(id).id, sessionBranch: null };
   if (fork) return { session: { id: randomUUID(), forkOf: sessionId }, sessionBranch };
+  const holder = runThatHolds(sessionId);
+  if (holder) {
+    throw new BelayError(
+      `That session is an unfinished step of run ${holder}.`,
+      `Go on with \`belay resume ${holder}\`, or use --fork to work on a copy.`,
+    );
+  }
   if (listSessions({ all: true }).some((session) => session.id === sessionId && session.state !== 'ended')) {
     throw new BelayError('That session is still alive.', 'End it first, or use --fork to work on a copy.');
   }

@@ -1,8 +1,8 @@
 // Gathers what a process does, from its transcripts and from its runner, and counts each thing once.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { describeCall } from '../../claude/step-hooks.ts';
 import type { ResponsePart, StepRecord } from '../../claude/step-records.ts';
 import { followTranscript, type History, type TranscriptReader } from '../../claude/step-transcript.ts';
-import { summariseRequest } from '../../claude/tool-request.ts';
 import type { Conduct } from './conduct.ts';
 import { emit, type Step, safeLine, safeText } from './step.ts';
 
@@ -97,7 +97,7 @@ export class Feed {
     if (!part.subagent) this.#lastText = part.text.trim();
     if (part.text.trim()) emit(this.#step, { kind: 'text', text: safeText(part.text) });
     for (const { tool, input } of part.calls) {
-      emit(this.#step, { kind: 'tool', summary: safeLine(summariseRequest(tool, input)) });
+      emit(this.#step, { kind: 'tool', summary: safeLine(describeCall(tool, input)) });
     }
   }
 

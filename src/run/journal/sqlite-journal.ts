@@ -74,6 +74,13 @@ export function readEntries(runId: string, { open = false } = {}): ItemEntry[] {
     .map(({ item, entry }) => ({ item, entry: JSON.parse(entry) }));
 }
 
+/** What the last agent step to start has submitted. */
+export function readLastAgentResult(runId: string): unknown {
+  const query = `SELECT result FROM entries WHERE run = ? AND status = 'done' AND entry ->> 'kind' = 'agent'
+    ORDER BY seq DESC LIMIT 1`;
+  return JSON.parse(runStore().get<{ result: string | null }>(query, runId)?.result ?? 'null');
+}
+
 /** False if that wait has been answered already: the first answer wins. */
 export function insertAnswer(runId: string, itemId: string, { step, parkId, text }: Omit<Answer, 'id'>): boolean {
   const insert = 'INSERT OR IGNORE INTO answers (run, item, step, park, text) VALUES (?, ?, ?, ?, ?)';
