@@ -1,4 +1,4 @@
-// The parts of GJS and GNOME Shell that the extension uses. All are the same from GNOME 45 on.
+// The parts of GJS and GNOME Shell that the extension uses. All but a box's direction are the same from GNOME 45 on.
 
 declare module 'gi://GLib' {
   const GLib: {
@@ -44,7 +44,7 @@ declare module 'gi://Gio' {
 }
 
 declare module 'gi://Clutter' {
-  const Clutter: { ActorAlign: { CENTER: number } };
+  const Clutter: { ActorAlign: { CENTER: number }; Orientation: { VERTICAL: number } };
   export default Clutter;
 }
 
@@ -65,7 +65,7 @@ declare module 'gi://St' {
       destroy(): void;
     }
     class BoxLayout extends Widget {
-      constructor(properties: Properties & { vertical?: boolean });
+      constructor(properties: Properties & { vertical?: boolean; orientation?: number });
     }
     class Label extends Widget {
       constructor(properties: Properties & { text: string });

@@ -101,7 +101,7 @@ function drawRow(chip: Chip): St.Widget {
   return box(
     { style_class: 'belay-row' },
     label(chip.shape, { style_class: 'belay-mark', style: `color: ${chip.colour}` }),
-    box({ vertical: true, x_expand: true }, heading, label(chip.reason, { opacity: DIM })),
+    column(heading, label(chip.reason, { opacity: DIM })),
   );
 }
 
@@ -109,10 +109,17 @@ function pill(look: string, spoken: string, ...parts: St.Widget[]): St.Widget {
   return box({ style_class: `belay-chip belay-chip-${look}`, accessible_name: spoken }, ...parts);
 }
 
-function box(properties: St.Properties & { vertical?: boolean }, ...children: St.Widget[]): St.Widget {
+function box(properties: St.Properties, ...children: St.Widget[]): St.Widget {
   const made = new St.BoxLayout(properties);
   for (const child of children) made.add_child(child);
   return made;
+}
+
+function column(...children: St.Widget[]): St.Widget {
+  // GNOME 48 added `orientation`, and 51 removed `vertical`.
+  const upright =
+    'orientation' in St.BoxLayout.prototype ? { orientation: Clutter.Orientation.VERTICAL } : { vertical: true };
+  return box({ ...upright, x_expand: true }, ...children);
 }
 
 function label(text: string, properties: St.Properties = {}): St.Widget {
