@@ -17,7 +17,7 @@ export const notifyHandlers: HookHandler[] = [
       const settings = readConfig().notifications;
       if (channelsOf(settings).length === 0) return;
       const { announceWaits } = await import('../attend/notify/waits.ts');
-      await announceWaits(settings, event.name === 'Stop' ? { sessionId: event.sessionId, at } : undefined);
+      await announceWaits(settings, { sessionId: event.sessionId, at, endsTurn: event.name === 'Stop' });
     },
   }),
 ];

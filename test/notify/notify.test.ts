@@ -73,6 +73,20 @@ test("a long turn's end is announced once, even after another slow Stop hook, an
   expect(await settled()).toMatchObject([{ text: 'The migration is done.', urgent: false }]);
 });
 
+test('a turn that another Stop hook ends a little late is still announced', async () => {
+  const { rig, settled } = await openNotifyingRig(
+    { afterSeconds: 4, longTurnSeconds: 0 },
+    {
+      settings: { hooks: { Stop: [{ hooks: [{ type: 'command', command: 'sleep 3' }] }] } },
+      model: [say('Formatted.')],
+    },
+  );
+  const session = await rig.interactive();
+  await session.submit('format');
+  await expect.poll(async () => (await rig.json(['queue'])).items).toMatchObject([{ kind: 'finished' }]);
+  expect(await settled()).toMatchObject([{ text: 'Formatted.' }]);
+});
+
 test("a run's end is announced, and so is a step that parks, once each", async () => {
   const { rig, settled } = await openNotifyingRig(
     { afterSeconds: 0.3, longTurnSeconds: 0 },

@@ -33,11 +33,24 @@ const VERBS: Record<QueueItem['kind'], string> = {
   finished: 'has finished',
 };
 
-/** Waits, then announces all that has needed a person for long enough. `stop` is the end of a turn that began it. */
-export async function announceWaits(settings: Settings, stop?: { sessionId: string; at: number }): Promise<void> {
+/** The hook that saw a wait begin. */
+interface Cause {
+  sessionId: string;
+  at: number;
+  endsTurn: boolean;
+}
+
+/** Waits, then announces all that has needed a person for long enough. */
+export async function announceWaits(settings: Settings, cause?: Cause): Promise<void> {
   await sleep(settings.afterSeconds * 1000 + SETTLE_MS);
-  if (stop && (await outlastOtherHooks(stop))) await sleep(settings.afterSeconds * 1000 + SETTLE_MS);
+  if (cause?.endsTurn && (await outlastOtherHooks(cause))) await sleep(SETTLE_MS);
   let waits = listWaits(settings);
+  // Other hooks make a wait begin later than its event, and no later event would announce it.
+  const early = waits.find((wait) => wait.session?.id === cause?.sessionId && !isDue(wait));
+  if (early) {
+    await sleep(Math.min(early.dueInMs, settings.afterSeconds * 1000) + 50);
+    waits = listWaits(settings);
+  }
   if (!waits.some(isDue)) return;
   // Those that began just after are waited for, once, and go in the same notification.
   const lastDueInMs = Math.min(Math.max(...waits.map((wait) => wait.dueInMs)), settings.afterSeconds * 1000, 10_000);
@@ -79,7 +92,7 @@ function noticeOf({ id, kind, text, title, sessionId, runId }: QueueItem, sessio
 }
 
 /** Another Stop hook can keep a turn open for minutes, and no hook marks its real end. True if one did. */
-async function outlastOtherHooks({ sessionId, at }: { sessionId: string; at: number }): Promise<boolean> {
+async function outlastOtherHooks({ sessionId, at }: Cause): Promise<boolean> {
   const deadline = performance.now() + OTHER_HOOKS_MS;
   for (let waited = false; ; waited = true) {
     const { session, evidence } = observeById(sessionId) ?? {};
