@@ -1,4 +1,5 @@
-import { installHooks, openRig, waitFor } from '../support/live.ts';
+import { onTestFinished } from 'vitest';
+import { claudeBinary, createRig, installHooks, waitFor } from '../support/live.ts';
 
 /** A shell command that runs until the test writes the file `name`. */
 export const until = (name) => `until [ -e ${name} ]; do sleep 0.1; done`;
@@ -10,8 +11,11 @@ export const subagent = (prompt) => ({
   run_in_background: true,
 });
 
-export async function openGuardedRig({ install = true, ...options }) {
-  const rig = await openRig({ settings: { permissions: { allow: ['Bash', 'Monitor'] } }, ...options });
+/** A test that runs beside others passes its own context, since the global one names only one of them. */
+export async function openGuardedRig({ install = true, version, ...options }, test = { onTestFinished }) {
+  const settings = { permissions: { allow: ['Bash', 'Monitor'] } };
+  const rig = await createRig({ claude: claudeBinary(version), settings, ...options });
+  test.onTestFinished(rig.close);
   if (install) await installHooks(rig);
   return rig;
 }

@@ -1,8 +1,20 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { waitsForShells } from '../../src/claude/background.ts';
-import { bash, byPrompt, needs, newest, oldest, say, together, tool, versions, waitFor } from '../support/live.ts';
+import {
+  bash,
+  byPrompt,
+  gate,
+  needs,
+  newest,
+  oldest,
+  say,
+  together,
+  tool,
+  versions,
+  waitFor,
+} from '../support/live.ts';
 import { heldFor, openGuardedRig, sessionOf, subagent, until } from './background.ts';
 
 needs('tmux');
@@ -10,22 +22,80 @@ const testOld = test.skipIf(waitsForShells(oldest));
 const testNew = test.runIf(waitsForShells(newest));
 const inBackground = (command) => bash(command, { background: true });
 
-testOld('a 9-second background build is lost without belay, and is finished and read with it', async () => {
-  const model = [
-    inBackground('sleep 9; echo linked 42 objects; touch built'),
-    say('The build is running.'),
-    ({ latest }) => bash(`cat ${/Output: (\S+)/.exec(latest)?.[1]}`),
-  ];
-  const [bare, guarded] = await Promise.all(
-    [false, true].map((install) => openGuardedRig({ version: oldest, model, install })),
-  );
-  const [lost, kept] = await Promise.all([bare.headless('build'), guarded.headless('build')]);
+describe.concurrent('work that outlasts what Claude Code allows it', () => {
+  testOld('a 9-second background build is lost without belay, and is finished and read with it', async (context) => {
+    const model = [
+      inBackground('sleep 9; echo linked 42 objects; touch built'),
+      say('The build is running.'),
+      ({ latest }) => bash(`cat ${/Output: (\S+)/.exec(latest)?.[1]}`),
+    ];
+    const [bare, guarded] = await Promise.all(
+      [false, true].map((install) => openGuardedRig({ version: oldest, model, install }, context)),
+    );
+    const [lost, kept] = await Promise.all([bare.headless('build'), guarded.headless('build')]);
 
-  expect([lost.exitCode, existsSync(join(bare.project, 'built'))]).toEqual([0, false]);
-  expect([kept.exitCode, existsSync(join(guarded.project, 'built'))]).toEqual([0, true]);
-  const [, , report, read] = guarded.model.requests;
-  expect(report.latest).toMatch(/^Stop hook feedback:\nbelay held your turn.*exited with code 0/ms);
-  expect(read.toolResults[0].text).toContain('linked 42 objects');
+    expect([lost.exitCode, existsSync(join(bare.project, 'built'))]).toEqual([0, false]);
+    expect([kept.exitCode, existsSync(join(guarded.project, 'built'))]).toEqual([0, true]);
+    const [, , report, read] = guarded.model.requests;
+    expect(report.latest).toMatch(/^Stop hook feedback:\nbelay held your turn.*exited with code 0/ms);
+    expect(read.toolResults[0].text).toContain('linked 42 objects');
+  });
+
+  test.for(versions)('on %s a subagent outlives a shortened ceiling, with no block', async (version, context) => {
+    const [bare, guarded] = await Promise.all(
+      [false, true].map(async (install) => {
+        const rig = await openGuardedRig(
+          {
+            version,
+            install,
+            env: { CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS: '300' },
+            model: byPrompt({
+              SUBTASK: [bash('sleep 8'), say('The long report.')],
+              MAIN: [tool('Agent', subagent('SUBTASK')), say('Waiting.')],
+            }),
+          },
+          context,
+        );
+        await rig.headless('MAIN');
+        return rig.model.requests.at(-1).text;
+      }),
+    );
+    expect(bare).not.toContain('The long report.');
+    expect(guarded).toContain('The long report.');
+    expect(guarded).not.toContain('Stop hook');
+  });
+
+  testNew(
+    'a subagent that its own shell wakes, or that has a message waiting, outlives the ceiling too',
+    async (context) => {
+      const agentIn = (text) => /agentId: (\w+)/.exec(text)?.[1];
+      const rig = await openGuardedRig(
+        {
+          env: { CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS: '300', ENABLE_TOOL_SEARCH: 'false' },
+          model: byPrompt({
+            SUBTASK: [
+              together(inBackground(until('go')), bash('sleep 7')),
+              say('My shell is running.'),
+              bash('sleep 7'),
+              say('The long report.'),
+            ],
+            MAIN: [
+              tool('Agent', subagent('SUBTASK')),
+              ({ latest }) =>
+                tool('SendMessage', { to: agentIn(latest), summary: 'hurry', message: 'Hurry' }, { delayMs: 1000 }),
+            ],
+          }),
+        },
+        context,
+      );
+      const run = rig.headless('MAIN');
+      await heldFor(rig, run, 'until');
+      rig.write({ go: '' });
+      await run;
+      expect(rig.model.requests.some(({ text }) => text.includes('Hurry') && !text.includes('MAIN'))).toBe(true);
+      expect(rig.model.requests.at(-1).latest).toContain('The long report.');
+    },
+  );
 });
 
 testOld("a hold waits for every shell, a subagent's too, shows as working, and holds no other session", async () => {
@@ -54,6 +124,30 @@ testOld("a hold waits for every shell, a subagent's too, shows as working, and h
   const report = await rig.model.waitForRequest('belay held your turn');
   expect(report.latest).toMatch(/first.*exited with code 0.*second.*exited with code 3/s);
   expect((await run).exitCode).toBe(0);
+});
+
+testOld('a shell that is stopped during a hold is reported as killed', async () => {
+  const held = gate();
+  const rig = await openGuardedRig({
+    version: oldest,
+    env: { ENABLE_TOOL_SEARCH: 'false' },
+    model: byPrompt({
+      SUBTASK: [
+        inBackground('sleep 300'),
+        ({ toolResults }) => tool('TaskStop', { task_id: /ID: (\w+)/.exec(toolResults[0].text)[1] }, { after: held }),
+      ],
+      MAIN: [
+        tool('Agent', subagent('SUBTASK')),
+        async () => (await rig.model.waitForRequest('running in background with ID')) && say('Waiting.'),
+      ],
+    }),
+  });
+  const run = rig.headless('MAIN');
+  await heldFor(rig, run, 'and 1 more');
+  held.open();
+  const { latest } = await rig.model.waitForRequest('belay held your turn');
+  expect(latest).toContain('was killed before it finished');
+  expect(readFileSync(/Output: (\S+)/.exec(latest)[1], 'utf8')).toMatch(/\[killed\]\s*$/);
 });
 
 testOld('at the longest wait the model is told what still runs, and re-arming is bounded', async () => {
@@ -97,53 +191,6 @@ testNew('where Claude Code waits by itself, the model gets the same number of re
   expect(guarded).toHaveLength(bare.length);
   expect(guarded.at(-1).latest).toContain('Report.');
   expect(guarded.at(-1).text).not.toContain('Stop hook');
-});
-
-test.each(versions)('on %s a subagent outlives a shortened ceiling, with no block', async (version) => {
-  const [bare, guarded] = await Promise.all(
-    [false, true].map(async (install) => {
-      const rig = await openGuardedRig({
-        version,
-        install,
-        env: { CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS: '300' },
-        model: byPrompt({
-          SUBTASK: [bash('sleep 8'), say('The long report.')],
-          MAIN: [tool('Agent', subagent('SUBTASK')), say('Waiting.')],
-        }),
-      });
-      await rig.headless('MAIN');
-      return rig.model.requests.at(-1).text;
-    }),
-  );
-  expect(bare).not.toContain('The long report.');
-  expect(guarded).toContain('The long report.');
-  expect(guarded).not.toContain('Stop hook');
-});
-
-testNew('a subagent that its own shell wakes, or that has a message waiting, outlives the ceiling too', async () => {
-  const agentIn = (text) => /agentId: (\w+)/.exec(text)?.[1];
-  const rig = await openGuardedRig({
-    env: { CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS: '300', ENABLE_TOOL_SEARCH: 'false' },
-    model: byPrompt({
-      SUBTASK: [
-        together(inBackground(until('go')), bash('sleep 7')),
-        say('My shell is running.'),
-        bash('sleep 7'),
-        say('The long report.'),
-      ],
-      MAIN: [
-        tool('Agent', subagent('SUBTASK')),
-        ({ latest }) =>
-          tool('SendMessage', { to: agentIn(latest), summary: 'hurry', message: 'Hurry' }, { delayMs: 1000 }),
-      ],
-    }),
-  });
-  const run = rig.headless('MAIN');
-  await heldFor(rig, run, 'until');
-  rig.write({ go: '' });
-  await run;
-  expect(rig.model.requests.some(({ text }) => text.includes('Hurry') && !text.includes('MAIN'))).toBe(true);
-  expect(rig.model.requests.at(-1).latest).toContain('The long report.');
 });
 
 testOld("a hold gives way to a message on the run's stdin, and the build goes on", async () => {
