@@ -2,7 +2,6 @@
 import { randomUUID } from 'node:crypto';
 import { asObject, type JsonObject } from '../system/json.ts';
 import { connectTo } from '../system/socket.ts';
-import { readRelayed } from './relay.ts';
 import { textsOf } from './transcript/words.ts';
 
 /** `arrived`: it is in the conversation. `queued`: Claude Code has it, for the model's next chance to read. */
@@ -17,11 +16,11 @@ export async function postToInbox(path: string, content: string): Promise<boolea
   return true;
 }
 
-/** The relayed messages that a transcript record is a receipt for. */
-export function receiptIn(record: JsonObject): { receipt: Receipt; messages: string[] } | undefined {
+/** The texts that a transcript record is a receipt for. */
+export function receiptIn(record: JsonObject): { receipt: Receipt; texts: string[] } | undefined {
   const found = (receipt: Receipt, content: unknown): ReturnType<typeof receiptIn> => ({
     receipt,
-    messages: textsOf(content).flatMap(readRelayed),
+    texts: textsOf(content),
   });
   if (record.type === 'queue-operation' && record.operation === 'enqueue') return found('queued', record.content);
   if (record.type === 'user') return found('arrived', asObject(record.message)?.content);

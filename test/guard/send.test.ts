@@ -1,15 +1,20 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { clearUnread } from '../../src/attend/guard/unread.ts';
 import { waitsForShells } from '../../src/claude/background.ts';
 import { readRelayed } from '../../src/claude/relay.ts';
-import { bash, byPrompt, enter, gate, needs, newest, oldest, say, tool, waitFor } from '../support/live.ts';
+import { listFaults } from '../../src/system/faults.ts';
+import { readRecords } from '../../src/watch/records.ts';
+import { bash, byPrompt, enter, gate, needs, newest, oldest, say, tool, versions, waitFor } from '../support/live.ts';
 import { heldFor, openGuardedRig, sessionOf, subagent, until } from './background.ts';
 
 needs('tmux');
 const testOld = test.skipIf(waitsForShells(oldest));
 const testNew = test.runIf(waitsForShells(newest));
 const build = bash(`${until('go')}; touch built`, { background: true });
+// Older versions open an inbox only when a feature flag says so, and the rig cannot fetch those.
+const INBOX_ON = { CLAUDE_CODE_HARBOR_KITE: '1' };
 const SECRET = `sk-ant-api03-${'aB3x'.repeat(12)}`;
 
 testOld('a message sent during a hold is relayed verbatim while the build goes on, and is remembered', async () => {
@@ -79,16 +84,56 @@ testOld('with no inbox, a message sent in mid-turn is stored masked, and relayed
   expect(rig.model.requests.at(-1).latest).toContain('\nUse [redacted] now\n');
 });
 
-testOld('a stored message that its run never reads is reported', async () => {
-  const rig = await openGuardedRig({ version: oldest, model: [say('Never.', { after: gate() })] });
-  const run = rig.headless('think');
-  await rig.model.waitForRequest('think');
-  await waitFor(() => existsSync(join(rig.belayHome, 'watch.db')));
-  expect(await rig.json(['send', run.sessionId, 'too late'])).toMatchObject({ queued: true });
-  run.kill('SIGTERM');
-  const fault = join(rig.belayHome, 'faults/send.json');
-  await waitFor(() => existsSync(fault));
-  expect(JSON.parse(readFileSync(fault, 'utf8')).message).toContain('1 message unread: "too late"');
+testOld(
+  'a stored message that its run never reads is reported, also after SIGKILL, until it is sent again',
+  async () => {
+    const rig = await openGuardedRig({ version: oldest, model: () => say('Never.', { after: gate() }) });
+    enter(rig);
+    const [stopped, killed] = await Promise.all(
+      ['stopped', 'killed'].map(async (name) => {
+        const run = rig.headless(`to be ${name}`);
+        await rig.model.waitForRequest(`to be ${name}`);
+        await waitFor(() => readRecords(run.sessionId).length > 0);
+        return { run };
+      }),
+    );
+    expect(await rig.json(['send', stopped.run.sessionId, 'too late'])).toMatchObject({ queued: true });
+    stopped.run.kill('SIGTERM');
+    await waitFor(() => listFaults().some(({ source }) => source.startsWith('send')));
+    expect(await rig.json(['send', killed.run.sessionId, 'no last hook'])).toMatchObject({ queued: true });
+    killed.run.kill('SIGKILL');
+    await killed.run;
+
+    const { exitCode, stdout } = await rig.belay(['doctor']);
+    expect(exitCode).toBe(1);
+    expect(stdout).toContain('1 message unread: "too late"');
+    expect(stdout).toContain('1 message unread: "no last hook"');
+
+    const reported = () => listFaults().filter(({ source }) => source.startsWith('send'));
+    clearUnread(killed.run.sessionId, 'something else');
+    expect(reported()).toHaveLength(2);
+    clearUnread(killed.run.sessionId, 'no last hook');
+    expect(reported()).toMatchObject([{ message: expect.stringContaining('too late') }]);
+  },
+);
+
+testOld('with an inbox, a message in mid-turn is read once, and the build is still held for', async () => {
+  const reply = gate();
+  const rig = await openGuardedRig({
+    version: oldest,
+    env: INBOX_ON,
+    model: [build, say('Waiting.', { after: reply })],
+  });
+  const run = rig.headless('build');
+  await waitFor(() => rig.model.requests.length === 2);
+  expect(await rig.json(['send', run.sessionId, 'use clang'])).toMatchObject({ delivered: 'socket', queued: true });
+  reply.open();
+  await rig.model.waitForRequest('use clang');
+  await heldFor(rig, run, 'until');
+  rig.write({ go: '' });
+  await run;
+  expect(existsSync(join(rig.project, 'built'))).toBe(true);
+  expect(rig.model.requests.at(-1).text.split('use clang')).toHaveLength(2);
 });
 
 testNew(
@@ -112,8 +157,9 @@ testNew(
   },
 );
 
-testNew('a message sent while a permission dialog is open does not answer it', async () => {
-  const rig = await openGuardedRig({ settings: {}, install: false, model: [bash('touch approved')] });
+test.each(versions)('on %s a message sent while a permission dialog is open does not answer it', async (version) => {
+  const env = version === newest && versions.length > 1 ? {} : INBOX_ON;
+  const rig = await openGuardedRig({ version, env, settings: {}, install: false, model: [bash('touch approved')] });
   const session = await rig.interactive();
   const send = (text) => rig.json(['send', session.sessionId, text]);
   await waitFor(() => sessionOf(rig, session.sessionId));
@@ -155,15 +201,25 @@ test('an agent cannot send, and an ended session is reached only with --resume',
   expect((await rig.model.waitForRequest('once more')).text).toContain('the first prompt');
 });
 
-test('a step gets a message on its stdin', async () => {
-  const rig = await openGuardedRig({
-    model: [bash(until('"$HOME/go"')), tool('mcp__belay__submit', { result: 'ok' })],
-  });
-  const run = rig.belay(['run', 'tidy up']);
-  const { sessionId } = await rig.model.waitForRequest('tidy up');
-  await waitFor(async () => (await sessionOf(rig, sessionId))?.state === 'working');
-  expect(await rig.json(['send', sessionId, '/clear the cache'])).toMatchObject({ delivered: 'stdin' });
-  rig.write({ [join(rig.home, 'go')]: '' });
-  expect((await rig.model.waitForRequest('/clear the cache')).sessionId).toBe(sessionId);
-  expect((await run).exitCode).toBe(0);
-});
+test.each([
+  { delivered: 'stdin', flags: [] },
+  { delivered: 'pane', flags: ['--pane'] },
+])(
+  'a step in a tool call gets a message by $delivered, and send says if it is queued',
+  async ({ delivered, flags }) => {
+    const rig = await openGuardedRig({
+      model: [bash(`touch "$HOME/begun"; ${until('"$HOME/go"')}`), tool('mcp__belay__submit', { result: 'ok' })],
+    });
+    const run = rig.belay(['run', 'tidy up', ...flags]);
+    const { sessionId } = await rig.model.waitForRequest('tidy up');
+    await waitFor(() => existsSync(join(rig.home, 'begun')));
+    await waitFor(async () => (await sessionOf(rig, sessionId))?.state === 'working');
+    const sent = await rig.json(['send', sessionId, '/clear the cache']);
+    // In a pane, newer versions move the command to the background, and read the message at once.
+    expect(sent).toMatchObject(delivered === 'stdin' ? { delivered, queued: true } : { delivered });
+    if (!sent.queued) await rig.model.waitForRequest('/clear the cache');
+    rig.write({ [join(rig.home, 'go')]: '' });
+    expect((await rig.model.waitForRequest('/clear the cache')).sessionId).toBe(sessionId);
+    expect((await run).exitCode).toBe(0);
+  },
+);

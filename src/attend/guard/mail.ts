@@ -33,6 +33,12 @@ export function postMail(sessionId: string, text: string): string {
   }
 }
 
+/** The ids of the sessions for which messages are waiting. */
+export function listMailboxes(): string[] {
+  const entries = unlessMissing(() => readdirSync(belayPath('mail'), { withFileTypes: true })) ?? [];
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+}
+
 /** The files of the waiting messages, oldest first. */
 export function listMail(sessionId: string): string[] {
   const names = unlessMissing(() => readdirSync(belayPath('mail', sessionId))) ?? [];

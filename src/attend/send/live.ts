@@ -12,7 +12,7 @@ import { readRecords } from '../../watch/records.ts';
 import type { Session } from '../../watch/session.ts';
 import { offerToHold } from '../guard/doorway.ts';
 import { listMail, postMail, removeMail } from '../guard/mail.ts';
-import { watchForReceipt } from './receipt.ts';
+import { isRelayed, watchForReceipt } from './receipt.ts';
 
 export interface LiveDelivery {
   delivered: 'hold' | 'socket';
@@ -30,7 +30,7 @@ export async function sendToLive(session: Session, process: ProcessId, text: str
   const awaitRelay = async (): Promise<LiveDelivery | 'ended'> => {
     // A run that keeps no transcript gives no receipt beyond the guard's own.
     if (!existsSync(session.transcriptPath ?? '')) return { delivered: 'hold', queued: true, masked: 0 };
-    const outcome = await receipt(text, 3 * RECEIPT_MS);
+    const outcome = await receipt(isRelayed(text), 3 * RECEIPT_MS);
     if (outcome === 'ended') return outcome;
     if (outcome === 'arrived') return { delivered: 'hold', queued: false, masked: 0 };
     throw unconfirmed(session, 'Another Stop hook may still be running.');
@@ -41,7 +41,7 @@ export async function sendToLive(session: Session, process: ProcessId, text: str
   const inbox = readStatusFile(process.pid)?.inboxSocket;
   // The inbox would overtake messages that are stored already.
   if (inbox && listMail(session.id).length === 0 && (await postToInbox(inbox, formatRelay([text])))) {
-    const outcome = await receipt(text, RECEIPT_MS);
+    const outcome = await receipt(isRelayed(text), RECEIPT_MS);
     if (outcome === 'ended') return outcome;
     if (outcome !== 'unseen') return { delivered: 'socket', queued: outcome === 'queued', masked: 0 };
     if (!guarded) throw unconfirmed(session, 'A session that bypasses permissions asks before it takes a message.');
@@ -62,7 +62,7 @@ export async function sendToLive(session: Session, process: ProcessId, text: str
     if (await offerToHold(session.id, text)) return awaitRelay();
   }
   const file = postMail(session.id, stored.text);
-  const outcome = await receipt(stored.text, BETWEEN_HOLDS_MS);
+  const outcome = await receipt(isRelayed(stored.text), BETWEEN_HOLDS_MS);
   if (outcome !== 'ended') return { delivered: 'hold', queued: outcome !== 'arrived', masked: stored.count };
   removeMail(file);
   return outcome;

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Receipt, receiptIn } from '../../claude/inbox.ts';
+import { readRelayed } from '../../claude/relay.ts';
+import { pastedForm } from '../../claude/step-records.ts';
 import { findTranscript } from '../../claude/transcript-tail.ts';
 import { followRecords, sizeOf } from '../../claude/turn-log.ts';
 import { isAlive, type ProcessId } from '../../system/process.ts';
@@ -13,14 +15,17 @@ const LAST_WORDS_MS = 300;
 
 export type Outcome = Receipt | 'ended' | 'unseen';
 
+/** Whether a text in the transcript carries the message. */
+type Carries = (seen: string) => boolean;
+
 /** Starts to watch a session's transcript. Call it before sending, and the result after. */
 export function watchForReceipt(
   session: Session,
   process: ProcessId,
-): (text: string, timeoutMs: number) => Promise<Outcome> {
+): (carries: Carries, timeoutMs: number) => Promise<Outcome> {
   // There is none before a session's first prompt.
   const offset = session.transcriptPath ? sizeOf(session.transcriptPath) : 0;
-  return async (text, timeoutMs) => {
+  return async (carries, timeoutMs) => {
     let deadline = performance.now() + timeoutMs;
     let outcome = 'unseen' as Outcome;
     let read: (() => void) | undefined;
@@ -31,7 +36,7 @@ export function watchForReceipt(
       if (path) {
         read = followRecords(path, offset, (record) => {
           const found = receiptIn(record);
-          if (outcome === 'arrived' || !found?.messages.some((message) => isSame(message, text))) return;
+          if (outcome === 'arrived' || !found?.texts.some(carries)) return;
           outcome = found.receipt;
           deadline = performance.now() + TAKE_UP_MS;
         });
@@ -45,7 +50,13 @@ export function watchForReceipt(
   };
 }
 
-/** Claude Code may have escaped a `<`, which cannot be told from one that the sender wrote escaped. */
-function isSame(seen: string, sent: string): boolean {
-  return seen.replaceAll('&lt;', '<') === sent.replaceAll('&lt;', '<');
+export function isRelayed(sent: string): Carries {
+  // Claude Code may have escaped a `<`, which cannot be told from one that the sender wrote escaped.
+  const plain = (text: string): string => text.replaceAll('&lt;', '<');
+  return (seen) => readRelayed(seen).some((message) => plain(message) === plain(sent));
+}
+
+/** A step gets a message as the user's own, with no fence. */
+export function isTyped(sent: string): Carries {
+  return (seen) => pastedForm(seen).includes(pastedForm(sent));
 }

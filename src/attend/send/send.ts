@@ -1,12 +1,15 @@
 import { RELAY_LIMIT } from '../../claude/relay.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
-import { clearFault } from '../../system/faults.ts';
 import type { ProcessId } from '../../system/process.ts';
 import { redactCounted } from '../../system/redact.ts';
 import { countOf } from '../../system/text.ts';
 import type { Session } from '../../watch/session.ts';
 import { findObservation } from '../../watch/sessions.ts';
+import { clearUnread, reportAbandonedMail } from '../guard/unread.ts';
 import { sendToLive } from './live.ts';
+import { isTyped, watchForReceipt } from './receipt.ts';
+
+const STEP_RECEIPT_MS = 1000;
 
 /** What `belay send --json` prints. */
 export interface Delivery {
@@ -34,24 +37,26 @@ export async function sendMessage(idOrName: string, message: string, { resume = 
       'If one is starting, try again once `belay status` shows it.',
     );
   }
+  reportAbandonedMail();
   const reached = await reach(session, process, text, resume);
-  clearFault('send');
+  clearUnread(session.id, text);
   // A run's journal carries the text to a session that is resumed.
   const masked = reached.delivered === 'resume' ? redactCounted(text).count : 0;
   return { queued: false, masked, sessionId: session.id, runId: session.runId, ...reached };
 }
+
+type Reached = Pick<Delivery, 'delivered'> & Partial<Delivery>;
 
 async function reach(
   session: Session,
   process: ProcessId | undefined,
   text: string,
   resume: boolean,
-): Promise<Pick<Delivery, 'delivered'> & Partial<Delivery>> {
+): Promise<Reached> {
   const ended = session.state === 'ended';
   if (session.kind === 'step') {
     const { runThatHolds } = await import('../../run/runs.ts');
-    const { sendToStep } = await import('../../run/waiting.ts');
-    if (!ended || runThatHolds(session.id)) return { delivered: await sendToStep(session.id, text) };
+    if (!ended || runThatHolds(session.id)) return reachStep(session, process, text);
   } else if (!ended) {
     checkLength(text);
     if (!process) throw unreachable(session);
@@ -63,8 +68,21 @@ async function reach(
   return { delivered: 'resume', ...(await resumeAsStep(session, text)) };
 }
 
+async function reachStep(session: Session, process: ProcessId | undefined, text: string): Promise<Reached> {
+  const { sendToStep } = await import('../../run/waiting.ts');
+  const receipt = process && watchForReceipt(session, process);
+  const delivered = await sendToStep(session.id, text);
+  if (delivered === 'resume') return { delivered };
+  const outcome = await receipt?.(isTyped(text), STEP_RECEIPT_MS);
+  if (outcome === 'ended') throw hasEnded(session);
+  return { delivered, queued: outcome !== 'arrived' };
+}
+
 /** One sentence on what became of a message. */
 export function describeDelivery({ delivered, queued, masked, runId }: Delivery): string {
+  const toStep = queued
+    ? `Queued in the step: the model reads it after its current tool call or reply (${delivered}).`
+    : `Delivered to the step (${delivered}).`;
   const how = {
     hold: queued
       ? 'Queued: the stop guard will relay it when the turn ends (hold).'
@@ -72,8 +90,8 @@ export function describeDelivery({ delivered, queued, masked, runId }: Delivery)
     socket: queued
       ? "Queued in the session's inbox: the model reads it after its current tool call or dialog (socket)."
       : "Delivered to the session's inbox (socket).",
-    stdin: 'Delivered to the step (stdin).',
-    pane: "Delivered to the step's pane (pane).",
+    stdin: toStep,
+    pane: toStep,
     resume: `The session goes on with it, in run ${runId} (resume).`,
   }[delivered];
   return masked > 0 ? `${how} It had to be stored first, so belay masked ${countOf(masked, 'secret')} in it.` : how;

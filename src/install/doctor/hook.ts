@@ -1,6 +1,7 @@
 // Whether the installed hook runs, has run, and has failed.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
+import { reportAbandonedMail } from '../../attend/guard/unread.ts';
 import { listFaults } from '../../system/faults.ts';
 import { unlessMissing } from '../../system/files.ts';
 import { asString, parseObject } from '../../system/json.ts';
@@ -42,6 +43,7 @@ export function checkHook(): Finding[] {
 }
 
 export function checkFaults(): Finding[] {
+  reportAbandonedMail();
   const findings = listFaults().map(({ source, at, message, mend }) =>
     failed(
       `"${source}" failed${at && ` at ${at}`}: ${message}`,
