@@ -1,4 +1,5 @@
 import { isHeadless } from '../../claude/hook-caller.ts';
+import { readConfig } from '../../system/config.ts';
 import { BelayError } from '../../system/errors.ts';
 import { redact } from '../../system/redact.ts';
 import type { SqlValue } from '../../system/sqlite.ts';
@@ -72,7 +73,11 @@ export function matchStoredSession(name: string): StoredSession | undefined {
 /** A folder or a branch as the store spells it, with its secrets and forgotten texts masked. */
 export function asStored(name: string): string {
   const store = openMemoryIfPresent();
-  return store ? new Forgotten(store).masked(redact(name)) : name;
+  if (!store) return name;
+  // Compiling the built-in rules is a tenth of a hook's time, and a name that is stored as it is has passed them.
+  const known = 'SELECT 1 FROM sessions WHERE ? IN (project, cwd, branch) ORDER BY number DESC LIMIT 1';
+  if (readConfig().redact.patterns.length === 0 && store.get(known, name)) return name;
+  return new Forgotten(store).masked(redact(name));
 }
 
 /** Latest activity first. Without a project, those of every project. */
