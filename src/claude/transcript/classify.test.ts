@@ -30,6 +30,11 @@ const asked = call('q', 'AskUserQuestion', {});
 describe("the person's words", () => {
   test.each([
     ['typed', [user('fix it', { origin: { kind: 'human' } })], 'typed: fix it'],
+    [
+      'a bare command that prompts',
+      [user('<command-message>x</command-message><command-name>/init</command-name>')],
+      'command: /init',
+    ],
     ['with no origin', [user('fix it')], 'typed: fix it'],
     ['beside an image', [user([{ type: 'image' }, text('like this')])], 'typed: like this'],
     ["beside an editor's note", [user([text('<ide_opened_file>a.ts</ide_opened_file>'), text('why?')])], 'typed: why?'],
@@ -82,6 +87,7 @@ describe("the person's words", () => {
     ['an unmarked summary', [user('This session is being continued from a previous conversation that ran out')]],
     ["a command's expansion", [user('Please analyze this codebase', { isMeta: true })]],
     ["a command's output", [user('<local-command-stdout>ok</local-command-stdout>')]],
+    ['a bare local command', [user('<command-name>/clear</command-name><command-message>clear</command-message>')]],
     ['a setting', [user('<command-name>/model</command-name><command-args>opus</command-args>')]],
     ['an interruption', [user([text('[Request interrupted by user for tool use]')])]],
     ['a copy of a request', [{ type: 'api-request-blob', message: { role: 'user', content: 'fix it' } }]],

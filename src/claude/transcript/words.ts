@@ -59,8 +59,10 @@ export function readSpeech(carrier: JsonObject, content: unknown, via: Via): Spe
 function slashCommand(text: string): Speech | undefined {
   const name = inside('command-name', text);
   const args = inside('command-args', text);
-  if (!args || SETTING_COMMANDS.test(name)) return undefined;
-  return { kind: 'words', via: 'command', text: `/${name.replace(/^\//, '')} ${args}` };
+  // A command that prompts the model, such as /init or a skill, has its message first. One such as /clear has not.
+  const request = args || (name && text.startsWith('<command-message>'));
+  if (!request || SETTING_COMMANDS.test(name)) return undefined;
+  return { kind: 'words', via: 'command', text: `/${name.replace(/^\//, '')} ${args}`.trimEnd() };
 }
 
 function inside(tag: string, text: string): string {
