@@ -54,8 +54,14 @@ test('a pane takes messages, says when it needs a person, parks when closed, and
   expect(parked.items[0].steps[0].steeredUsd).toBe(0);
   await expect.poll(() => window.screen(0)).toContain(`Next: belay resume ${id}`);
 
+  rig.model.play([submit('never', { after: gate() }), submit()]);
+  const asked = rig.model.requests.length;
+  const killed = rig.belay(['resume', id]);
+  await expect.poll(() => rig.model.requests.length).toBeGreaterThan(asked);
+  killed.kill('SIGKILL');
+  await killed;
   expect(await belay(rig, 'resume', id)).toMatchObject({ exitCode: 0 });
-  expect(await window.titles()).toEqual([`belay run ${id}`, 'done: build']);
+  expect(await window.titles()).toEqual([`belay run ${id}`, 'interrupted', 'done: build']);
   await expect.poll(() => window.screen(0)).toContain(`Next: belay logs ${id}`);
 });
 

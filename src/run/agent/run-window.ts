@@ -81,7 +81,14 @@ async function createSession(runId: string): Promise<string> {
 /** In a session that was kept, or left by a crash, the control pane still shows how the last driver ended. */
 async function followAgain(runId: string): Promise<void> {
   followed.add(runId);
-  const listed = await tmux(['list-panes', '-s', '-t', `=${runSessionName(runId)}:`, '-F', '#{pane_id} #{pane_title}']);
+  const format = '#{pane_id} #{pane_dead} #{pane_title}';
+  const listed = await tmux(['list-panes', '-s', '-t', `=${runSessionName(runId)}:`, '-F', format]).catch(() => '');
+  // A killed driver leaves titles that say its steps are at work.
+  for (const [, left = ''] of listed.matchAll(
+    /^(%\d+) 1 (?:starting|working|steered|checking|retrying|NEEDS YOU):/gm,
+  )) {
+    await setPaneTitle(left, 'interrupted');
+  }
   const [pane] =
     listed
       .split('\n')

@@ -33,7 +33,12 @@ export function serveControls(runId: string, { desk, senders, stopItem }: Contro
     if (order.do === 'yield') await stopItem(order.item);
     if (order.do !== 'send') return {};
     const send = senders.get(order.sessionId);
-    if (!send) throw new BelayError('That step is not talking to Claude Code just now.', 'Try again in a moment.');
+    if (!send) {
+      throw new BelayError(
+        'That step has no session open just now, so nothing was sent.',
+        `\`belay runs ${runId}\` shows when it goes on.`,
+      );
+    }
     return { delivered: await send(order.text) };
   });
 }
