@@ -98,6 +98,14 @@ test('nothing is spent when setup or the check cannot run, and resume takes a me
   expect(await belay(rig, 'resume', broken.id, '--until', 'test -e ready')).toMatchObject({ exitCode: 0 });
 });
 
+test('--protect holds without --until', async () => {
+  const script = [bash('echo 2 > a.test.js'), submit(), bash('echo 1 > a.test.js'), submit()];
+  const rig = await openRig({ files: { 'a.test.js': '1\n' }, model: script });
+  const run = await belay(rig, 'run', 'go', '--protect', '*.test.js');
+  expect(rig.model.requests[2].latest).toMatch(/check of the protected files failed.*- a\.test\.js/s);
+  expect(run).toMatchObject({ status: 'done', items: [{ changes: { files: 0 } }] });
+});
+
 test('a limit and a question park the step, and the same session goes on from each', async () => {
   const rig = await openRig({ model: () => bash('true') });
   const parked = await belay(rig, 'run', 'go', '--turns', '2', '--here', ...ALLOW);

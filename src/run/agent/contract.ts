@@ -78,7 +78,7 @@ export interface AgentSpec {
   /** A zod schema or a JSON Schema. Without one, the result is a string. */
   schema?: z.ZodType | JsonObject;
   /** `host.check` runs after each submit, and the agent may run `command` itself. */
-  until?: { command: string; attempts: number };
+  until?: { command?: string | undefined; attempts: number };
   /** The step's own, against `spent` and what it adds. */
   limits: Partial<Limits>;
   /** The last value that `host.onSpend` got for this step. */

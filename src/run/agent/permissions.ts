@@ -18,7 +18,7 @@ export async function decidePermission(step: Step, conduct: Conduct, asked: Aske
   const { tool, input, moot } = asked;
   const { spec, host, meter, tuning } = step;
   if (conduct.ending) return STEP_OVER;
-  if (spec.until && runsCommand(tool, input, spec.until.command)) return undefined;
+  if (spec.until?.command && runsCommand(tool, input, spec.until.command)) return undefined;
   const request = { tool, input, summary: summariseRequest(tool, input), rule: ruleFor(tool, input) };
   // The report promises that this rule permits the call, but Claude Code matches none against a literal `*`.
   if (request.rule !== tool && spec.options.allow?.includes(request.rule)) return undefined;

@@ -18,7 +18,7 @@ import { checkSchema } from './schema.ts';
 import { DEFAULT_TUNING, emit, note, type Step, safeText } from './step.ts';
 import { removeStepFolder } from './step-folder.ts';
 import { openStepPane, type StepPane } from './step-pane.ts';
-import { AFTER_ERROR, checkFailed } from './wording.ts';
+import { AFTER_ERROR, checkFailed, nameCheck } from './wording.ts';
 
 const SEND_WAIT_MS = 30_000;
 
@@ -98,7 +98,7 @@ async function drive(step: Step, start: StartRunner, current: Current): Promise<
     emit(step, { kind: 'check', attempt: ++checks, passed, output: safeText(output) });
     if (passed) return ending;
     if (checks >= attempts) {
-      const summary = safeText(`The check \`${command}\` still fails after ${countOf(checks, 'attempt')}.`);
+      const summary = safeText(`The ${nameCheck(command)} still fails after ${countOf(checks, 'attempt')}.`);
       return { status: 'parked', reason: { kind: 'check', message: summary, output: safeText(output) } };
     }
     message = checkFailed(command, checks, attempts, output);

@@ -7,7 +7,8 @@ export function systemNote({ until, options }: AgentSpec): string {
   const lines = [
     'You are running unattended, as one step of a belay run. Nobody reads your replies as you write them.',
     '- The only way to finish is to call mcp__belay__submit with your result. Call it once the work is really done.',
-    until && `- belay then runs \`${until.command}\`, and the step is done only if that passes. You may run it too.`,
+    until?.command &&
+      `- belay then runs \`${until.command}\`, and the step is done only if that passes. You may run it too.`,
     '- If you cannot go on without a decision that is not yours, call mcp__belay__ask. The step then waits, perhaps for hours, so settle small matters yourself.',
     '- mcp__belay__learn records a lasting lesson about this project. mcp__belay__context gives the item, the rules and recent lessons. mcp__belay__search searches earlier sessions.',
     '- To wait for background work, end your turn: you are woken when it ends. Whatever still runs when you submit is stopped.',
@@ -39,6 +40,11 @@ export function stillRunning(tasks: readonly BackgroundTask[]): string {
   return `Still running in the background: ${describeTasks(tasks)}. If you are waiting for that to end, just end your turn. If it will not end by itself and the work is done, call mcp__belay__submit.`;
 }
 
-export function checkFailed(command: string, attempt: number, attempts: number, output: string): string {
-  return `Your result was not accepted: the check \`${command}\` failed (attempt ${attempt} of ${attempts}). Its output follows. Mend the cause, then call mcp__belay__submit again.\n\n${output}`;
+/** A check without a command looks only at the protected files. */
+export function nameCheck(command: string | undefined): string {
+  return command === undefined ? 'check of the protected files' : `check \`${command}\``;
+}
+
+export function checkFailed(command: string | undefined, attempt: number, attempts: number, output: string): string {
+  return `Your result was not accepted: the ${nameCheck(command)} failed (attempt ${attempt} of ${attempts}). Its output follows. Mend the cause, then call mcp__belay__submit again.\n\n${output}`;
 }

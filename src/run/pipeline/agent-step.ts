@@ -50,7 +50,10 @@ export function agentStep(
         session,
         options,
         schema: result,
-        until: until ? { command: until, attempts: attempts ?? spec.attempts } : undefined,
+        until:
+          until || (writes && spec.protect.length > 0)
+            ? { command: until, attempts: attempts ?? spec.attempts }
+            : undefined,
         limits,
         pane,
         async check(signal) {
