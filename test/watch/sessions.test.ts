@@ -1,10 +1,12 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { claudePath } from '../../src/claude/paths.ts';
 import { widthOf } from '../../src/cli/table.ts';
 import { statusLines } from '../../src/cli/watch/status-table.ts';
+import { openStore, storePath } from '../../src/system/database.ts';
+import { ensureFolder } from '../../src/system/paths.ts';
 import { readProcess } from '../../src/system/process.ts';
 import { follow } from '../../src/watch/follow.ts';
 import { beginHold } from '../../src/watch/holds.ts';
@@ -12,6 +14,7 @@ import { readRecords } from '../../src/watch/records.ts';
 import { dismissSession, findSession, listSessions } from '../../src/watch/sessions.ts';
 import { BLIP_MS, Settler } from '../../src/watch/settle.ts';
 import { markStep } from '../../src/watch/steps.ts';
+import { watchStore } from '../../src/watch/store.ts';
 import { standIn } from './stand-in.ts';
 
 const DAY = 86_400_000;
@@ -89,6 +92,30 @@ describe('evidence that cannot be believed', () => {
   });
 });
 
+describe('a store in trouble', () => {
+  const status = () => spawnSync(process.execPath, ['dist/belay.cjs', 'status'], { encoding: 'utf8' });
+
+  test('status reads on while another process has the write lock', () => {
+    const session = standIn();
+    session.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'make' } });
+    session.status('waiting', { waitingFor: 'permission prompt', statusUpdatedAt: Date.now() });
+    expect(openStore(watchStore).transaction(status).stdout).toContain('permission: Bash: make');
+  });
+
+  test('a damaged store is named with its mend, and never passes for no sessions', () => {
+    standIn().status('busy');
+    ensureFolder();
+    writeFileSync(storePath(watchStore), 'not a database'.repeat(500));
+    expect(status()).toMatchObject({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringMatching(/watch\.db is damaged.*\nMove it aside/),
+    });
+    rmSync(storePath(watchStore));
+    expect(status().stdout).toContain('working');
+  });
+});
+
 describe('the list', () => {
   test('blocked and failed come first, then unseen turns, then the rest by start time', () => {
     const [late, early, finished, failed, blocked] = [5, 9, 3, 2, 1].map((age) =>
@@ -108,6 +135,15 @@ describe('the list', () => {
     expect(findSession(finished.id).unseen).toBe(false);
     finished.reply('Merged.', Date.now() + 5);
     expect(findSession(finished.id).unseen).toBe(true);
+  });
+
+  test('on a short screen the urgent rows stay, and the rest are counted', () => {
+    for (let count = 0; count < 4; count++) standIn().status('busy');
+    standIn().status('waiting', { waitingFor: 'input needed' });
+    expect(statusLines(listSessions(), { height: 6 })).toHaveLength(6);
+    expect(statusLines(listSessions(), { height: 4 }).join('\n')).toMatch(
+      /^▲ blocked.*\n {2}question\n● working.*\n… and 3 more$/,
+    );
   });
 
   test('a headless run shows only with --all, unless it is a step', () => {

@@ -1,25 +1,34 @@
 import { basename } from 'node:path';
 import { countOf, oneLine, shortDuration } from '../../system/text.ts';
+import { LOOKS, type Look, lookOf } from '../../watch/look.ts';
 import type { Session } from '../../watch/session.ts';
 import { paint, type Style } from '../output.ts';
 import { fitWidth, table, widthOf } from '../table.ts';
 
-const LOOKS: Record<string, [mark: string, style: Style]> = {
-  blocked: ['▲', 'yellow'],
-  failed: ['✗', 'red'],
-  finished: ['✓', 'green'],
-  working: ['●', 'cyan'],
-  idle: ['○', 'dim'],
-  unknown: ['?', 'magenta'],
-  ended: ['·', 'dim'],
+const STYLES: Record<Look, Style> = {
+  blocked: 'yellow',
+  failed: 'red',
+  finished: 'green',
+  working: 'cyan',
+  idle: 'dim',
+  unknown: 'magenta',
+  ended: 'dim',
 };
 const INDENT = '  ';
 const LEAST_TITLE = 24;
 
+interface Layout {
+  all?: boolean;
+  columns?: number;
+  /** The most lines to use. The sessions that do not fit are counted. */
+  height?: number;
+  now?: number;
+}
+
 /** A row for each session, and under it what the session needs or last said. */
 export function statusLines(
   sessions: Session[],
-  { all, columns = 160, now = Date.now() }: { all?: boolean; columns?: number; now?: number },
+  { all, columns = 160, height = Number.POSITIVE_INFINITY, now = Date.now() }: Layout,
 ): string[] {
   if (sessions.length === 0) {
     return [
@@ -29,7 +38,7 @@ export function statusLines(
   }
   const width = columns || 160;
   const rows = sessions.map((session) => [
-    `${LOOKS[labelOf(session)]?.[0]} ${labelOf(session)}`,
+    `${LOOKS[lookOf(session)].shape} ${lookOf(session)}`,
     shortDuration(now - Date.parse(session.since)),
     fitWidth(handleOf(session, sessions), Math.max(8, Math.floor(width / 6))),
     '',
@@ -39,32 +48,31 @@ export function statusLines(
   const room = Math.max(LEAST_TITLE, width - Math.max(...table(rows).map(widthOf)) - 2);
   const titled = rows.map((row, index) => row.with(3, fitWidth(sessions[index]?.title ?? '(no prompt yet)', room)));
   const lines = table(titled, [1]);
-  return sessions.flatMap((session, index) => {
+  const entries = sessions.map((session, index) => {
     const line = fitWidth(lines[index] ?? '', width);
     const state = rows[index]?.[0] ?? '';
     const note = noteOf(session);
-    const row = paint(LOOKS[labelOf(session)]?.[1] ?? 'dim', state) + line.slice(state.length);
+    const row = paint(STYLES[lookOf(session)], state) + line.slice(state.length);
     const under = INDENT + fitWidth(note, width - INDENT.length);
     return note
       ? [row, session.state === 'blocked' || session.state === 'failed' ? under : paint('dim', under)]
       : [row];
   });
+  if (entries.flat().length <= height) return entries.flat();
+  const fitting = entries.filter((_, index) => entries.slice(0, index + 1).flat().length < height);
+  return [...fitting.flat(), paint('dim', `… and ${entries.length - fitting.length} more`)];
 }
 
 /** For a pipe: a line for each session that has changed. */
 export function changeLines(before: Session[], after: Session[]): string[] {
   const line = (session: Session): string =>
-    [handleOf(session, after), labelOf(session), noteOf(session)].filter(Boolean).join('  ');
+    [handleOf(session, after), lookOf(session), noteOf(session)].filter(Boolean).join('  ');
   const earlier = new Map(before.map((session) => [session.id, line(session)]));
   const gone = before.filter(({ id }) => !after.some((session) => session.id === id));
   return [
     ...after.filter((session) => earlier.get(session.id) !== line(session)).map(line),
     ...gone.map((session) => `${handleOf(session, before)}  ended`),
   ].map((text) => `${new Date().toTimeString().slice(0, 8)}  ${text}`);
-}
-
-function labelOf({ state, unseen }: Session): string {
-  return state === 'idle' && unseen ? 'finished' : state;
 }
 
 /** The shortest thing to type for this session: its seat, a name that is its alone, or the start of its id. */

@@ -21,13 +21,14 @@ export async function showStatus({ all, watch, json, format }: StatusOptions): P
   if (json && !watch) return printJson({ sessions: listSessions({ all }) });
   if (json) return watchLines((sessions) => JSON.stringify({ sessions }), all);
   const { statusLines, changeLines } = await import('./status-table.ts');
-  const draw = (sessions: Session[]): string =>
-    statusLines(sessions, { all, columns: process.stdout.columns }).join('\n');
+  const draw = (sessions: Session[], height?: number): string =>
+    statusLines(sessions, { all, columns: process.stdout.columns, height }).join('\n');
   if (!watch) return print(draw(listSessions({ all })));
 
   const { follow } = await import('../../watch/follow.ts');
   let shown: Session[] | undefined;
-  const redraw = (): void => print(CLEAR_SCREEN + draw(shown ?? []));
+  // A table taller than the screen would scroll its first rows, the urgent ones, out of sight.
+  const redraw = (): void => print(CLEAR_SCREEN + draw(shown ?? [], (process.stdout.rows || 24) - 1));
   if (process.stdout.isTTY) {
     setInterval(redraw, REDRAW_MS).unref(); // for the times
     process.stdout.on('resize', redraw);
