@@ -4,7 +4,7 @@ import { BelayError } from '../system/errors.ts';
 import { oneLine, visibleText } from '../system/text.ts';
 import { dismissSession, findSession } from '../watch/sessions.ts';
 import { requirePerson } from './authority.ts';
-import { findItem, type QueueItem } from './queue.ts';
+import { findItem, listQueue, type QueueItem } from './queue.ts';
 import { answerHeldRequest, noLongerWaiting, readHeldRequest, type WholeRequest } from './requests.ts';
 
 export interface Answered {
@@ -53,7 +53,7 @@ export function answerTarget(
   text: string,
 ): { to: 'run' | 'session'; id: string; sessionId: string | null } {
   requirePerson('answer');
-  const item = findItem(id);
+  const item = findItem(id) ?? findStepRequest(id);
   if (!item && id.startsWith('q')) throw noLongerWaiting();
   // A run also takes an answer to a question that it has not reached yet.
   if (!item) return { to: 'run', id, sessionId: null };
@@ -80,6 +80,16 @@ export function dismissItem(id: string): void {
   }
   if (item && belongsToRun(item)) dismissWaiting(item.id);
   else dismissSession(item?.sessionId ?? findSession(id).id);
+}
+
+/** The permission request that a run would take this address for: a prefix of its id, or `RUN/STEP`. */
+function findStepRequest(address: string): QueueItem | undefined {
+  const [run, ...path] = address.split('/');
+  const request = listWaiting().find(
+    ({ kind, runId, step }) =>
+      kind === 'permission' && run && runId.startsWith(run) && (path.length === 0 || address.endsWith(`/${step}`)),
+  );
+  return request && listQueue().find(({ id }) => id === request.id);
 }
 
 function belongsToRun(item: QueueItem): boolean {

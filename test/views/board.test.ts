@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { widthOf } from '../../src/cli/table.ts';
-import { bash, installHooks, needs, openRig, say, tool } from '../support/live.ts';
+import { bash, gate, installHooks, needs, openRig, say, tool } from '../support/live.ts';
 
 needs('tmux');
 
@@ -99,6 +99,30 @@ test('the board follows a resize, has no colour under NO_COLOR, jumps, and gives
   await board.press('q');
   expect((await board.waitForScreen('after')).trim()).toMatch(/^before\n(\[detached.*\n)?after$/);
   expect(await tmux('display', '-p', '-t', board.pane, '#{alternate_on} #{cursor_flag} #{wrap_flag}')).toBe('0 1 1\n');
+});
+
+test("from the board: a step's command is allowed, which its run's id cannot do, and the run is cancelled", async () => {
+  const rig = await openRig({ model: [bash('sh -c "touch asked"'), say('Working on.', { after: gate() })] });
+  const board = await rig.terminal(['belay'], { columns: 80, rows: 24 });
+  const driver = rig.belay(['run', 'Do the task.', '--here']);
+  await board.waitForScreen(/▲ permission .*touch asked[\s\S]*enter answer/);
+  const [{ runId }] = (await rig.json(['queue'])).items;
+  for (const id of [runId, runId.slice(0, -1), `${runId}/build`])
+    expect((await rig.belay(['answer', id, 'allow'])).stderr).toContain('An approval names its request');
+
+  await board.press('Enter');
+  await board.waitForScreen(/\$ sh -c "touch asked"[\s\S]*y allow/);
+  await board.press('y');
+  await expect.poll(() => rig.git('status', '--short')).toContain('asked');
+  await expect.poll(() => board.screen()).not.toContain('NEEDS YOU');
+  await board.press('End');
+  await board.waitForScreen('c cancel');
+  await board.press('c');
+  await board.waitForScreen(`Cancel run ${runId}?`);
+  await board.press('y');
+  await board.waitForScreen(`Run ${runId} is cancelled.`);
+  await driver;
+  expect((await rig.json(['runs'])).runs).toMatchObject([{ status: 'cancelled' }]);
 });
 
 test('piped, bare belay prints the status; an unknown command is wrong usage', async () => {

@@ -103,7 +103,7 @@ test('a permission approved in the page runs the tool; one answered in the termi
   expect(trouble).toEqual([]);
 });
 
-test('markup in a transcript stays text in the queue, the viewer and search; messages, rules and usage work', async () => {
+test('markup in a transcript stays text in the queue, the viewer and search; jump, messages, rules and usage work', async () => {
   const markup = '<img src=x onerror=alert(1)><script>alert(2)</script>[a](javascript:alert(3)) ![b](/icon.svg)';
   const rig = await openRig({
     model: [say(`walrus ${markup}`, { usage: { inputTokens: 50_000 } }), say('Heard you.')],
@@ -117,6 +117,11 @@ test('markup in a transcript stays text in the queue, the viewer and search; mes
     expect(await page.locator('main').locator('img, script, a:not([href^="#/"])').count()).toBe(0);
   };
   await staysText(page.getByRole('article'));
+  const person = await rig.terminal(['tmux', 'new-session', 'echo elsewhere; cat'], { env: { TMUX: undefined } });
+  await person.waitForScreen('elsewhere');
+  await press('Jump to terminal');
+  await person.waitForScreen('walrus');
+  await page.getByText('Nothing needs you').waitFor();
   await page.getByRole('region', { name: 'Sessions' }).getByRole('link').click();
   await staysText(page.getByRole('list', { name: 'Conversation' }));
 
@@ -148,13 +153,14 @@ test('markup in a transcript stays text in the queue, the viewer and search; mes
   expect(trouble).toEqual([]);
 });
 
-test('a run shows its steps, log and diff, takes an answer, and is cancelled', async () => {
+test('a run shows its steps, log and diff, takes an answer and an approval, and is cancelled', async () => {
   const pipeline = `import { pipeline } from 'belay';
     export default pipeline({}, async ({ agent, shell, ask }) => {
       await shell('write', ['sh', '-c', 'echo "<b>new</b>" > notes.txt']);
       await agent('build', { prompt: 'Colour it ' + (await ask('review', 'Which colour?', ['red', 'blue'])) });
     });`;
-  const rig = await openRig({ files: { 'paint.ts': pipeline }, model: [say('Painting.', { after: gate() })] });
+  const model = [bash('sh -c "touch painted"'), say('Painting.', { after: gate() })];
+  const rig = await openRig({ files: { 'paint.ts': pipeline }, model });
   const { page, press, trouble } = await openPage(rig, (await startWeb(rig)).link);
   expect((await rig.belay(['run', 'paint.ts'])).exitCode).toBe(3);
 
@@ -166,6 +172,10 @@ test('a run shows its steps, log and diff, takes an answer, and is cancelled', a
   await page.getByLabel('blue').check();
   await press('Answer');
   await rig.model.waitForRequest('Colour it blue');
+  await page.locator('pre[data-tool=Bash]').getByText('$ sh -c "touch painted"').waitFor();
+  await press('Allow');
+  const allowed = await rig.model.waitForRequest((request) => request.toolResults.length > 0);
+  expect(allowed.toolResults).toMatchObject([{ isError: false }]);
   await press('Log');
   await page.locator('.log').getByText('build').first().waitFor();
 
