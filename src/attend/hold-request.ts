@@ -4,6 +4,7 @@ import type { HookEvent } from '../claude/hook-payload.ts';
 import type { HookReply } from '../claude/hook-reply.ts';
 import { readStatusFile } from '../claude/status-file.ts';
 import {
+  approvedInput,
   type Question,
   questionsOf,
   requestKind,
@@ -120,7 +121,7 @@ function spellOut(
 }
 
 /** A permission takes `allow`, `deny` or `deny: REASON`. Several questions take a line each. */
-export function replyTo({ input }: Pick<RequestEvent, 'input'>, questions: Question[], answer: string): HookReply {
+function replyTo({ tool, input }: RequestEvent, questions: Question[], answer: string): HookReply {
   if (questions.length === 0) {
     const [, word, reason] = answer.trim().match(/^(allow$|deny\b)[:\s]*(.*)/is) ?? [];
     if (!word)
@@ -129,7 +130,7 @@ export function replyTo({ input }: Pick<RequestEvent, 'input'>, questions: Quest
         'To give a reason: "deny: use the staging database".',
       );
     return word.toLowerCase() === 'allow'
-      ? { kind: 'allow' }
+      ? { kind: 'allow', input: approvedInput(tool, input) }
       : { kind: 'deny', message: reason || 'The user refused this.' };
   }
   const lines = (questions.length === 1 ? [answer] : answer.trim().split(/\r?\n/)).map((line) => line.trim());

@@ -10,6 +10,7 @@ export interface Question {
 }
 
 const QUESTION_TOOL = 'AskUserQuestion';
+const PLAN_TOOL = 'ExitPlanMode';
 const MAIN_FIELDS = ['command', 'file_path', 'notebook_path', 'url', 'query', 'pattern', 'path', 'plan', 'skill'];
 
 export function requestKind(tool: string): 'permission' | 'question' {
@@ -30,6 +31,11 @@ export function withAnswers(input: JsonObject, questions: Question[], answers: s
   return { ...input, answers: Object.fromEntries(questions.map(({ question }, index) => [question, answers[index]])) };
 }
 
+/** The tool input that an approval has to carry. A plan that is allowed without it keeps its dialog open too. */
+export function approvedInput(tool: string, input: JsonObject): JsonObject | undefined {
+  return tool === PLAN_TOOL ? input : undefined;
+}
+
 /** What a tool call is about, unredacted and unclipped: `Bash: npm publish`, or the question itself. */
 export function summariseRequest(tool: string, input: JsonObject): string {
   const questions = questionsOf(tool, input);
@@ -40,7 +46,7 @@ export function summariseRequest(tool: string, input: JsonObject): string {
     Object.entries(input)
       .map(([key, value]) => `${key}: ${textOf(value)}`)
       .join(', ');
-  const label = tool === 'ExitPlanMode' ? 'Plan' : tool;
+  const label = tool === PLAN_TOOL ? 'Plan' : tool;
   return about ? `${label}: ${about}` : label;
 }
 

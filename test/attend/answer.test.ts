@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { bash, installHooks, needs, openRig, say, tool, versions, waitFor } from '../support/live.ts';
+import { startWeb } from '../support/browser.ts';
+import { bash, byPrompt, gate, installHooks, needs, openRig, say, tool, versions, waitFor } from '../support/live.ts';
 
 needs('tmux');
 
@@ -61,7 +62,9 @@ describe.each(versions)('on Claude Code %s', (version) => {
     await rig.model.waitForRequest('not that one');
     expect(existsSync(join(rig.project, 'third'))).toBe(false);
 
-    await rig.belay(['answer', (await itemWith(rig, 'Which database?')).id, 'Second\n5433']);
+    const asking = await rig.terminal(['belay', 'answer', (await itemWith(rig, 'Which database?')).id]);
+    await asking.waitForScreen(/Which port\?\s+- First {2}First[\s\S]*Answer 1:/);
+    await asking.type('Second\r5433\r');
     const { latest } = await rig.model.waitForRequest('5433');
     expect(latest).toContain('"Which database?"="Second"');
 
@@ -72,6 +75,29 @@ describe.each(versions)('on Claude Code %s', (version) => {
     const holdsSecret = (path) =>
       statSync(path, { throwIfNoEntry: false })?.isFile() && readFileSync(path).includes(secret);
     expect(files.filter(holdsSecret)).toEqual([]);
+  });
+
+  test('a plan is approved at the prompt of `belay answer`', async () => {
+    const planned = gate();
+    const rig = await openRig({
+      version,
+      config: { answers: { hold: 'always' } },
+      model: [tool('ExitPlanMode', {}, { after: planned }), say('Painting.')],
+    });
+    await installHooks(rig);
+    const session = await rig.interactive({ args: ['--permission-mode', 'plan'] });
+    await session.submit('go');
+    const [planFile] = JSON.stringify(await rig.model.waitForRequest('go')).match(/\/[\w./-]+\/plans\/[\w-]+\.md/);
+    rig.write({ [relative(rig.project, planFile)]: 'Paint the shed' });
+    planned.open();
+    const asking = await rig.terminal(['belay', 'answer', (await itemWith(rig, 'Plan')).id]);
+    await asking.waitForScreen(/Paint the shed[\s\S]*allow or deny:/);
+    await asking.type('y\r');
+    await asking.waitForScreen(/takes "allow" or "deny"[\s\S]*allow or deny:/);
+    await asking.type('allow\r');
+    await asking.waitForScreen('Answered.');
+    await session.waitForScreen('Painting.');
+    expect(rig.model.requests.at(-1).toolResults).toMatchObject([{ text: expect.stringContaining('approved') }]);
   });
 });
 
@@ -87,4 +113,40 @@ test("with no view open a request is not held, and a session's own tool call can
     stderr: expect.stringContaining('belay jump'),
   });
   expect((await rig.belay(['queue'])).stdout).toContain('only be answered in its own terminal');
+});
+
+test("a subagent's request is not held, and a hold ends when its view is killed", async () => {
+  const delegation = { description: 'look', prompt: 'SUBTASK', subagent_type: 'general-purpose' };
+  const rig = await openRig({
+    model: byPrompt({
+      SUBTASK: [bash('touch theirs'), say('Looked.')],
+      Delegate: [tool('Agent', { ...delegation, run_in_background: true }), say('Started.')],
+      Yourself: [bash('touch mine')],
+    }),
+  });
+  await installHooks(rig);
+  const { server } = await startWeb(rig);
+  const session = await rig.interactive();
+  const held = () => (existsSync(join(rig.belayHome, 'requests')) ? readdirSync(join(rig.belayHome, 'requests')) : []);
+
+  await session.submit('Delegate');
+  await session.waitForScreen('Do you want to');
+  expect((await itemWith(rig, 'touch theirs', false)).reason).toContain('its own terminal');
+  expect(held()).toEqual([]);
+  await session.answerDialog('Enter');
+  await waitFor(async () => (await rig.json(['status'])).sessions[0].state === 'idle');
+
+  await session.submit('Yourself');
+  const { id } = await itemWith(rig, 'touch mine');
+  const asking = await rig.terminal(['belay', 'answer', id]);
+  await asking.waitForScreen(/\$ touch mine[\s\S]*allow or deny:/);
+  await asking.press('C-d');
+  await asking.waitForScreen('Left waiting.');
+  expect(held()).toHaveLength(1);
+
+  server.kill('SIGKILL');
+  await expect.poll(held).toEqual([]);
+  expect((await rig.belay(['answer', id, 'allow'])).stderr).toContain('no longer waiting');
+  await session.answerDialog('Enter');
+  await expect.poll(() => existsSync(join(rig.project, 'mine'))).toBe(true);
 });
