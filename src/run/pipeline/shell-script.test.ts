@@ -28,3 +28,17 @@ test('an array is several words, and the script keeps its own backslashes and va
 test('undefined is refused, since it would empty a path', () => {
   expect(() => sh`echo ${undefined}/`).toThrow('Value 1 of a shell template is undefined');
 });
+
+test('a value stays text in a here-document and after one, and is refused where the shell would not fill it in', () => {
+  const value = '$(echo run) "x"';
+  expect(sh`cat <<EOF - ${'/dev/null'}
+it's ${value}
+EOF
+printf '[%s]' ${value}`).toBe(`it's ${value}\n[${value}]`);
+  expect(
+    () => sh`echo "$(cat <<'EOF'
+${value}
+EOF
+)"`,
+  ).toThrow('Write <<EOF');
+});

@@ -1,6 +1,9 @@
 import type { ShellValue } from './api.ts';
 
-type Quoting = 'bare' | 'single' | 'double' | 'comment';
+type Quoting = 'bare' | 'single' | 'double' | 'comment' | 'document' | 'literal document';
+
+// `<<EOF` and the rest of its line.
+const DOCUMENT = /^<<-?[ \t]*(['"\\]?)([A-Za-z_]\w*).*\n/;
 
 /**
  * The command line for a tagged template. Values never become part of the script: each is passed as an argument and
@@ -8,14 +11,15 @@ type Quoting = 'bare' | 'single' | 'double' | 'comment';
  */
 export function scriptCommand(parts: readonly string[], values: readonly ShellValue[]): string[] {
   const words: string[] = [];
-  const open: Quoting[] = ['bare'];
   let script = '';
   for (const [index, raw] of parts.entries()) {
-    const part = raw.replace(/\\(`|\$(?=\{))/g, '$1');
-    followQuotes(open, index === 0 ? ` ${part}` : part);
-    script += part;
+    script += raw.replace(/\\(`|\$(?=\{))/g, '$1');
     if (index >= values.length) break;
-    if (open.at(-1) === 'comment') continue;
+    const quoting = quotingAfter(` ${script}`);
+    if (quoting === 'comment') continue;
+    if (quoting === 'literal document') {
+      throw new TypeError(`Value ${index + 1} of a shell template cannot stand after <<'EOF'. Write <<EOF, unquoted.`);
+    }
     script += [values[index]]
       .flat()
       .map((word) => {
@@ -25,8 +29,8 @@ export function scriptCommand(parts: readonly string[], values: readonly ShellVa
           );
         }
         const variable = `\${belay_${words.push(String(word))}}`;
-        if (open.at(-1) === 'double') return variable;
-        return open.at(-1) === 'single' ? `'"${variable}"'` : `"${variable}"`;
+        if (quoting === 'double' || quoting === 'document') return variable;
+        return quoting === 'single' ? `'"${variable}"'` : `"${variable}"`;
       })
       .join(' ');
   }
@@ -34,7 +38,8 @@ export function scriptCommand(parts: readonly string[], values: readonly ShellVa
   return ['sh', '-c', variables + script, 'sh', ...words];
 }
 
-function followQuotes(open: Quoting[], text: string): void {
+function quotingAfter(text: string): Quoting | undefined {
+  const open: Quoting[] = ['bare'];
   for (let at = 0; at < text.length; at++) {
     const [inside, character] = [open.at(-1), text[at]];
     if (inside === 'single' || inside === 'comment') {
@@ -43,10 +48,16 @@ function followQuotes(open: Quoting[], text: string): void {
     else if (inside === 'double') {
       if (character === '"') open.pop();
       else if (character === '(' && text[at - 1] === '$') open.push('bare');
+    } else if (character === '<' && DOCUMENT.test(text.slice(at))) {
+      const [opening = '', quote, word] = DOCUMENT.exec(text.slice(at)) ?? [];
+      const body = new RegExp(`^\\t*${word}\\n`, 'm').exec(text.slice(at + opening.length));
+      if (!body) return quote ? 'literal document' : 'document';
+      at += opening.length + body.index + body[0].length - 1;
     } else if (character === '#' && /\s/.test(text[at - 1] ?? '')) open.push('comment');
     else if (character === "'") open.push('single');
     else if (character === '"') open.push('double');
     else if (character === '(') open.push('bare');
     else if (character === ')' && open.length > 1) open.pop();
   }
+  return open.at(-1);
 }
