@@ -34,7 +34,11 @@ export function draftOf(text: string, body: string, where: string): Draft {
 
 /** Reads `id: …` and `after: …` lines from the notes under a Markdown item. */
 export function withBodyFields(draft: Draft): Draft {
-  return withNotes(draft, draft.body.replace(/```[^`]*```/g, '').matchAll(FIELD));
+  const notes = draft.body.replace(/```[^`]*```/g, '');
+  // `After: 1s` under `Before: 3s` describes the change.
+  const compares = /^[ \t]{0,16}(?:[-*+] )?before:/im.test(notes);
+  const fields = [...notes.matchAll(FIELD)].filter(([, name]) => !compares || name?.toLowerCase() !== 'after');
+  return withNotes(draft, fields);
 }
 
 function withNotes(draft: Draft, notes: Iterable<RegExpMatchArray>): Draft {

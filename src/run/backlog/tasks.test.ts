@@ -13,6 +13,8 @@ const FORMS = {
   checklist: '- [ ] Fix a\n- [x] Old\n- [ ] Fix b\n',
   'title and prose': '# Sprint\n\nSome words.\n- a remark\n\n## Now\n* [ ] Fix a\n+ [X] Old\n1. [ ] Fix b\n\nThanks',
   'sloppy boxes': '-[ ] Fix a\n[] Fix b\n- [ x ] Old\n- [ ]\n',
+  'boxes in progress': '- [ ] Fix a\n- [~] Fix b\n- [ ] ~~Old~~',
+  'before and after': '- [ ] Fix a\n  - Before: 3s\n  - After: 1s\n- [/] Fix b',
   'typed boxes': '☐ Fix a\n☑ Old\n•\t[ ]\u00a0Fix  b',
   'code and comments': '---\ntitle: x\n---\n- [ ] Fix a\n```\n- [ ] no\n```\n<!--\n- [ ] no\n-->\n- [ ] Fix b',
   'indented list': 'Backlog\n\n  - Fix a\n  - Fix b',

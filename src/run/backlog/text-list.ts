@@ -12,7 +12,7 @@ interface Line {
 }
 
 const BULLET = /^(?:[-*+–—]|\d{1,9}[.)])(?:\s+|$)|^[•◦▪‣·]\s*|^[-*+](?=\[[ xX]?\])/;
-const BOX = /^(?:\[\s{0,3}([xX✓✔-])?\s{0,3}\](?!\()|☐|([☑☒✅]))\uFE0F?\s*/u;
+const BOX = /^(?:\[\s{0,3}(?:([xX✓✔-])|[~/>!?])?\s{0,3}\](?!\()|☐|([☑☒✅]))\uFE0F?\s*/u;
 const RULE = /^(?:[-=_*] ?){3,}$/;
 const TITLE = /:$|^(?:\S+ ){0,2}(?:to[- ]?dos?|tasks?|backlog)(?: list)?$/i;
 
@@ -100,8 +100,10 @@ function classify(text: string): Line[] {
     if (/^#{1,6}(\s|$)/.test(bare)) return line('heading', bare.replace(/^#+\s*/, ''));
     const rest = bare.replace(BULLET, '');
     const box = rest.match(BOX);
-    if (box) return line('box', rest.slice(box[0].length), Boolean(box[1] ?? box[2]));
-    if (rest !== bare) return line('bullet', rest, /^~~.+~~$/.test(rest));
+    const words = rest.slice(box?.[0].length);
+    const struck = /^~~.+~~$/.test(words);
+    if (box) return line('box', words, Boolean(box[1] ?? box[2]) || struck);
+    if (rest !== bare) return line('bullet', rest, struck);
     return line(/^(={3,}|-{3,})$/.test(raws[index + 1]?.trim() ?? '') ? 'heading' : 'text');
   });
 }
