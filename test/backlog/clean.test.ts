@@ -54,3 +54,20 @@ test('a run that can go on keeps its worktree, even from --discard', async () =>
   expect(await belay(rig, 'clean', '--discard', run.id)).toMatchObject({ removed: [], exitCode: 1 });
   expect(existsSync(run.items[0].cwd)).toBe(true);
 });
+
+test('a dependent still starts from work that was merged before a clean', async () => {
+  const rig = await openRig();
+  const body = `if (item.id === 'b' && !process.env.MENDED) throw new Error('not yet');
+    await shell('work')\`echo *.txt > \${item.id}.log; touch \${item.id}.txt\`;`;
+  const args = ['run', flow(rig, body), '--tasks', '-', '--merge', '--into', 'next'];
+  const input = 'A (id: a)\nB (id: b)\nC (id: c) (after: a, b)\n';
+  const { id } = JSON.parse((await rig.belay([...args, '--json'], { input })).stdout);
+  expect(reasons((await belay(rig, 'clean')).kept).a).toBe('c has yet to start from it');
+  rig.env.MENDED = '1';
+  expect(await belay(rig, 'resume', id, '--failed')).toMatchObject({ exitCode: 0 });
+  expect(git(rig.project, 'show', 'next:c.log')).toBe('a.txt b.txt');
+
+  expect((await belay(rig, 'clean')).kept).toEqual([]);
+  await rig.json(args, { input: `${input}D (id: d) (after: c)` });
+  expect(git(rig.project, 'show', 'next:d.log')).toBe('a.txt b.txt c.txt');
+});

@@ -1,3 +1,4 @@
+import { readItems } from '../../run/journal/run-rows.ts';
 import { listRuns } from '../../run/runs.ts';
 import {
   findLeftovers,
@@ -8,7 +9,7 @@ import {
   repositoriesWithWorktrees,
   type Verdict,
 } from '../../run/workspace/clean.ts';
-import { safeName } from '../../run/workspace/names.ts';
+import { itemBranch, safeName } from '../../run/workspace/names.ts';
 import { findCheckout } from '../../run/workspace/origin.ts';
 import { BelayError } from '../../system/errors.ts';
 import { projectOf } from '../../system/project.ts';
@@ -41,7 +42,10 @@ export async function clean({ discard, dryRun, json }: Options): Promise<void> {
     }
     if (busyFolders.some((folder) => folder.startsWith(`${leftover.worktree}/`)))
       return keep('a session is open in it');
-    if (discard === undefined) return judge(leftover);
+    if (discard === undefined) {
+      const dependent = status && status !== 'done' && dependentOf(leftover);
+      return dependent ? keep(`${oneLine(dependent, 60)} has yet to start from it`) : judge(leftover);
+    }
     const obstacle = await obstacleTo(leftover);
     return obstacle ? keep(obstacle) : { removable: true, reason: `discarded at ${leftover.tip.slice(0, 12)}` };
   };
@@ -62,6 +66,12 @@ export async function clean({ discard, dryRun, json }: Options): Promise<void> {
   print(lines.join('\n') || 'Nothing to clean.');
   if (kept[0] && discard === undefined)
     print(`\nTo drop a run's work for good: belay clean --discard ${kept[0].runId}`);
+}
+
+/** An item that `resume --failed` would start from this branch. */
+function dependentOf({ runId, branch }: Leftover): string | undefined {
+  const unstarted = readItems(runId).filter(({ state }) => !state.workspace);
+  return unstarted.find(({ spec }) => spec.dependsOn.some((id) => itemBranch(runId, id) === branch))?.spec.id;
 }
 
 /** Those of `RUN`, `RUN/ITEM` or a branch, where the run may be a prefix. */

@@ -22,7 +22,7 @@ export async function prepareWorkspace(context: ItemContext, state: ItemState): 
   if (workspace) await repairWorkspace(workspace);
   else {
     const protect = spec.pipeline ? [...spec.protect, spec.pipeline] : spec.protect;
-    workspace = await openWorkspace(spec.origin, { runId, itemId: item.id, protect, after });
+    workspace = await openWorkspace(spec.origin, { runId, itemId: item.id, protect, after, into: spec.into });
   }
   if (state.prepared && wasThere) return workspace;
   await journal.writeState({ workspace, prepared: !spec.setup });

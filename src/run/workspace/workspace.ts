@@ -23,6 +23,8 @@ interface Request {
   protect?: readonly string[];
   /** The workspaces of the finished items that this one depends on. */
   after?: readonly Workspace[];
+  /** The branch that the user named for merges. */
+  into?: string | null;
 }
 
 /** The place for an item's work. Calling it again, also after a crash half-way, gives the same place. */
@@ -39,7 +41,7 @@ export async function openWorkspace(origin: Origin, request: Request): Promise<W
     workspace = { ...common, kind: 'here', runId, cwd, root: repo, branch: null, base: await snapshotCommit(repo) };
   } else {
     const branch = itemBranch(runId, itemId);
-    const base = await ensureWorktree(repo, branch, start, await dependenciesOf(repo, after));
+    const base = await ensureWorktree(repo, branch, start, await dependenciesOf(repo, after, request.into));
     const root = worktreePath(repo, branch);
     const inside = join(root, relative(repo, cwd));
     mkdirSync(inside, { recursive: true });
@@ -48,12 +50,16 @@ export async function openWorkspace(origin: Origin, request: Request): Promise<W
   return { ...workspace, fingerprints: await takeFingerprints(workspace) };
 }
 
-async function dependenciesOf(repo: string, workspaces: readonly Workspace[]): Promise<Dependency[]> {
+async function dependenciesOf(
+  repo: string,
+  workspaces: readonly Workspace[],
+  into?: string | null,
+): Promise<Dependency[]> {
   const found: Dependency[] = [];
   for (const workspace of workspaces) {
     if (workspace.kind !== 'worktree') continue;
     // `belay clean` removes a branch once its work has landed, in its run's branch or in the user's.
-    for (const name of [workspace.branch, integrationBranch(workspace.runId)]) {
+    for (const name of [workspace.branch, integrationBranch(workspace.runId), ...(into ? [into] : [])]) {
       const commit = await resolveCommit(repo, `refs/heads/${name}`);
       if (!commit) continue;
       found.push({ name, commit });
