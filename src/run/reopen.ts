@@ -3,11 +3,12 @@ import { BelayError, UsageError } from '../system/errors.ts';
 import { shellQuote } from '../system/text.ts';
 import type { Limits } from './agent/contract.ts';
 import { alreadyDriven, type HeldRun, takeRun } from './driver/take.ts';
+import type { Journal } from './journal/journal.ts';
 import { type ItemRow, type RunRow, readItems, readRun, writeItemStatus, writeSpec } from './journal/run-rows.ts';
 import { insertAnswer, openJournals, readEntries } from './journal/sqlite-journal.ts';
 import { endsOnResume } from './journal/waits.ts';
 import { pipelineOf } from './pipeline/load.ts';
-import { raiseStepLimits, retryStep, rewindTo } from './pipeline/rewind.ts';
+import { raiseStepLimits, retryStep, rewindTo, stepBeside } from './pipeline/rewind.ts';
 import { refuseSecrets } from './plan.ts';
 import { findItem } from './runs.ts';
 import type { RunSpec } from './spec.ts';
@@ -54,14 +55,24 @@ export async function reopenRun(id: string, changes: Amendments): Promise<{ held
     if (retried && item.failedStep) await retryStep(journalOf(itemId), item.failedStep);
     writeItemStatus(held, itemId, { status, reason: null, failedStep: null });
     if (Object.keys(raised).length > 0) await raiseStepLimits(journalOf(itemId), raised);
-    const backup = itemId === rewound && (await rewindTo(journalOf(itemId), changes.from ?? ''));
-    if (backup) notes.push(`The work that is set aside is kept at ${backup}.`);
+    if (itemId === rewound) notes.push(...(await rewind(journalOf(itemId), changes.from ?? '')));
   }
   for (const { item, entry } of readEntries(run.id, { open: true })) {
     if (entry.state.status !== 'parked' || !endsOnResume(entry.state.park)) continue;
     insertAnswer(run.id, item, { step: entry.name, parkId: entry.state.park.id, text: null });
   }
   return { held, notes };
+}
+
+/** Returns what the person should know of it. */
+async function rewind(journal: Journal, from: string): Promise<string[]> {
+  const beside = await stepBeside(journal, from);
+  const backup = await rewindTo(journal, from);
+  if (!backup) return [];
+  const kept = `The work that is set aside is kept at ${backup}.`;
+  if (!beside) return [kept];
+  const cause = `"${beside}" was still at work when "${from}" started, so any file that it wrote since is set aside too.`;
+  return [kept, `${cause} To redo both, use --from ${shellQuote(beside)}`];
 }
 
 /** Replaying costs nothing, and takes in edits to the pipeline. Only a failed step needs `--failed`. */

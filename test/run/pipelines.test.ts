@@ -104,6 +104,35 @@ test('a file with a BOM, CRLF, an enum and imports of its own runs, and its outp
   });
 });
 
+test.each(['flow.mts', 'flow.js'])('%s imports TypeScript, JavaScript and JSON in a CommonJS package', async (file) => {
+  const files = {
+    'package.json': '{"type": "commonjs"}',
+    'lib/index.ts': 'export const a: number = await Promise.resolve(1);',
+    'old.js': 'exports.b = 2;',
+    'data.json': '\ufeff{"c": 3}',
+    [file]: `import { pipeline } from 'belay';
+      import { a } from './lib';
+      import { b } from './old';
+      import data from './data.json';
+      import same from './data.json' with { type: 'json' };
+      console.error('got', await a, b, data.c, same.c);
+      export default pipeline(async () => {});`,
+  };
+  const rig = await openRig({ files });
+  expect(await rig.belay(['run', file, '--dry-run'])).toMatchObject({ exitCode: 0, stderr: 'got 1 2 3 3\n' });
+});
+
+test('--from names a step that ran beside it, whose files go back too', async () => {
+  const rig = await openRig({});
+  const slow = "shell('slow')`until [ -e quick ]; do sleep 0.1; done; touch slow`";
+  const body = `await step('first', () => {}); await Promise.all([${slow}, shell('quick')\`touch quick\`]);`;
+  const { id } = await belay(rig, 'run', flow(rig, body));
+  expect((await belay(rig, 'resume', id, '--from', 'quick')).stderr).toMatch(/"slow" was still at work.*--from slow/);
+  const redone = await belay(rig, 'resume', id, '--from', 'slow');
+  expect(redone.stderr).not.toContain('still at work');
+  expect(await git(rig, 'diff', '--name-only', 'main', redone.items[0].branch)).toBe('quick\nslow');
+});
+
 test('--from keeps a backup, restores the starting commit, and redoes that step and all after it', async () => {
   const rig = await openRig({});
   const steps = (second) => `

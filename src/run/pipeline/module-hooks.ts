@@ -8,25 +8,32 @@ import { readText } from '../../system/files.ts';
 import { distPath } from '../../system/self.ts';
 
 const OWN: Record<string, string> = { belay: 'index.js', 'belay/testing': 'testing.js' };
-const TYPESCRIPT = /\.m?ts$/;
+const ENDINGS = ['.ts', '.mts', '.js', '.mjs', '/index.ts', '/index.js'];
+
+/** The pipeline itself is a module even in a CommonJS package. */
+const isOurs = (url: string): boolean => /^file:.*(\.m?ts(\?.*)?|\?pipeline)$/.test(url);
 
 export const resolve: ResolveHook = (specifier, context, next) => {
   const own = Object.hasOwn(OWN, specifier) && OWN[specifier];
   if (own) return { url: pathToFileURL(distPath(own)).href, format: 'module', shortCircuit: true };
-  if (!specifier.startsWith('.') || !TYPESCRIPT.test(context.parentURL?.split('?')[0] ?? '')) {
-    return next(specifier, context);
-  }
-  const spellings = [specifier, specifier.replace(/js$/, 'ts'), `${specifier}.ts`, `${specifier}/index.ts`];
+  if (!specifier.startsWith('.') || !isOurs(context.parentURL ?? '')) return next(specifier, context);
+  const spellings = [specifier, specifier.replace(/js$/, 'ts'), ...ENDINGS.map((ending) => specifier + ending)];
   const isFile = (name: string): boolean =>
     statSync(new URL(name, context.parentURL), { throwIfNoEntry: false })?.isFile() ?? false;
-  return next(spellings.find(isFile) ?? specifier, context);
+  const found = spellings.find(isFile) ?? specifier;
+  // TypeScript asks for no `with { type: 'json' }`, and Node does.
+  const isData = found.endsWith('.json') && isFile(found) && [...context.conditions].includes('import');
+  if (!isData) return next(found, context);
+  return { url: `${new URL(found, context.parentURL).href}?data`, shortCircuit: true };
 };
 
 export const load: LoadHook = (url, context, next) => {
-  const path = url.startsWith('file:') ? fileURLToPath(url) : '';
-  // The pipeline itself is a module even in a CommonJS package.
-  if (!TYPESCRIPT.test(path) && !url.endsWith('?pipeline')) return next(url, context);
-  return { format: 'module', source: stripTypes(path), shortCircuit: true };
+  if (url.endsWith('.json?data')) {
+    const source = `export default JSON.parse(${JSON.stringify(readText(fileURLToPath(url)))});`;
+    return { format: 'module', source, shortCircuit: true };
+  }
+  if (!isOurs(url)) return next(url, context);
+  return { format: 'module', source: stripTypes(fileURLToPath(url)), shortCircuit: true };
 };
 
 /** Every line stays where it was, so a stack trace needs no source map. */

@@ -17,6 +17,15 @@ export async function rewindTo(journal: Journal, name: string): Promise<string |
   return backup || undefined;
 }
 
+/** The first step that began before this one and ended later. A rewind takes its files back, and does not redo it. */
+export async function stepBeside(journal: Journal, name: string): Promise<string | undefined> {
+  const live = (await journal.read()).entries.filter((entry) => entry.state.status !== 'discarded');
+  const from = live.find((entry) => entry.name === name);
+  if (!from) return undefined;
+  const mayWrite = live.filter(({ kind }) => kind !== 'ask' && kind !== 'sleep');
+  return mayWrite.find(({ seq, endedAt = 0 }) => seq < from.seq && endedAt > from.startedAt)?.name;
+}
+
 /** Sets aside the step that failed an item, so that it is tried again on the files as they are. */
 export async function retryStep(journal: Journal, name: string): Promise<void> {
   for (const entry of (await journal.read()).entries) {

@@ -52,8 +52,8 @@ async function attempt(scope: Scope, step: StepDefinition<unknown>, inputHash: s
     name: step.name,
     kind: step.kind,
     inputHash,
-    startCommit: await checkpoint(scope.workspace),
     startedAt: Date.now(),
+    startCommit: await checkpoint(scope.workspace),
     state: { status: 'started' },
   };
   const live: LiveStep = {
