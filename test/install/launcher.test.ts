@@ -178,3 +178,9 @@ test('an install that meets a full disk leaves the settings whole, and no tempor
   expect(readdirSync(join(rig.project, 'mine'))).toEqual(['settings.json']);
   expect(readFileSync(join(rig.belayHome, 'install.json'), 'utf8')).not.toContain('mine/');
 });
+
+test('a ~ that the shell did not expand means the home folder', async () => {
+  const { rig, settings } = await openHooked();
+  expect(await rig.json(['install', '--settings=~/.claude/settings.json'])).toMatchObject({ settings });
+  expect(readdirSync(rig.project)).not.toContain('~');
+});

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
 import { declare, JSON_FLAG } from '../declare.ts';
 
@@ -50,8 +51,8 @@ export function addSetupCommands(program: Command): void {
     .action(async (options) => (await import('../setup/wipe.ts')).runWipe(options));
 }
 
-/** An unset shell variable gives an empty name. */
+/** An unset shell variable gives an empty name, and a shell leaves the `~` in `--settings=~/…` alone. */
 function fileName(text: string): string {
   if (text === '') throw new InvalidArgumentError('Give the path of a file.');
-  return text;
+  return text.replace(/^~(?=\/)/, homedir);
 }
