@@ -16,7 +16,7 @@ const SAMPLE_MS = 250;
 
 export const scenarios = readdirSync(FOLDER).map((file) => file.replace('.jsonl', ''));
 
-export function readTrace(scenario) {
+function readTrace(scenario) {
   const lines = readFileSync(join(FOLDER, `${scenario}.jsonl`), 'utf8')
     .trim()
     .split('\n');
