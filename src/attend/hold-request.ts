@@ -15,6 +15,7 @@ import {
 import { readTranscriptTail } from '../claude/transcript-tail.ts';
 import { readConfig } from '../system/config.ts';
 import { UsageError } from '../system/errors.ts';
+import { readPermissionAnswer } from '../system/permission-answer.ts';
 import { announce } from '../system/presence.ts';
 import { identify, isAlive } from '../system/process.ts';
 import { serve } from '../system/socket.ts';
@@ -123,15 +124,8 @@ function spellOut(
 /** A permission takes `allow`, `deny` or `deny: REASON`. Several questions take a line each. */
 function replyTo({ tool, input }: RequestEvent, questions: Question[], answer: string): HookReply {
   if (questions.length === 0) {
-    const [, word, reason] = answer.trim().match(/^(allow$|deny\b)[:\s]*(.*)/is) ?? [];
-    if (!word)
-      throw new UsageError(
-        'A permission request takes "allow" or "deny".',
-        'To give a reason: "deny: use the staging database".',
-      );
-    return word.toLowerCase() === 'allow'
-      ? { kind: 'allow', input: approvedInput(tool, input) }
-      : { kind: 'deny', message: reason || 'The user refused this.' };
+    const given = readPermissionAnswer(answer);
+    return given.allow ? { kind: 'allow', input: approvedInput(tool, input) } : { kind: 'deny', message: given.reason };
   }
   const lines = (questions.length === 1 ? [answer] : answer.trim().split(/\r?\n/)).map((line) => line.trim());
   if (lines.length !== questions.length || lines.includes('')) {

@@ -61,7 +61,7 @@ export function readStatusFile(pid: number): StatusFile | undefined {
   return undefined;
 }
 
-export function parseStatusFile(file: JsonObject): StatusFile | undefined {
+function parseStatusFile(file: JsonObject): StatusFile | undefined {
   const pid = asNumber(file.pid);
   const sessionId = asString(file.sessionId);
   if (!pid || !sessionId || !/^\w[\w.-]{0,127}$/.test(sessionId)) return undefined;

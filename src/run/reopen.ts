@@ -76,7 +76,7 @@ async function rewind(journal: Journal, from: string): Promise<string[]> {
 }
 
 /** Replaying costs nothing, and takes in edits to the pipeline. Only a failed step needs `--failed`. */
-export function goesOn({ status, failedStep }: ItemRow, retried: boolean): boolean {
+function goesOn({ status, failedStep }: ItemRow, retried: boolean): boolean {
   if (status === 'failed') return retried || failedStep === null;
   return status === 'parked' || (status === 'cancelled' && retried);
 }

@@ -64,7 +64,7 @@ function readReport(run: RunRow): RunReport {
   return typeof result === 'string' ? { ...report, result } : report;
 }
 
-export function reportOf(run: RunRow, rows: readonly ItemRow[], entries: readonly ItemEntry[]): RunReport {
+function reportOf(run: RunRow, rows: readonly ItemRow[], entries: readonly ItemEntry[]): RunReport {
   const byItem = new Map<string, Entry[]>();
   for (const { item, entry } of entries) {
     if (byItem.has(item)) byItem.get(item)?.push(entry);

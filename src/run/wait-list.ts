@@ -45,7 +45,7 @@ function waitsOf(run: RunRow): Waiting[] {
 }
 
 /** Adds the run itself when it is stuck for a reason that none of its steps gives. */
-export function withStuckRun(run: RunRow, steps: Waiting[]): Waiting[] {
+function withStuckRun(run: RunRow, steps: Waiting[]): Waiting[] {
   if (steps.length > 0 && run.status !== 'interrupted') return steps;
   if (run.dismissed || !['failed', 'interrupted', 'parked'].includes(run.status)) return steps;
   const whole: Waiting = {
@@ -82,7 +82,7 @@ function requestsOf(run: RunRow): Waiting[] {
     }));
 }
 
-export function parksOf(run: RunRow, items: readonly ItemRow[], unanswered: readonly ItemEntry[]): Waiting[] {
+function parksOf(run: RunRow, items: readonly ItemRow[], unanswered: readonly ItemEntry[]): Waiting[] {
   const over = items.filter(({ status }) => ['done', 'failed', 'cancelled'].includes(status));
   const overIds = new Set(over.map(({ spec }) => spec.id));
   return unanswered.flatMap(({ item, entry }): Waiting[] => {

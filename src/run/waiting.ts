@@ -1,9 +1,9 @@
 // How a person's words reach a run.
 
 import { BelayError, UsageError } from '../system/errors.ts';
+import { readPermissionAnswer } from '../system/permission-answer.ts';
 import { redactCounted } from '../system/redact.ts';
 import { findStep } from '../watch/steps.ts';
-import type { PermissionAnswer } from './agent/contract.ts';
 import { startDriver } from './driver/background.ts';
 import { tellDriver } from './driver/control.ts';
 import { fleetOf } from './journal/joined-fleet.ts';
@@ -41,12 +41,18 @@ export async function recordAnswer(id: string, text: string): Promise<Omit<Answe
   if (request) return permit(request.run, id, text);
   const target = id.includes('/') ? findByStep(id) : findWaiting(id);
   if ('ahead' in target) return store(target, null, text);
-  if (target.kind === 'permission') return permit(target.runId, target.id, text);
+  if (target.kind === 'permission') {
+    if (!readPermissionAnswer(text).allow) return permit(target.runId, target.id, text);
+    throw new BelayError(
+      'An approval names its request, so that it cannot land on the next one.',
+      `Run \`${target.next}\`.`,
+    );
+  }
   return store(target, target.id, fitAnswer(target, text));
 }
 
 /** The text to store for a wait, or an error that says why it will not do. */
-export function fitAnswer(target: Waiting, text: string): string {
+function fitAnswer(target: Waiting, text: string): string {
   if (!target.answerable) throw new BelayError(`No answer helps with this: ${target.text}`, `Run \`${target.next}\`.`);
   const choice = matchChoice(target.choices, text);
   // An agent's choices are suggestions. A pipeline's are all that its code can handle.
@@ -94,10 +100,7 @@ async function store(
 }
 
 async function permit(runId: string, id: string, text: string): Promise<Omit<Answered, 'driver'>> {
-  const [, word, why] = /^\s*(allow\s*$|deny\b)[\s:,]*(.*)/is.exec(text) ?? [];
-  if (!word) throw new UsageError('A permission takes "allow" or "deny".', 'A reason may follow "deny".');
-  const reason = `The user denied this${why ? `: ${why}` : '.'}`;
-  const answer: PermissionAnswer = word.toLowerCase() === 'deny' ? { allow: false, reason } : { allow: true };
+  const answer = readPermissionAnswer(text);
   if (await tellDriver(runId, { do: 'permit', id, answer })) return { runId, masked: 0 };
   throw new BelayError(`The request ${id} ended with its driver.`, `Run \`belay resume ${runId}\`.`);
 }
