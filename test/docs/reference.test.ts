@@ -98,7 +98,7 @@ test('every link in the manual leads to a file', () => {
 });
 
 test('every guarantee names a test that exists', () => {
-  const named = [...readFileSync('docs/guarantees.md', 'utf8').matchAll(/`([\w/.-]+\.test\.ts)`: ([^|]+?) \|/g)];
+  const named = [...readFileSync('docs/guarantees.md', 'utf8').matchAll(/`([\w/.-]+\.test\.ts)`: ([^|]+?) +\|/g)];
   const missing = named.filter(([, file, title]) => !existsSync(file) || !readFileSync(file, 'utf8').includes(title));
   expect(named.length).toBeGreaterThan(20);
   expect(missing.map(([row]) => row)).toEqual([]);
