@@ -7,6 +7,7 @@ import { projectOf } from '../../system/project.ts';
 import { countOf, oneLine } from '../../system/text.ts';
 import { currentBase } from './base.ts';
 import { readLocalFiles } from './local-files.ts';
+import { isLocked } from './locks.ts';
 import { keptBranches, landedOn } from './merged.ts';
 import { integrationBranch, refsOf } from './names.ts';
 import { snapshotTree } from './snapshot.ts';
@@ -51,6 +52,7 @@ export async function findLeftovers(repo: string): Promise<Leftover[]> {
 
 /** Why not even `--discard` may remove it, if something is in the way. */
 export async function obstacleTo({ repo, branch, worktree }: Leftover): Promise<string | undefined> {
+  if (isLocked(repo, branch)) return "a fleet's worker is using it";
   const own = worktreePath(repo, branch);
   const checkouts: Worktree[] = await listWorktrees(repo);
   const other = checkouts.find((checkout) => checkout.branch === branch && checkout.path !== own);

@@ -1,14 +1,23 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { acquireLock, type Lock } from '../../system/lock.ts';
+import { acquireLock, type Lock, tryLock } from '../../system/lock.ts';
 import { ensureFolder } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
 import { digest } from './names.ts';
 
 /** One holder per repository and purpose, across processes. */
 export function lockRepository(folder: string, purpose: string, signal?: AbortSignal): Promise<Lock> {
-  return acquireLock(join(ensureFolder('locks'), `git-${digest(`${projectOf(folder)}\0${purpose}`, 16)}`), signal);
+  return acquireLock(lockPath(folder, purpose), signal);
+}
+
+export function isLocked(folder: string, purpose: string): boolean {
+  using lock = tryLock(lockPath(folder, purpose));
+  return lock === undefined;
+}
+
+function lockPath(folder: string, purpose: string): string {
+  return join(ensureFolder('locks'), `git-${digest(`${projectOf(folder)}\0${purpose}`, 16)}`);
 }
 
 const STALE_AFTER_MS = 5000;
