@@ -8,6 +8,7 @@ export default defineConfig({
     ...shared.test,
     include: ['packages/temporal/test/*.test.ts'],
     testTimeout: 300_000,
+    fileParallelism: false,
     expect: { poll: { timeout: 120_000, interval: 200 } },
   },
 });
