@@ -46,10 +46,15 @@ export function readTranscriptTail(path: string): TranscriptTail | undefined {
   }
 }
 
+/** Where a session's first prompt will create its transcript. */
+export function usualTranscript(sessionId: string, cwd: string): string {
+  return claudePath('projects', folderSlug(cwd), `${sessionId}.jsonl`);
+}
+
 /** Where a session's transcript is, when no hook has said. */
 export function findTranscript(sessionId: string, cwd: string): string | undefined {
   const inFolder = (folder: string): string => claudePath('projects', folder, `${sessionId}.jsonl`);
-  const usual = inFolder(folderSlug(cwd));
+  const usual = usualTranscript(sessionId, cwd);
   if (existsSync(usual)) return usual;
   return (unlessMissing(() => readdirSync(claudePath('projects'))) ?? [])
     .map(inFolder)

@@ -20,6 +20,7 @@ test('an older store is migrated, and a newer one is refused untouched', () => {
   openStore(first).run('INSERT INTO notes VALUES (?)', 'kept');
   closeStores();
   expect(openStore(second).all('SELECT * FROM notes')).toEqual([{ text: 'kept', author: 'person' }]);
+  openStore(second).exec('PRAGMA wal_checkpoint(TRUNCATE)');
   closeStores();
   const bytes = readFileSync(storePath(first));
   expect(() => openStore(first)).toThrow('written by a newer belay');

@@ -1,4 +1,5 @@
 import { statusFolder } from '../claude/status-file.ts';
+import { usualTranscript } from '../claude/transcript-tail.ts';
 import { PathWatcher } from '../system/path-watcher.ts';
 import { belayHome, belayPath } from '../system/paths.ts';
 import { listPresent } from '../system/presence.ts';
@@ -57,7 +58,9 @@ export function follow<Document>(
         const live = observations.filter(({ process }) => process);
         const present = PRESENCE_FOLDERS.flatMap((folder) => listPresent(folder));
         processes = [...live, ...present].flatMap(({ process }) => process ?? []);
-        const transcripts = live.flatMap(({ session }) => session.transcriptPath ?? []);
+        const transcripts = live.map(
+          ({ session: { id, cwd, transcriptPath } }) => transcriptPath ?? usualTranscript(id, cwd),
+        );
         const folders = [statusFolder(), belayHome(), ...PRESENCE_FOLDERS.map((folder) => belayPath(folder))];
         const unwatched = watcher.watch([...folders, ...transcripts]);
         if (settlesAt !== undefined) lookAt(settlesAt);

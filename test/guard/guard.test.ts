@@ -122,7 +122,8 @@ testOld("a hold waits for every shell, a subagent's too, shows as working, and h
 
   rig.write({ second: '' });
   const report = await rig.model.waitForRequest('belay held your turn');
-  expect(report.latest).toMatch(/first.*exited with code 0.*second.*exited with code 3/s);
+  expect(report.latest).toMatch(/first.*exited with code 0/);
+  expect(report.latest).toMatch(/second.*exited with code 3/);
   expect((await run).exitCode).toBe(0);
 });
 

@@ -316,7 +316,7 @@ describe('hard times', () => {
 
   test('a store from a newer belay is refused untouched', async () => {
     transcript(['hello']);
-    openMemory().exec('PRAGMA user_version = 99');
+    openMemory().exec('PRAGMA user_version = 99; PRAGMA wal_checkpoint(TRUNCATE)');
     closeStores();
     const before = readFileSync(belayPath('memory.db'));
     for (const command of [['import'], ['search', 'hello'], ['forget', '--text', 'hello'], ['export']]) {

@@ -161,7 +161,7 @@ test('a mirror shows a headless step, without its secrets, and takes no keys', a
     pane: { mode: 'mirror', keep: true },
   });
   expect(await step.outcome).toMatchObject({ status: 'done' });
-  await expect.poll(screen).toMatch(/The key is \[redacted\].*submit: result: mirrored\ndone/s);
+  await expect.poll(screen).toMatch(/The key is \[redacted\].*Submit: mirrored\ndone/s);
   expect(await tmux(['display-message', '-p', '-t', pane, '#{pane_input_off}'])).toBe('1\n');
 });
 

@@ -223,6 +223,23 @@ describe('following', () => {
     expect([shown('idle', 2000), shown('idle', 2000 + BLIP_MS)]).toEqual(['working', 'idle']);
   });
 
+  test('it notices a transcript that is created after the last change of status', async () => {
+    const stop = new AbortController();
+    const session = standIn();
+    session.status('busy');
+    const titles = [];
+    const following = follow(
+      ([first]) => first.title,
+      (title) => titles.push(title),
+      stop.signal,
+    );
+    session.prompt('Fix the retry bug');
+    // Well before the periodic refresh would find it.
+    await expect.poll(() => titles, { timeout: 15_000 }).toEqual([null, 'Fix the retry bug']);
+    stop.abort();
+    await following;
+  });
+
   test('it reports a first session, each change once, and a kill', async () => {
     const stop = new AbortController();
     const seen: string[] = [];
