@@ -1,9 +1,9 @@
 // What a step's driver reads from a conversation. Stream-json and transcripts spell these records alike.
+
 import { asNumber, asObject, asObjects, asString, type JsonObject } from '../system/json.ts';
 import type { TokenUsage } from './prices.ts';
 import type { ApiFailure, UsageWindow } from './step-errors.ts';
-import type { Usage } from './transcript/entry.ts';
-import { readUsage } from './transcript/usage.ts';
+import { readUsage, tokensOf } from './transcript/usage.ts';
 
 export interface ToolCall {
   id: string;
@@ -79,20 +79,6 @@ function textOf(content: unknown): string {
   return asObjects(content)
     .flatMap((block) => (block.type === 'text' ? (asString(block.text) ?? []) : []))
     .join('\n');
-}
-
-function tokensOf(usage: Usage): TokenUsage {
-  return {
-    model: usage.model,
-    inputTokens: usage.input,
-    outputTokens: usage.output,
-    cacheReadTokens: usage.cacheRead,
-    cacheWriteTokens: usage.cacheWrite5m + usage.cacheWrite1h,
-    cacheWrite1hTokens: usage.cacheWrite1h,
-    webSearches: usage.webSearches,
-    fast: usage.fast,
-    usOnly: usage.usGeo,
-  };
 }
 
 /** What Claude Code gives the status line's command. */

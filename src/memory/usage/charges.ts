@@ -1,6 +1,8 @@
 // Turns Claude Code's running totals, and the responses that they do not cover, into what one session cost.
+
 import { baseModel, estimateCost } from '../../claude/prices.ts';
 import type { RecordedCost, Usage } from '../../claude/transcript/entry.ts';
+import { tokensOf } from '../../claude/transcript/usage.ts';
 
 export interface Charge {
   at: number;
@@ -45,17 +47,7 @@ export function chargesOf(
 }
 
 function estimate(usage: Usage): Charge {
-  const { usd, known } = estimateCost({
-    model: usage.model,
-    inputTokens: usage.input,
-    outputTokens: usage.output,
-    cacheReadTokens: usage.cacheRead,
-    cacheWriteTokens: usage.cacheWrite5m + usage.cacheWrite1h,
-    cacheWrite1hTokens: usage.cacheWrite1h,
-    webSearches: usage.webSearches,
-    fast: usage.fast,
-    usOnly: usage.usGeo,
-  });
+  const { usd, known } = estimateCost(tokensOf(usage));
   return { at: usage.at, model: usage.model, usage, usd, estimated: true, knownModel: known };
 }
 
