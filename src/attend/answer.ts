@@ -1,10 +1,11 @@
 import { spellOutRequest } from '../claude/tool-request.ts';
-import { answerWaiting, dismissWaiting, listWaiting, readWaitingRequest } from '../run/waiting.ts';
+import { answerWaiting } from '../run/answers.ts';
+import { dismissWaiting, listWaiting, readWaitingRequest } from '../run/wait-list.ts';
 import { BelayError } from '../system/errors.ts';
 import { oneLine, visibleText } from '../system/text.ts';
 import { dismissSession, findSession } from '../watch/sessions.ts';
 import { requirePerson } from './authority.ts';
-import { findItem, listQueue, type QueueItem } from './queue.ts';
+import { findQueueItem, listQueue, type QueueItem } from './queue.ts';
 import { answerHeldRequest, noLongerWaiting, readHeldRequest, type WholeRequest } from './requests.ts';
 
 export interface Answered {
@@ -21,7 +22,7 @@ const LEAST_APPROVING_ID = 5;
 /** The whole of what an item asks, unredacted, from the process that waits. */
 export async function readRequest(id: string): Promise<WholeRequest> {
   requirePerson('answer');
-  const item = findItem(id);
+  const item = findQueueItem(id);
   if (!item) throw noLongerWaiting();
   if (item.answerable && !belongsToRun(item)) return readHeldRequest(item.id);
   if (item.answerable && item.kind === 'permission') {
@@ -53,7 +54,7 @@ export function answerTarget(
   text: string,
 ): { to: 'run' | 'session'; id: string; sessionId: string | null } {
   requirePerson('answer');
-  const item = findItem(id) ?? findStepRequest(id);
+  const item = findQueueItem(id) ?? findStepRequest(id);
   if (!item && id.startsWith('q')) throw noLongerWaiting();
   // A run also takes an answer to a question that it has not reached yet.
   if (!item) return { to: 'run', id, sessionId: null };
@@ -73,7 +74,7 @@ export function answerTarget(
 
 /** Takes a finished turn or a failure off the queue. */
 export function dismissItem(id: string): void {
-  const item = findItem(id);
+  const item = findQueueItem(id);
   if (item?.kind === 'permission' || item?.kind === 'question') {
     const mend = item.answerable ? `belay answer ${item.id}` : `belay jump ${item.sessionId?.slice(0, 8)}`;
     throw new BelayError(`A ${item.kind} stays in the queue until it is answered.`, `Answer it: ${mend}`);

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { listWaiting, type Waiting } from '../run/waiting.ts';
+import { listWaiting, type Waiting } from '../run/wait-list.ts';
 import { BelayError } from '../system/errors.ts';
 import { oneLine } from '../system/text.ts';
 import type { Session } from '../watch/session.ts';
@@ -38,7 +38,7 @@ export function listQueue(sessions: Session[] = listSessions()): QueueItem[] {
 }
 
 /** By its id or a prefix of that, or else by the session or run that it belongs to. */
-export function findItem(id: string): QueueItem | undefined {
+export function findQueueItem(id: string): QueueItem | undefined {
   const queue = listQueue();
   const byId = queue.filter((item) => id !== '' && item.id.startsWith(id));
   const sessionId = byId.length === 0 ? sessionIdOf(id) : undefined;

@@ -6,7 +6,7 @@ import { findStoredSession } from './ingest/find.ts';
 import { findHits } from './search/hits.ts';
 import { parseQuery } from './search/query.ts';
 import { localTime, type Painter, SPEAKERS, unpainted } from './search/render.ts';
-import { historyOf, readEntries } from './store/entries.ts';
+import { ownersOf, readEntries } from './store/entries.ts';
 import { openMemory } from './store/schema.ts';
 
 export interface ShownEntry {
@@ -70,7 +70,7 @@ export function showSession(name: string, options: ShowOptions = {}): ShownSessi
 
 function keysMatching(session: number, query: string): Set<number> {
   const store = openMemory();
-  const ids = findHits(store, parseQuery(query), [...historyOf(store, session).keys()]).flatMap((hits) => hits.ids);
+  const ids = findHits(store, parseQuery(query), [...ownersOf(store, session).keys()]).flatMap((hits) => hits.ids);
   const sql = 'SELECT entries.key FROM json_each(?) JOIN entries ON entries.id = value';
   return new Set(store.all<{ key: number }>(sql, JSON.stringify(ids)).map((row) => row.key));
 }

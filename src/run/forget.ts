@@ -2,7 +2,7 @@ import { BelayError } from '../system/errors.ts';
 import { dropCopies } from './journal/joined-fleet.ts';
 import { type RunRow, readRuns } from './journal/run-rows.ts';
 import { runStore } from './journal/schema.ts';
-import { readEntries } from './journal/sqlite-journal.ts';
+import { readRunEntries } from './journal/sqlite-journal.ts';
 
 const TABLES = ['items', 'entries', 'answers', 'requests', 'log'];
 
@@ -29,7 +29,7 @@ function removeRun(run: RunRow): void {
 
 function forgetSteps(run: RunRow, sessionIds: readonly string[]): void {
   const store = runStore();
-  const entries = readEntries(run.id);
+  const entries = readRunEntries(run.id);
   const steps = entries.filter(({ entry }) => sessionIds.includes(entry.sessionId ?? ''));
   if (steps.length === 0) return;
   refuseIfDriven(run);

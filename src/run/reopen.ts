@@ -5,7 +5,7 @@ import type { Limits } from './agent/contract.ts';
 import { alreadyDriven, type HeldRun, takeRun } from './driver/take.ts';
 import type { Journal } from './journal/journal.ts';
 import { type ItemRow, type RunRow, readItems, readRun, writeItemStatus, writeSpec } from './journal/run-rows.ts';
-import { insertAnswer, openJournals, readEntries } from './journal/sqlite-journal.ts';
+import { insertAnswer, openJournals, readRunEntries } from './journal/sqlite-journal.ts';
 import { endsOnResume } from './journal/waits.ts';
 import { pipelineOf } from './pipeline/load.ts';
 import { raiseStepLimits, retryStep, rewindTo, stepBeside } from './pipeline/rewind.ts';
@@ -57,7 +57,7 @@ export async function reopenRun(id: string, changes: Amendments): Promise<{ held
     if (Object.keys(raised).length > 0) await raiseStepLimits(journalOf(itemId), raised);
     if (itemId === rewound) notes.push(...(await rewind(journalOf(itemId), changes.from ?? '')));
   }
-  for (const { item, entry } of readEntries(run.id, { open: true })) {
+  for (const { item, entry } of readRunEntries(run.id, { open: true })) {
     if (entry.state.status !== 'parked' || !endsOnResume(entry.state.park)) continue;
     insertAnswer(run.id, item, { step: entry.name, parkId: entry.state.park.id, text: null });
   }
@@ -106,7 +106,7 @@ export function amendSpec(spec: RunSpec, changes: Amendments): RunSpec {
 }
 
 export function itemWithStep(run: RunRow, step: string, chosen: string | undefined): string {
-  const entries = readEntries(run.id).filter(
+  const entries = readRunEntries(run.id).filter(
     ({ item, entry }) => entry.state.status !== 'discarded' && (chosen ?? item) === item,
   );
   const items = entries.filter(({ entry }) => entry.name === step).map(({ item }) => item);

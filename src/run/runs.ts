@@ -4,7 +4,7 @@ import { findStep } from '../watch/steps.ts';
 import type { Entry } from './journal/journal.ts';
 import { type ItemRow, type RunRow, readItems, readRun, readRuns, runsWithPrefix } from './journal/run-rows.ts';
 import { runStore } from './journal/schema.ts';
-import { type ItemEntry, readEntries, readLastAgentResult } from './journal/sqlite-journal.ts';
+import { type ItemEntry, readLastAgentResult, readRunEntries } from './journal/sqlite-journal.ts';
 import type { ItemReport, ItemStatus, RunLogLine, RunReport, StepReport, StepStatus } from './report.ts';
 import { readDiff } from './workspace/changes.ts';
 
@@ -59,7 +59,7 @@ export function findItem(items: readonly ItemRow[], idOrPrefix: string): ItemRow
 }
 
 function readReport(run: RunRow): RunReport {
-  const report = reportOf(run, readItems(run.id), readEntries(run.id));
+  const report = reportOf(run, readItems(run.id), readRunEntries(run.id));
   const result = run.status === 'done' && report.items.length === 1 && readLastAgentResult(run.id);
   return typeof result === 'string' ? { ...report, result } : report;
 }

@@ -43,6 +43,8 @@ export interface ItemSpec {
   id: string;
   title: string;
   body: string;
+  /** Ids of unticked items in the same list. */
   dependsOn: string[];
+  /** Every field of an item that came from JSON. */
   data: JsonObject;
 }

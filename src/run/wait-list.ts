@@ -7,7 +7,7 @@ import { fleetOf } from './journal/joined-fleet.ts';
 import type { Park } from './journal/journal.ts';
 import { type ItemRow, type RunRow, readItems, readRuns, setFlag } from './journal/run-rows.ts';
 import { runStore } from './journal/schema.ts';
-import { type ItemEntry, isAnswered, readEntries } from './journal/sqlite-journal.ts';
+import { type ItemEntry, isAnswered, readRunEntries } from './journal/sqlite-journal.ts';
 import { needsPerson, takesAnswer } from './journal/waits.ts';
 
 export interface Waiting {
@@ -37,7 +37,7 @@ export function waitingIn(run: RunRow): Waiting[] {
 
 function waitsOf(run: RunRow): Waiting[] {
   if (run.status === 'failed' || run.status === 'cancelled') return withStuckRun(run, []);
-  const unanswered = readEntries(run.id, { open: true }).filter(
+  const unanswered = readRunEntries(run.id, { open: true }).filter(
     ({ entry: { state } }) => state.status === 'parked' && !isAnswered(state.park.id),
   );
   const parks = unanswered.length > 0 ? parksOf(run, readItems(run.id), unanswered) : [];

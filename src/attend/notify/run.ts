@@ -1,5 +1,5 @@
 // A run's notifications, which its driver sends. Neither function throws: no run fails for want of one.
-import { listWaiting } from '../../run/waiting.ts';
+import { listWaiting } from '../../run/wait-list.ts';
 import { readConfig } from '../../system/config.ts';
 import { clearFault, recordFault } from '../../system/faults.ts';
 import { ownTerminal } from '../../watch/terminal.ts';

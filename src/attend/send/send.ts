@@ -69,7 +69,7 @@ async function reach(
 }
 
 async function reachStep(session: Session, process: ProcessId | undefined, text: string): Promise<Reached> {
-  const { sendToStep } = await import('../../run/waiting.ts');
+  const { sendToStep } = await import('../../run/answers.ts');
   const receipt = process && watchForReceipt(session, process);
   const delivered = await sendToStep(session.id, text);
   if (delivered === 'resume') return { delivered };

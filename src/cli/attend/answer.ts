@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { answerItem, answerTarget, readRequest } from '../../attend/answer.ts';
-import { findItem } from '../../attend/queue.ts';
+import { findQueueItem } from '../../attend/queue.ts';
 import { noLongerWaiting } from '../../attend/requests.ts';
 import { BelayError } from '../../system/errors.ts';
 import { countOf, oneLine } from '../../system/text.ts';
@@ -26,7 +26,7 @@ export async function answer(id: string, text: string | undefined, options: Answ
 }
 
 async function showAndAsk(id: string, options: AnswerOptions): Promise<void> {
-  const item = findItem(id);
+  const item = findQueueItem(id);
   if (!item) throw noLongerWaiting();
   const request = await readRequest(item.id);
   if (options.json) return printJson({ ...item, request });
@@ -49,7 +49,7 @@ async function showAndAsk(id: string, options: AnswerOptions): Promise<void> {
     try {
       return await answer(item.id, text, options);
     } catch (error) {
-      if (!(error instanceof BelayError) || !findItem(item.id)) throw error;
+      if (!(error instanceof BelayError) || !findQueueItem(item.id)) throw error;
       print(oneLine(`${error.message} ${error.mend ?? ''}`));
     }
   }

@@ -1,7 +1,7 @@
+import { recordAnswer } from '../../run/answers.ts';
 import { takeRun } from '../../run/driver/take.ts';
 import { readRun } from '../../run/journal/run-rows.ts';
 import { findRun } from '../../run/runs.ts';
-import { recordAnswer } from '../../run/waiting.ts';
 import { countOf } from '../../system/text.ts';
 import { driveInForeground, printOutcome } from './foreground.ts';
 import { followProgress, say } from './progress.ts';

@@ -10,7 +10,7 @@ import { BelayError } from '../../system/errors.ts';
 import { clearFault, recordFault } from '../../system/faults.ts';
 import { tildePath } from '../../system/paths.ts';
 import { SQLITE, sqliteCodeOf } from '../../system/sqlite.ts';
-import { changedFiles } from '../store/cursors.ts';
+import { changedTranscripts } from '../store/cursors.ts';
 import { openMemory, openMemoryIfPresent } from '../store/schema.ts';
 import { Ingest, oldestFirst } from './ingest.ts';
 import { worktreesOf } from './worktrees.ts';
@@ -31,7 +31,7 @@ export type Scope =
  */
 export function catchUp(scope: Scope, { budgetMs }: { budgetMs?: number } = {}): { partial: boolean } {
   const deadline = performance.now() + (budgetMs ?? Number.POSITIVE_INFINITY);
-  const changed = changedFiles(openMemoryIfPresent(), filesIn(scope));
+  const changed = changedTranscripts(openMemoryIfPresent(), filesIn(scope));
   if (changed.length === 0) return { partial: false };
   const ingest = new Ingest({ deadline });
   if (budgetMs === undefined) ingest.read(oldestFirst(changed));

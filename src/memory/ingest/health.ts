@@ -1,7 +1,7 @@
 import { isSubagentFile, transcriptsRoot, transcriptsUnder } from '../../claude/transcript/files.ts';
 import { unlessMissing } from '../../system/files.ts';
 import { isStep } from '../../watch/steps.ts';
-import { changedFiles } from '../store/cursors.ts';
+import { changedTranscripts } from '../store/cursors.ts';
 import { openMemoryIfPresent } from '../store/schema.ts';
 import { classifyFile } from './unstored.ts';
 
@@ -42,6 +42,6 @@ export function checkRecentWords(): RecentWords {
 
 /** The transcripts in Claude Code's folder that an import would read. */
 export function pendingHistory(): { files: number; bytes: number } {
-  const files = changedFiles(openMemoryIfPresent(), transcriptsUnder(transcriptsRoot()));
+  const files = changedTranscripts(openMemoryIfPresent(), transcriptsUnder(transcriptsRoot()));
   return { files: files.length, bytes: files.reduce((sum, file) => sum + file.size, 0) };
 }

@@ -30,7 +30,7 @@ export function writeCursor(store: Store, path: string, cursor: Cursor): void {
 }
 
 /** The files that have changed since they were last read to their end. */
-export function changedFiles(store: Store | undefined, files: readonly TranscriptFile[]): TranscriptFile[] {
+export function changedTranscripts(store: Store | undefined, files: readonly TranscriptFile[]): TranscriptFile[] {
   const filled = files.filter((file) => file.size > 0);
   if (!store || filled.length === 0) return filled;
   const rows = store.all<{ key: number }>(

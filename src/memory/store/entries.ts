@@ -40,7 +40,7 @@ export function readEntries(sessionId: string, filter: EntryFilter = {}): Entry[
   const store = openMemoryIfPresent();
   const session = getStoredSession(sessionId);
   if (!store || !session) return [];
-  const rows = [...historyOf(store, session.number)].flatMap(([owner, lastEntry]) =>
+  const rows = [...ownersOf(store, session.number)].flatMap(([owner, lastEntry]) =>
     store.all<EntryRow>(
       `SELECT * FROM entries WHERE id BETWEEN ?1 AND ?2
          AND (?3 IS NULL OR instr(?3, kind))
@@ -57,7 +57,7 @@ export function readEntries(sessionId: string, filter: EntryFilter = {}): Entry[
 }
 
 /** The sessions that hold this one's entries, oldest first, each with the last entry that counts. */
-export function historyOf(store: Store, session: number): Map<number, number> {
+export function ownersOf(store: Store, session: number): Map<number, number> {
   const history = new Map<number, number>();
   const seen = new Set<number>();
   const visit = (number: number, lastEntry: number): void => {

@@ -1,28 +1,18 @@
 import { createReadStream } from 'node:fs';
 import { BelayError, codeOf, UsageError } from '../../system/errors.ts';
 import { decodeText } from '../../system/files.ts';
-import type { JsonObject } from '../../system/json.ts';
 import { countOf, oneLine, plainText } from '../../system/text.ts';
+import type { ItemSpec } from '../spec.ts';
 import { digest, slugOf } from '../workspace/names.ts';
 import type { Draft } from './draft.ts';
 import { looksLikeJson, readJsonList } from './json-list.ts';
 import { inDependencyOrder } from './schedule.ts';
 import { readTextList } from './text-list.ts';
 
-export interface Task {
-  id: string;
-  title: string;
-  body: string;
-  /** Ids of unticked items in the same list. */
-  dependsOn: string[];
-  /** Every field of an item that came from JSON. */
-  data: JsonObject;
-}
-
 export interface TaskList {
   /** What is left to do, each after the items that it depends on. */
-  tasks: Task[];
-  ticked: Task[];
+  tasks: ItemSpec[];
+  ticked: ItemSpec[];
 }
 
 const BYTE_LIMIT = 16 * 1024 * 1024;
@@ -68,7 +58,7 @@ export function parseTasks(raw: string, source: string): TaskList {
   const ids = assignIds(drafts, source);
   const open = new Set(drafts.filter(({ ticked }) => !ticked).map((draft) => ids.get(draft)));
   const dependenciesOf = dependencyFinder(ids, source);
-  const tasks = new Map<string, Task>();
+  const tasks = new Map<string, ItemSpec>();
   for (const [draft, id] of ids) {
     const named = draft.ticked ? [] : dependenciesOf(draft).filter((other) => open.has(other));
     const dependsOn = [...new Set([...(tasks.get(id)?.dependsOn ?? []), ...named])];
@@ -87,7 +77,7 @@ function withoutFence(text: string): string {
 }
 
 /** The one item of a run without a list. */
-export function taskOf(text: string): Task {
+export function taskOf(text: string): ItemSpec {
   const [title = '', ...body] = text.trim().split('\n');
   return { id: idFromText(title), title, body: body.join('\n').trim(), dependsOn: [], data: {} };
 }

@@ -1,7 +1,7 @@
 import { readiness } from '../backlog/schedule.ts';
 import type { Journal, Park } from '../journal/journal.ts';
 import { type Claim, type ItemRow, readItems, writeItemStatus } from '../journal/run-rows.ts';
-import { isAnswered, openJournals, readEntries } from '../journal/sqlite-journal.ts';
+import { isAnswered, openJournals, readRunEntries } from '../journal/sqlite-journal.ts';
 import { needsPerson } from '../journal/waits.ts';
 import type { Pipeline } from '../pipeline/api.ts';
 import { type ItemOutcome, runItem } from '../pipeline/run-item.ts';
@@ -38,7 +38,7 @@ export class Scheduler {
     this.#job = job;
     this.#journalOf = openJournals(job.claim);
     this.#items = new Map(readItems(job.claim.runId).map((item) => [item.spec.id, item]));
-    for (const { item, entry } of readEntries(job.claim.runId, { open: true })) {
+    for (const { item, entry } of readRunEntries(job.claim.runId, { open: true })) {
       if (entry.state.status !== 'parked') continue;
       const { park } = entry.state;
       this.#parks.set(item, [...(this.#parks.get(item) ?? []), park]);

@@ -6,8 +6,8 @@ import { type Lock, tryLock } from '../../system/lock.ts';
 import { ensureFolder } from '../../system/paths.ts';
 import type { Entry } from '../journal/journal.ts';
 import { type Claim, claimRun, lockRun, type RunRow, readItems, readRun } from '../journal/run-rows.ts';
-import { openJournals, readEntries } from '../journal/sqlite-journal.ts';
-import { digest, familyTag } from '../pipeline/digest.ts';
+import { openJournals, readRunEntries } from '../journal/sqlite-journal.ts';
+import { familyTag, hashValues } from '../pipeline/digest.ts';
 
 // A driver that has given up its run holds the lock a moment longer.
 const HANDOVER_MS = 3000;
@@ -51,7 +51,7 @@ async function endWhatWasLeft(claim: Claim): Promise<void> {
     const spend = entry.spend && { ...entry.spend, estimated: true };
     await journalOf(item).write({ ...entry, spend, process: undefined });
   };
-  const steps = readEntries(runId, { open: true }).filter(({ entry }) => entry.state.status === 'started');
+  const steps = readRunEntries(runId, { open: true }).filter(({ entry }) => entry.state.status === 'started');
   const items = readItems(runId).filter(({ status }) => status === 'running');
   await Promise.all([
     ...steps.map(({ item, entry }) => endStep(item, entry)),
@@ -71,5 +71,5 @@ export function isAttached(runId: string, itemId: string): boolean {
 }
 
 function itemLockPath(runId: string, itemId: string): string {
-  return join(ensureFolder('locks'), `item-${digest(runId, itemId)}.lock`);
+  return join(ensureFolder('locks'), `item-${hashValues(runId, itemId)}.lock`);
 }

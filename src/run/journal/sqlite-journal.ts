@@ -65,7 +65,7 @@ function readJournal(runId: string, itemId: string): { state: ItemState; entries
 }
 
 /** A run's entries without their results. `open`: only those that are started or parked. */
-export function readEntries(runId: string, { open = false } = {}): ItemEntry[] {
+export function readRunEntries(runId: string, { open = false } = {}): ItemEntry[] {
   const query = open
     ? `SELECT item, entry FROM entries INDEXED BY open_entries WHERE run = ? AND status IN ('started', 'parked')`
     : 'SELECT item, entry FROM entries WHERE run = ? ORDER BY item, seq';

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { BelayError } from '../../system/errors.ts';
 import type { Effect, StepOptions } from './api.ts';
-import { digest } from './digest.ts';
+import { hashValues } from './digest.ts';
 import { checkOptions, stepOptions } from './options.ts';
 import { parseResult, type ResultSchema } from './result-schema.ts';
 import type { Scope, StepDefinition } from './scope.ts';
@@ -24,7 +24,7 @@ export function effectStep(
     once: options.once ? { skipped: undefined } : undefined,
     accept: (stored) => parseResult(options.result, stored),
     async perform() {
-      const key = digest(scope.runId, scope.item.id, name);
+      const key = hashValues(scope.runId, scope.item.id, name);
       const value = await unlessAbandoned(signal, async () => effect({ key, signal }));
       if (Buffer.byteLength(JSON.stringify(value) ?? '') > RESULT_LIMIT) {
         throw new BelayError('Its result is over the limit of 1 MB.', 'Write it to a file, and return the path.');

@@ -6,12 +6,12 @@ import { distPath } from '../../system/self.ts';
 /** An error in words: with its mend if it is ours, and with its file and line if it is the pipeline's. */
 export function explainError(error: unknown): string {
   if (error instanceof BelayError) return [error.message, error.mend].filter(Boolean).join('\n');
-  const place = placeOf(error);
+  const place = userLineOf(error);
   return place ? `${place}: ${messageOf(error)}` : messageOf(error);
 }
 
 /** The innermost frame that is in the user's own code, such as `~/app/flow.ts:12`. */
-export function placeOf(error: unknown): string | undefined {
+export function userLineOf(error: unknown): string | undefined {
   const stack = error instanceof Error ? (error.stack ?? '') : '';
   for (const [, url = '', line] of stack.matchAll(/(file:\/\/\S+?):(\d+)(?::\d+)?\)?$/gm)) {
     const path = fileURLToPath(url);

@@ -9,7 +9,7 @@ import { distPath } from '../../system/self.ts';
 import type { RunSpec } from '../spec.ts';
 import type { Pipeline } from './api.ts';
 import { builtInPipeline } from './built-in.ts';
-import { placeOf } from './explain.ts';
+import { userLineOf } from './explain.ts';
 
 type Hooks = typeof import('./module-hooks.ts');
 
@@ -34,7 +34,7 @@ export async function loadPipeline(path: string): Promise<Pipeline> {
   try {
     exported = (await import(`${pathToFileURL(path).href}?pipeline`)).default;
   } catch (error) {
-    const place = placeOf(error) ?? (await findPlace(path, error));
+    const place = userLineOf(error) ?? (await findPlace(path, error));
     throw new BelayError(`${place}: ${messageOf(error)}`, 'Mend that, then try again. Nothing was run.', {
       cause: error,
     });

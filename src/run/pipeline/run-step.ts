@@ -5,7 +5,7 @@ import { oneLine, shellQuote } from '../../system/text.ts';
 import type { Answer, Entry, Park, StepState } from '../journal/journal.ts';
 import { newWaitId } from '../journal/waits.ts';
 import { checkpoint } from '../workspace/workspace.ts';
-import { digest } from './digest.ts';
+import { hashValues } from './digest.ts';
 import { discarded } from './ledger.ts';
 import { type Attempt, INTERRUPTED, type LiveStep, type Scope, type StepDefinition } from './scope.ts';
 import { StepError } from './step-error.ts';
@@ -15,7 +15,7 @@ const STOP_AT: Attempt = { status: 'parked', park: { kind: 'stop-at', text: 'The
 
 export async function runStep<Result>(scope: Scope, step: StepDefinition<Result>): Promise<Result> {
   const { activity, ledger } = scope;
-  const inputHash = digest(step.kind, step.input);
+  const inputHash = hashValues(step.kind, step.input);
   const earlier = ledger.get(step.name);
   if (earlier && earlier.inputHash !== inputHash) {
     if ('order' in earlier.state && earlier.kind !== 'ask') return outdated(scope, step, 'its input has changed');

@@ -9,12 +9,10 @@ import { tellDriver } from './driver/control.ts';
 import { fleetOf } from './journal/joined-fleet.ts';
 import { readItems, readRun, runsWithPrefix } from './journal/run-rows.ts';
 import { runStoreIfPresent } from './journal/schema.ts';
-import { insertAnswer, readEntries } from './journal/sqlite-journal.ts';
+import { insertAnswer, readRunEntries } from './journal/sqlite-journal.ts';
 import { matchChoice } from './journal/waits.ts';
 import { findItem } from './runs.ts';
 import { listWaiting, type Waiting, waitingIn } from './wait-list.ts';
-
-export { dismissWaiting, listWaiting, readWaitingRequest, type Waiting } from './wait-list.ts';
 
 const ANSWER_LIMIT = 1024 * 1024;
 
@@ -124,7 +122,7 @@ function findByStep(address: string): Waiting | (Target & { ahead: true }) {
   const step = rest.join('/');
   const waiting = waitingIn(run).find((one) => one.item === item && one.step === step);
   if (waiting) return waiting;
-  const begun = readEntries(run.id).some((one) => one.item === item && one.entry.name === step);
+  const begun = readRunEntries(run.id).some((one) => one.item === item && one.entry.name === step);
   if (step && !begun && run.status !== 'done' && run.status !== 'cancelled')
     return { runId: run.id, item, step, ahead: true };
   throw new BelayError(`No question of step "${step}" is open or still to come.`, '`belay queue` shows what waits.');
