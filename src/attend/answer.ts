@@ -2,7 +2,7 @@ import { spellOutRequest } from '../claude/tool-request.ts';
 import { answerWaiting } from '../run/answers.ts';
 import { dismissWaiting, listWaiting, readWaitingRequest } from '../run/wait-list.ts';
 import { BelayError } from '../system/errors.ts';
-import { oneLine, visibleText } from '../system/text.ts';
+import { oneLine, shortId, visibleText } from '../system/text.ts';
 import { dismissSession, findSession } from '../watch/sessions.ts';
 import { requirePerson } from './authority.ts';
 import { findQueueItem, listQueue, type QueueItem } from './queue.ts';
@@ -67,7 +67,7 @@ export function answerTarget(
   }
   if (belongsToRun(item)) return { to: 'run', id: item.id, sessionId: item.sessionId };
   if (item.answerable) return { to: 'session', id: item.id, sessionId: item.sessionId };
-  const session = item.sessionId?.slice(0, 8);
+  const session = shortId(item.sessionId ?? '');
   if (item.reason) throw new BelayError(item.reason, `Go there: belay jump ${session}`);
   throw new BelayError('That item asks nothing.', `To write to its session: belay send ${session} TEXT`);
 }
@@ -76,7 +76,7 @@ export function answerTarget(
 export function dismissItem(id: string): void {
   const item = findQueueItem(id);
   if (item?.kind === 'permission' || item?.kind === 'question') {
-    const mend = item.answerable ? `belay answer ${item.id}` : `belay jump ${item.sessionId?.slice(0, 8)}`;
+    const mend = item.answerable ? `belay answer ${item.id}` : `belay jump ${shortId(item.sessionId ?? '')}`;
     throw new BelayError(`A ${item.kind} stays in the queue until it is answered.`, `Answer it: ${mend}`);
   }
   if (item && belongsToRun(item)) dismissWaiting(item.id);

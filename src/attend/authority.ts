@@ -1,5 +1,6 @@
 import { BelayError } from '../system/errors.ts';
 import { ancestorsOf, type ProcessId } from '../system/process.ts';
+import { shortId } from '../system/text.ts';
 import { findCandidates } from '../watch/candidates.ts';
 import { listDrivers, RUN_VARIABLE } from '../watch/steps.ts';
 
@@ -21,7 +22,7 @@ export function callerSession(): { sessionId: string | null; runId: string | nul
 export function requirePerson(command: string): void {
   const caller = callerSession();
   if (!caller) return;
-  const from = caller.runId ? `run ${caller.runId}` : `Claude Code session ${caller.sessionId?.slice(0, 8)}`;
+  const from = caller.runId ? `run ${caller.runId}` : `Claude Code session ${shortId(caller.sessionId ?? '')}`;
   throw new BelayError(
     `\`belay ${command.replace(/^belay /, '')}\` speaks for the user, and was called from inside ${from}. Nothing was done.`,
     'The user can run it in a terminal of their own.',

@@ -2,7 +2,7 @@
 import { homedir } from 'node:os';
 import { findRun } from '../run/runs.ts';
 import { readConversation, readLogEnd } from '../view/history.ts';
-import { explain, followOverview } from '../view/overview.ts';
+import { errorLine, followOverview } from '../view/overview.ts';
 import { startViewing } from '../view/viewing.ts';
 import { perform } from './effects.ts';
 import { frameOf } from './frame.ts';
@@ -96,6 +96,6 @@ function readDetail({ kind, id }: Subject, turns: number): Detail {
     if (kind === 'run') return { kind, id, run: findRun(id), log: readLogEnd(id).lines };
     return { kind, id, conversation: readConversation(id, turns) };
   } catch (error) {
-    return { kind: 'error', id, message: explain(error) };
+    return { kind: 'error', id, message: errorLine(error) };
   }
 }

@@ -1,6 +1,8 @@
 // The detail pane, and a session's or a run's whole history.
+
 import type { RunLogLine, RunReport } from '../run/report.ts';
-import { clip, countOf } from '../system/text.ts';
+import { clip, countOf, shortId } from '../system/text.ts';
+import { clockTime } from '../system/time.ts';
 import type { Turn } from '../view/model.ts';
 import { AUTHORS, adviceOn, dollars, homeRelative, lookOf, sessionName, sourceName } from '../view/wording.ts';
 import {
@@ -78,7 +80,7 @@ function stepLines({ items }: RunReport, width: number): Line[] {
 }
 
 function logLines({ at, step, kind, text }: RunLogLine, width: number): Line[] {
-  const time = new Date(at).toTimeString().slice(0, 5);
+  const time = clockTime(at).slice(0, 5);
   return labelled(
     time,
     step ? `${step}: ${text}` : text,
@@ -153,7 +155,7 @@ function layOutHistory(detail: Detail | undefined, subject: Subject, width: numb
     return [...stepLines(detail.run, width), [], ...detail.log.flatMap((line) => logLines(line, width))];
   const { turns, hasEarlier } = detail.conversation;
   return [
-    ...(hasEarlier ? [[span(`\`belay show ${subject.id.slice(0, 8)}\` prints the earlier messages.`, QUIET)]] : []),
+    ...(hasEarlier ? [[span(`\`belay show ${shortId(subject.id)}\` prints the earlier messages.`, QUIET)]] : []),
     ...turns.flatMap((turn) => (turn.kind === 'tool' ? turnLines(turn, width) : [[], ...turnLines(turn, width)])),
   ];
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { searchHistory } from '../view/history.ts';
-import { explain } from '../view/overview.ts';
+import { errorLine } from '../view/overview.ts';
 import type { Viewing } from '../view/viewing.ts';
 import type { Board, Effect } from './state.ts';
 import type { Terminal } from './terminal.ts';
@@ -23,7 +23,7 @@ export async function perform(effect: Work, world: World): Promise<void> {
     // The person may have gone to another screen meanwhile.
     world.update(world.current().screen === screen ? change : { notice: change.notice });
   } catch (error) {
-    world.update({ notice: { text: explain(error), tone: 'bad' } });
+    world.update({ notice: { text: errorLine(error), tone: 'bad' } });
   } finally {
     world.update({ busy: false });
   }

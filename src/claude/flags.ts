@@ -1,6 +1,8 @@
 // The arguments and the environment with which a step starts Claude Code.
+
 import { BelayError } from '../system/errors.ts';
 import type { JsonObject } from '../system/json.ts';
+import { wellFormed } from '../system/text.ts';
 import { askClaude } from './program.ts';
 import { SERVER_NAME, TOKEN_VARIABLE } from './step-hooks.ts';
 
@@ -103,6 +105,6 @@ export function usesSubscription(env: NodeJS.ProcessEnv): boolean {
 
 /** A leading `/` would run a slash command, and a leading `!` a shell command. */
 export function asPlainMessage(text: string): string {
-  const whole = text.replace(/\p{Surrogate}/gu, '\ufffd').replaceAll('\0', '');
+  const whole = wellFormed(text).replaceAll('\0', '');
   return /^\s*[/!]/.test(whole) ? `Message:\n${whole}` : whole;
 }

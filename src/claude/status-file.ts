@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessMissing } from '../system/files.ts';
 import { asNumber, asString, type JsonObject, parseObject } from '../system/json.ts';
+import { sleepSync } from '../system/time.ts';
 import { claudePath } from './paths.ts';
 
 export type Status =
@@ -48,7 +49,7 @@ export function readStatusFiles(): StatusFile[] {
 export function readStatusFile(pid: number): StatusFile | undefined {
   // It is rewritten in place, so a read may catch it half-written.
   for (let attempt = 0; attempt < 3; attempt++) {
-    if (attempt > 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+    if (attempt > 0) sleepSync(2);
     let text: string;
     try {
       text = readFileSync(join(statusFolder(), `${pid}.json`), 'utf8');

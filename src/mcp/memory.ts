@@ -1,4 +1,5 @@
 // `belay mcp`. It offers nothing that speaks for the user.
+
 import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
@@ -9,7 +10,7 @@ import { renderResults } from '../memory/search/render.ts';
 import { search } from '../memory/search/search.ts';
 import { renderSession, showSession } from '../memory/show.ts';
 import { closeStores } from '../system/database.ts';
-import { BelayError, messageOf } from '../system/errors.ts';
+import { describeError } from '../system/errors.ts';
 import { projectOf } from '../system/project.ts';
 import { version } from '../system/self.ts';
 
@@ -75,8 +76,7 @@ function answer(work: () => string): CallToolResult {
   try {
     return { content: [{ type: 'text', text: work() }] };
   } catch (error) {
-    const mend = error instanceof BelayError && error.mend ? ` ${error.mend}` : '';
-    return { isError: true, content: [{ type: 'text', text: messageOf(error) + mend }] };
+    return { isError: true, content: [{ type: 'text', text: describeError(error) }] };
   } finally {
     // The server lives as long as its session, and must not hold on to files that a wipe removes.
     closeStores();

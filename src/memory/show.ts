@@ -2,10 +2,11 @@ import type { Author, Entry, Outcome, Via } from '../claude/transcript/entry.ts'
 import { resumeCommand } from '../claude/transcript/resume.ts';
 import { tildePath } from '../system/paths.ts';
 import { countOf, oneLine } from '../system/text.ts';
+import { localTime } from '../system/time.ts';
 import { findStoredSession } from './ingest/find.ts';
 import { findHits } from './search/hits.ts';
 import { parseQuery } from './search/query.ts';
-import { localTime, type Painter, SPEAKERS, unpainted } from './search/render.ts';
+import { type Painter, SPEAKERS, unpainted } from './search/render.ts';
 import { ownersOf, readEntries } from './store/entries.ts';
 import { openMemory } from './store/schema.ts';
 

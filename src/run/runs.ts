@@ -1,5 +1,7 @@
 // Reads runs, for every view of them.
+
 import { BelayError } from '../system/errors.ts';
+import { isoTime } from '../system/time.ts';
 import { findStep } from '../watch/steps.ts';
 import type { Entry } from './journal/journal.ts';
 import { type ItemRow, type RunRow, readItems, readRun, readRuns, runsWithPrefix } from './journal/run-rows.ts';
@@ -35,7 +37,7 @@ export function readRunLog(
      ORDER BY id ${after === undefined ? 'DESC' : 'ASC'} LIMIT ?`,
     ...[readRun(runId).id, after ?? 0, limit],
   );
-  return (after === undefined ? rows.reverse() : rows).map((row) => ({ ...row, at: iso(row.at) }));
+  return (after === undefined ? rows.reverse() : rows).map((row) => ({ ...row, at: isoTime(row.at) }));
 }
 
 /** The work of one item or of all, with what is not committed yet. It is not redacted. */
@@ -84,8 +86,8 @@ function reportOf(run: RunRow, rows: readonly ItemRow[], entries: readonly ItemE
     subscription: entries.some(({ entry }) => entry.spend?.subscription),
     limits: { ...run.spec.limits, totalUsd: run.spec.totalUsd },
     pid: run.pid,
-    startedAt: iso(run.startedAt),
-    endedAt: run.endedAt === null ? null : iso(run.endedAt),
+    startedAt: isoTime(run.startedAt),
+    endedAt: run.endedAt === null ? null : isoTime(run.endedAt),
     items,
   };
 }
@@ -130,9 +132,9 @@ function stepReport({ state, spend, ...entry }: Entry, item: ItemStatus): StepRe
     estimated: (spend?.estimated ?? false) || (status === 'interrupted' && entry.process !== undefined),
     turns: spend?.turns ?? 0,
     sessionId: entry.sessionId ?? null,
-    startedAt: iso(entry.startedAt),
-    endedAt: entry.endedAt === undefined ? null : iso(entry.endedAt),
-    wakeAt: park?.wakeAt === undefined ? null : iso(park.wakeAt),
+    startedAt: isoTime(entry.startedAt),
+    endedAt: entry.endedAt === undefined ? null : isoTime(entry.endedAt),
+    wakeAt: park?.wakeAt === undefined ? null : isoTime(park.wakeAt),
     redacted: entry.redacted ?? false,
     denied: entry.denied ?? [],
   };
@@ -148,8 +150,4 @@ function stepStatus(own: Entry['state']['status'], item: ItemStatus): StepStatus
 
 function sumUsd(parts: readonly { usd: number }[]): number {
   return Math.round(parts.reduce((sum, { usd }) => sum + usd, 0) * 1e10) / 1e10;
-}
-
-function iso(time: number): string {
-  return new Date(time).toISOString();
 }

@@ -2,6 +2,7 @@ import { closeSync, existsSync, openSync } from 'node:fs';
 import { BelayError, messageOf } from './errors.ts';
 import { belayPath, ensureFolder, tildePath } from './paths.ts';
 import { type Connection, connect, SQLITE, type SqlValue, type Statement, sqliteCodeOf } from './sqlite.ts';
+import { sleepSync } from './time.ts';
 
 /** One feature's tables, in a file of its own. `migrations[n]` takes format n to n + 1; a released one never changes. */
 export interface StoreSchema {
@@ -145,7 +146,7 @@ function switchToWal(store: Store): void {
       return;
     } catch (error) {
       if (sqliteCodeOf((error as Error).cause) !== SQLITE.busy || performance.now() > deadline) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5 + Math.random() * 20);
+      sleepSync(5 + Math.random() * 20);
     }
   }
 }

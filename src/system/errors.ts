@@ -19,6 +19,15 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+export function mendOf(error: unknown): string | undefined {
+  return error instanceof BelayError ? error.mend : undefined;
+}
+
+/** An error's cause, then its mend if it has one. */
+export function describeError(error: unknown, between = ' '): string {
+  return [messageOf(error), mendOf(error)].filter(Boolean).join(between);
+}
+
 /** The `code` of a system error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null)?.code;

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { BelayError, messageOf } from './errors.ts';
+import { mendOf, messageOf } from './errors.ts';
 import { unlessMissing, writeAtomic } from './files.ts';
 import { asString, parseObject } from './json.ts';
 import { belayPath, ensureFolder } from './paths.ts';
@@ -24,7 +24,7 @@ export function recordFault(source: string, error: unknown): void {
       source,
       at: new Date().toISOString(),
       message: oneLine(redactBuiltIn(messageOf(error)), 1000),
-      mend: error instanceof BelayError ? (error.mend ?? null) : null,
+      mend: mendOf(error) ?? null,
     };
     writeAtomic(join(ensureFolder('faults'), fileName(source)), JSON.stringify(fault));
   } catch {

@@ -5,6 +5,7 @@ import { unlessMissing, writeAtomic } from './files.ts';
 import { parseObject } from './json.ts';
 import { belayPath, ensureFolder } from './paths.ts';
 import { isAlive, ownProcess, type ProcessId, pidNamespace } from './process.ts';
+import { DAY_MS } from './time.ts';
 
 /** A fact that holds only while the process that stated it lives, so that a crash cannot leave it behind. */
 export interface Presence<Fact> {
@@ -13,7 +14,7 @@ export interface Presence<Fact> {
   fact: Fact;
 }
 
-const FOREIGN_LIFE_MS = 7 * 86_400_000;
+const FOREIGN_LIFE_MS = 7 * DAY_MS;
 
 /** States a fact, in a file under `folder`. Returns the function that takes it back. */
 export function announce(folder: string, fact: unknown): () => void {

@@ -1,9 +1,10 @@
 // One JSON request and one JSON reply, each a line, over a unix socket. Nothing that passes is written to disk.
+
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { createConnection, createServer, type Socket } from 'node:net';
 import { basename, dirname, join } from 'node:path';
-import { BelayError, codeOf, messageOf } from './errors.ts';
+import { BelayError, codeOf, mendOf, messageOf } from './errors.ts';
 import { asString, type JsonObject, parseObject } from './json.ts';
 import { belayPath } from './paths.ts';
 
@@ -103,7 +104,7 @@ async function respond(socket: Socket, message: JsonObject, handle: RequestHandl
   try {
     answer = { reply: await handle(message, gone.signal) };
   } catch (error) {
-    answer = { error: messageOf(error), mend: error instanceof BelayError ? error.mend : undefined };
+    answer = { error: messageOf(error), mend: mendOf(error) };
   }
   await new Promise((resolve) => socket.write(`${JSON.stringify(answer)}\n`, resolve));
   socket.destroy();

@@ -8,7 +8,22 @@ const INVISIBLES = /[\u00ad\u200b\u2028\u2029\u2060-\u2064\ufeff\u{e0000}-\u{e00
 export function clip(text: string, limit: number): string {
   if (text.length <= limit) return text;
   if (limit < 1) return '';
-  return `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+  return `${headOf(text, limit - 1)}…`;
+}
+
+/** The first `length` UTF-16 units, or one fewer if that would halve a character. */
+export function headOf(text: string, length: number): string {
+  return text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
+}
+
+/** The last `length` UTF-16 units, or one fewer if that would halve a character. */
+export function tailOf(text: string, length: number): string {
+  return text.slice(Math.max(0, text.length - length)).replace(/^[\udc00-\udfff]/, '');
+}
+
+/** With U+FFFD for each lone surrogate. */
+export function wellFormed(text: string): string {
+  return text.replace(/\p{Surrogate}/gu, '\ufffd');
 }
 
 /** Text that is safe to print: no escape sequences, control characters or bidi overrides. Lines and tabs stay. */
@@ -44,4 +59,9 @@ export function shortDuration(milliseconds: number): string {
 export function countOf(count: number, noun: string, plural = `${noun}s`): string {
   // Not toLocaleString: its first call takes 15 ms.
   return `${String(count).replace(/(?<!\.\d*)\B(?=(?:\d{3})+(?!\d))/g, ',')} ${count === 1 ? noun : plural}`;
+}
+
+/** As much of a session's id as belay shows, and as a person needs to type. */
+export function shortId(sessionId: string): string {
+  return sessionId.slice(0, 8);
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { listQueue } from '../attend/queue.ts';
 import type { RunReport } from '../run/report.ts';
 import { listRuns } from '../run/runs.ts';
-import { BelayError, messageOf } from '../system/errors.ts';
+import { describeError } from '../system/errors.ts';
 import { oneLine } from '../system/text.ts';
 import { follow } from '../watch/follow.ts';
 import type { Session } from '../watch/session.ts';
@@ -11,16 +11,15 @@ import type { Overview, RunSummary } from './model.ts';
 const RUNS_SHOWN = 50;
 const RETRY_MS = 2000;
 
-/** An error as one line: its cause, then its mend. */
-export function explain(error: unknown): string {
-  return oneLine(`${messageOf(error)} ${error instanceof BelayError ? (error.mend ?? '') : ''}`);
+export function errorLine(error: unknown): string {
+  return oneLine(describeError(error));
 }
 
 /** Reports the overview now and on each change. A view stays open through a failure, and shows it. */
 export async function followOverview(onChange: (overview: Overview) => void, signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
     await follow(readOverview, onChange, signal).catch(async (error: unknown) => {
-      onChange({ items: [], sessions: [], runs: [], problems: [explain(error)] });
+      onChange({ items: [], sessions: [], runs: [], problems: [errorLine(error)] });
       await sleep(RETRY_MS, null, { signal }).catch(() => {});
     });
   }
@@ -32,7 +31,7 @@ function readOverview(sessions: Session[]): Overview {
     try {
       return read();
     } catch (error) {
-      problems.add(explain(error));
+      problems.add(errorLine(error));
       return [];
     }
   };

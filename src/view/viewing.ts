@@ -8,7 +8,7 @@ import { BelayError } from '../system/errors.ts';
 import { countOf } from '../system/text.ts';
 import { jumpTo } from '../watch/jump.ts';
 import { findSession } from '../watch/sessions.ts';
-import { explain } from './overview.ts';
+import { errorLine } from './overview.ts';
 
 /** Each but `request` resolves to a sentence that says what happened. */
 export interface Actions {
@@ -79,6 +79,6 @@ function claimAuthority(): { readOnly: string | null; close?: () => void } {
     }
     return { readOnly: null, close: openView() };
   } catch (error) {
-    return { readOnly: `Read-only: ${explain(error)}` };
+    return { readOnly: `Read-only: ${errorLine(error)}` };
   }
 }

@@ -1,5 +1,6 @@
 import { BelayError } from '../system/errors.ts';
 import { oneLine } from '../system/text.ts';
+import { DAY_MS } from '../system/time.ts';
 import { type Candidate, findCandidates } from './candidates.ts';
 import { listHolds } from './holds.ts';
 import { type Observation, observeSeat, observeSession, turnEndedAt } from './observe.ts';
@@ -13,7 +14,7 @@ export interface ListOptions {
 }
 
 // A container that was killed leaves a session that nothing will ever end.
-const SHOW_UNCHECKABLE_MS = 86_400_000;
+const SHOW_UNCHECKABLE_MS = DAY_MS;
 
 /** Blocked and failed sessions first, then those with an unseen turn, then the rest by start time. */
 export function listSessions(options: ListOptions = {}): Session[] {

@@ -1,5 +1,6 @@
 import { catchUp } from '../memory/ingest/catch-up.ts';
 import { reportUsage } from '../memory/usage/report.ts';
+import { localDate } from '../system/time.ts';
 import { CATCH_UP } from '../view/history.ts';
 import type { Spend, UsageCharts } from './protocol.ts';
 
@@ -18,8 +19,7 @@ export function readUsageCharts(count: number, now = new Date()): UsageCharts {
   const byDay = report('day');
   const used = spends(byDay);
   const days = Array.from({ length: count }, (_, index) => {
-    const day = dayAt(index);
-    const key = new Date(day.getTime() - day.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+    const key = localDate(dayAt(index).getTime());
     return used.find((spend) => spend.key === key) ?? { key, usd: 0, tokens: 0 };
   });
   return { totals: byDay.totals, days, projects: spends(report('project')), models: spends(report('model')), partial };

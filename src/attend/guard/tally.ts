@@ -1,11 +1,13 @@
 // How often each of a session's tasks has outlasted the longest wait. Claude Code's own cap resets on any tool call.
+
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessMissing, writeAtomic } from '../../system/files.ts';
 import { asNumber, parseObject } from '../../system/json.ts';
 import { belayPath, ensureFolder } from '../../system/paths.ts';
+import { DAY_MS } from '../../system/time.ts';
 
-const KEEP_MS = 7 * 86_400_000;
+const KEEP_MS = 7 * DAY_MS;
 
 export function readTally(sessionId: string): Map<string, number> {
   const text = unlessMissing(() => readFileSync(belayPath('guard', `${sessionId}.json`), 'utf8'));

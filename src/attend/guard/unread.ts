@@ -1,10 +1,11 @@
 // A run that fails or is stopped ends without a last Stop. Its queued messages' sender may be long gone.
+
 import { readFileSync } from 'node:fs';
 import { BelayError } from '../../system/errors.ts';
 import { clearFault, listFaults, recordFault } from '../../system/faults.ts';
 import { unlessMissing } from '../../system/files.ts';
 import { redact } from '../../system/redact.ts';
-import { countOf, oneLine } from '../../system/text.ts';
+import { countOf, oneLine, shortId } from '../../system/text.ts';
 import { observeById } from '../../watch/sessions.ts';
 import { listMail, listMailboxes, removeMail } from './mail.ts';
 
@@ -38,5 +39,5 @@ function quoted(text: string): string {
 
 /** Each session has its own, so that a message to one does not hide what another never read. */
 function sourceOf(sessionId: string): string {
-  return `send ${sessionId.slice(0, 8)}`;
+  return `send ${shortId(sessionId)}`;
 }

@@ -1,6 +1,7 @@
 import { openStore, type StoreSchema } from '../../system/database.ts';
+import { DAY_MS } from '../../system/time.ts';
 
-const KEEP_MS = 7 * 86_400_000;
+const KEEP_MS = 7 * DAY_MS;
 
 export const ANNOUNCED: StoreSchema = {
   name: 'notify',

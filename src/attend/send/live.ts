@@ -1,4 +1,5 @@
 // Reaching a live session that belay did not start. No channel here types into its terminal.
+
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { postToInbox } from '../../claude/inbox.ts';
@@ -8,6 +9,7 @@ import { readConfig } from '../../system/config.ts';
 import { BelayError } from '../../system/errors.ts';
 import type { ProcessId } from '../../system/process.ts';
 import { redactCounted } from '../../system/redact.ts';
+import { shortId } from '../../system/text.ts';
 import { readRecords } from '../../watch/records.ts';
 import type { Session } from '../../watch/session.ts';
 import { offerToHold } from '../guard/doorway.ts';
@@ -51,7 +53,7 @@ export async function sendToLive(session: Session, process: ProcessId, text: str
       `Session ${session.id} has no inbox socket, and belay types into no terminal that it did not open. Nothing was sent.`,
       session.kind === 'headless'
         ? 'Run `belay install`, so that the stop guard can relay messages to later runs, or upgrade Claude Code.'
-        : `Type it there (belay jump ${session.id.slice(0, 8)}), or upgrade Claude Code.`,
+        : `Type it there (belay jump ${shortId(session.id)}), or upgrade Claude Code.`,
     );
   }
 

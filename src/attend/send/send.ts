@@ -2,7 +2,7 @@ import { RELAY_LIMIT } from '../../claude/relay.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
 import type { ProcessId } from '../../system/process.ts';
 import { redactCounted } from '../../system/redact.ts';
-import { countOf } from '../../system/text.ts';
+import { countOf, wellFormed } from '../../system/text.ts';
 import type { Session } from '../../watch/session.ts';
 import { findObservation } from '../../watch/sessions.ts';
 import { clearUnread, reportAbandonedMail } from '../guard/unread.ts';
@@ -27,8 +27,7 @@ export interface Delivery {
  * With `resume`, a session that has ended is started again, as a run. The caller checks that a person is asking.
  */
 export async function sendMessage(idOrName: string, message: string, { resume = false } = {}): Promise<Delivery> {
-  // A lone surrogate makes the API reject the whole session.
-  const text = message.replace(/\p{Surrogate}/gu, '\ufffd');
+  const text = wellFormed(message);
   if (text.trim() === '') throw new UsageError('The message is empty.', 'Give the text to send.');
   const { session, process, evidence } = findObservation(idOrName);
   if (!evidence) {

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { answerItem, answerTarget, readRequest } from '../../attend/answer.ts';
 import { findQueueItem } from '../../attend/queue.ts';
 import { noLongerWaiting } from '../../attend/requests.ts';
-import { BelayError } from '../../system/errors.ts';
+import { BelayError, describeError } from '../../system/errors.ts';
 import { countOf, oneLine } from '../../system/text.ts';
 import { paint, print, printJson } from '../output.ts';
 
@@ -50,7 +50,7 @@ async function showAndAsk(id: string, options: AnswerOptions): Promise<void> {
       return await answer(item.id, text, options);
     } catch (error) {
       if (!(error instanceof BelayError) || !findQueueItem(item.id)) throw error;
-      print(oneLine(`${error.message} ${error.mend ?? ''}`));
+      print(oneLine(describeError(error)));
     }
   }
 }

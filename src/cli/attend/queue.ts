@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { listQueue, type QueueItem } from '../../attend/queue.ts';
-import { oneLine, shortDuration } from '../../system/text.ts';
+import { oneLine, shortDuration, shortId } from '../../system/text.ts';
 import { paint, print, printJson } from '../output.ts';
 import { fitWidth, table } from '../table.ts';
 
@@ -33,6 +33,6 @@ function nextMove({ id, kind, answerable, choices, reason, sessionId, runId }: Q
   if (answerable && kind === 'permission') return `belay answer ${id}  (shows it in full; then allow or deny)`;
   if (answerable) return `belay answer ${id} ${choices.length > 0 ? choices.join(' | ') : 'TEXT'}`;
   if (runId && reason && kind !== 'permission' && kind !== 'question') return reason;
-  const jump = `belay jump ${sessionId?.slice(0, 8)}`;
+  const jump = `belay jump ${shortId(sessionId ?? '')}`;
   return reason ? `${reason} ${jump}` : `${jump}, or belay dismiss ${id}`;
 }

@@ -18,12 +18,13 @@ import { listStoredSessions } from '../../memory/store/sessions.ts';
 import { BelayError } from '../../system/errors.ts';
 import { tildePath } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
-import { oneLine, shortDuration } from '../../system/text.ts';
+import { oneLine, shortDuration, shortId } from '../../system/text.ts';
+import { DAY_MS } from '../../system/time.ts';
 import { isStep } from '../../watch/steps.ts';
 import { paint, print, printJson } from '../output.ts';
 import { table } from '../table.ts';
 
-const LISTED_MS = 7 * 86_400_000;
+const LISTED_MS = 7 * DAY_MS;
 
 export function listHandoffs(options: { all?: boolean; allProjects?: boolean; json?: boolean }): void {
   const place = placeOf(process.cwd(), Date.now());
@@ -39,7 +40,7 @@ export function listHandoffs(options: { all?: boolean; allProjects?: boolean; js
     return;
   }
   const rows = handoffs.map((handoff) => [
-    handoff.session.id.slice(0, 8),
+    shortId(handoff.session.id),
     `${shortDuration(place.now - handoff.endedAt)} ago${handoff.ending === 'killed' ? ', killed' : ''}`,
     oneLine(tildePath(handoff.session.cwd), 60),
     oneLine(handoff.session.branch ?? '-', 30),
@@ -60,8 +61,8 @@ export function takeHandoff(name: string | undefined, { json }: { json?: boolean
   const handoff = findHandoff(name);
   if (handoff.takenBy !== taker.sessionId || taker.sessionId === BY_HAND) {
     if (!claimHandoff(handoff, taker, processes)) {
-      const id = handoff.session.id.slice(0, 8);
-      const by = handoff.takenBy ? ` by session ${handoff.takenBy.slice(0, 8)}` : '';
+      const id = shortId(handoff.session.id);
+      const by = handoff.takenBy ? ` by session ${shortId(handoff.takenBy)}` : '';
       throw new BelayError(`The handoff of ${id} was already taken${by}.`, `\`belay handoff show ${id}\` prints it.`);
     }
   }
@@ -111,7 +112,7 @@ function findHandoff(name: string | undefined): Handoff {
   const processes = lookAtProcesses(Date.now());
   const handoff = handoffOf(session, processes);
   if (handoff) return handoff;
-  const id = session.id.slice(0, 8);
+  const id = shortId(session.id);
   const why = isOpen(session.id, processes) ? 'is still open' : 'is not one in which a person spoke';
   throw new BelayError(`Session ${id} ${why}, so it has no handoff.`, `\`belay brief ${id}\` prints its brief.`);
 }

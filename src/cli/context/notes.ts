@@ -12,7 +12,7 @@ import {
 } from '../../memory/notes/notes.ts';
 import { tildePath } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
-import { oneLine, visibleText } from '../../system/text.ts';
+import { oneLine, shortId, visibleText } from '../../system/text.ts';
 import { findStep } from '../../watch/steps.ts';
 import { paint, print, printJson } from '../output.ts';
 
@@ -78,7 +78,7 @@ function provenance({ project, kept, author, createdAt, cwd, sessionId, runId, s
     createdAt.slice(0, 10),
     `in ${tildePath(cwd)}`,
     runId && `run ${runId}${step ? `, step ${step}` : ''}`,
-    sessionId && `session ${sessionId.slice(0, 8)}`,
+    sessionId && `session ${shortId(sessionId)}`,
   ];
   return oneLine(facts.filter(Boolean).join(' · '));
 }

@@ -3,7 +3,7 @@ import { parseSince } from '../../memory/search/since.ts';
 import { type Grouping, reportUsage, type UsageRow, type UsageTotals } from '../../memory/usage/report.ts';
 import { tildePath } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
-import { oneLine } from '../../system/text.ts';
+import { oneLine, shortId } from '../../system/text.ts';
 import { paint, print, printJson } from '../output.ts';
 import { table } from '../table.ts';
 
@@ -22,7 +22,7 @@ export function printUsage(options: { by: Grouping; since?: string; project?: st
     return;
   }
   const nameOf = ({ key, title }: UsageRow): string =>
-    by === 'session' ? `${key.slice(0, 8)} ${oneLine(title ?? '', 40)}` : oneLine(tildePath(key));
+    by === 'session' ? `${shortId(key)} ${oneLine(title ?? '', 40)}` : oneLine(tildePath(key));
   const [heading = '', ...lines] = table(
     [
       [by.toUpperCase(), 'RESPONSES', 'INPUT', 'OUTPUT', 'CACHE READ', 'CACHE WRITE', 'COST', ''],

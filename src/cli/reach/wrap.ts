@@ -7,10 +7,10 @@ import { claudeProgram } from '../../claude/paths.ts';
 import { hookArguments } from '../../install/wrap.ts';
 import { closeStores } from '../../system/database.ts';
 import type { Exit } from '../../system/supervise.ts';
+import { LONGEST_TIMER_MS } from '../../system/time.ts';
 
 // Dying of any other signal would dump the wrapper's own core.
 const SIGNALS_TO_DIE_OF = /^SIG(?:HUP|INT|KILL|TERM|PIPE|ALRM|USR1|USR2)$/;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export async function wrapCommand(
   [named = '', ...args]: string[],

@@ -1,4 +1,5 @@
 // A run in words.
+
 import { fleetOf } from '../../run/journal/joined-fleet.ts';
 import { readRun } from '../../run/journal/run-rows.ts';
 import type { ItemReport, RunReport, StepReport } from '../../run/report.ts';
@@ -6,6 +7,7 @@ import type { RunSpec } from '../../run/spec.ts';
 import type { Waiting } from '../../run/wait-list.ts';
 import { tildePath } from '../../system/paths.ts';
 import { clip, countOf, oneLine, plainText, shellQuote, shortDuration } from '../../system/text.ts';
+import { clockTime } from '../../system/time.ts';
 import { paint, type Style } from '../output.ts';
 import { table } from '../table.ts';
 
@@ -23,7 +25,7 @@ export function describeLimits({ limits, totalUsd, parallel, backlog, stopAt }: 
     backlog ? `${each} for each item` : each,
     totalUsd !== null && `$${totalUsd} in all`,
     backlog && `${parallel} at a time`,
-    stopAt !== null && `until ${new Date(stopAt).toTimeString().slice(0, 5)}`,
+    stopAt !== null && `until ${clockTime(stopAt).slice(0, 5)}`,
   ]
     .filter(Boolean)
     .join('; ');

@@ -1,9 +1,11 @@
 // A run's log as it grows. On a terminal, what is at work stays in view below it.
+
 import { setTimeout as delay } from 'node:timers/promises';
 import { readRun } from '../../run/journal/run-rows.ts';
 import type { RunLogLine, RunReport } from '../../run/report.ts';
 import { findRun, readRunLog } from '../../run/runs.ts';
 import { oneLine, plainText, shortDuration } from '../../system/text.ts';
+import { clockTime } from '../../system/time.ts';
 import { paint } from '../output.ts';
 import { fitWidth } from '../table.ts';
 import { dollars, summariseItems } from './describe.ts';
@@ -22,9 +24,9 @@ export function say(line: string, flags: { json?: boolean }): void {
 export function formatLogLine(line: RunLogLine, backlog: boolean): string {
   const source = [backlog && line.item, line.step].filter(Boolean).join('/');
   const text = plainText(line.text).trim().replaceAll('\n', '\n          ');
-  const clock = new Date(line.at).toTimeString().slice(0, 8);
+
   const body = line.kind === 'tool' || line.kind === 'output' ? paint('dim', text) : text;
-  return `${paint('dim', clock)}  ${source && `${paint('bold', oneLine(source))}  `}${body}`;
+  return `${paint('dim', clockTime(line.at))}  ${source && `${paint('bold', oneLine(source))}  `}${body}`;
 }
 
 /** Shows the progress of another process's run, for as long as that drives it. */

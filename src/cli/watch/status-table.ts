@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { countOf, oneLine, shortDuration } from '../../system/text.ts';
+import { countOf, oneLine, shortDuration, shortId } from '../../system/text.ts';
+import { clockTime } from '../../system/time.ts';
 import { LOOKS, type Look, lookOf } from '../../watch/look.ts';
 import type { Session } from '../../watch/session.ts';
 import { paint, type Style } from '../output.ts';
@@ -72,7 +73,7 @@ export function changeLines(before: Session[], after: Session[]): string[] {
   return [
     ...after.filter((session) => earlier.get(session.id) !== line(session)).map(line),
     ...gone.map((session) => `${handleOf(session, before)}  ended`),
-  ].map((text) => `${new Date().toTimeString().slice(0, 8)}  ${text}`);
+  ].map((text) => `${clockTime()}  ${text}`);
 }
 
 /** The shortest thing to type for this session: its seat, a name that is its alone, or the start of its id. */
@@ -80,7 +81,7 @@ function handleOf(session: Session, sessions: Session[]): string {
   const { id, name, seat } = session;
   const typeable =
     name && /^[\w.-]{1,13}$/.test(name) && !sessions.some((other) => other.name === name && other.id !== id);
-  return seat ?? (typeable ? name : oneLine(id).slice(0, 8));
+  return seat ?? (typeable ? name : shortId(oneLine(id)));
 }
 
 function placeOf({ cwd, branch }: Session): string {

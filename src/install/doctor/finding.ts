@@ -1,4 +1,4 @@
-import { BelayError, messageOf } from '../../system/errors.ts';
+import { mendOf, messageOf } from '../../system/errors.ts';
 
 /** What one check found. Whatever is not ok names its mend. */
 export type Finding =
@@ -17,8 +17,5 @@ export function failed(message: string, mend: string): Finding {
 }
 
 export function failedWith(error: unknown, mend = 'Mend that, then run `belay doctor` again.'): Finding {
-  return failed(
-    messageOf(error).replace(' Nothing was changed.', ''),
-    (error instanceof BelayError && error.mend) || mend,
-  );
+  return failed(messageOf(error).replace(' Nothing was changed.', ''), mendOf(error) || mend);
 }

@@ -1,11 +1,12 @@
 // Whether real sessions reach belay, and belay can still read them.
+
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readStatusFiles } from '../../claude/status-file.ts';
 import { isSubagentFile, transcriptsRoot, transcriptsUnder } from '../../claude/transcript/files.ts';
 import { checkRecentWords } from '../../memory/ingest/health.ts';
-import { countOf } from '../../system/text.ts';
+import { countOf, shortId } from '../../system/text.ts';
 import { KEEP_ENDED_MS, readRecords } from '../../watch/records.ts';
 import { isStep } from '../../watch/steps.ts';
 import { readReceipt } from '../receipt.ts';
@@ -30,7 +31,7 @@ export async function checkReach(): Promise<Finding[]> {
   if (reached(latest)) return [ok('The latest session reached the hooks')];
 
   const mend = `Start a session without --bare or BELAY_DISABLE, and look for belay in its /hooks. If it is not there: ${reinstall(place)}`;
-  const message = `The latest session (${latest.id.slice(0, 8)}) did not reach the hooks`;
+  const message = `The latest session (${shortId(latest.id)}) did not reach the hooks`;
   // Hooks in one project's settings are not meant to hear from the others.
   if (recent.some(reached) || !place.everywhere) return [warning(`${message}.`, mend)];
   const others = recent.length > 1 ? `, nor did the ${countOf(recent.length - 1, 'session')} before it` : '';

@@ -1,3 +1,4 @@
+import { isoTime } from '../../system/time.ts';
 import { catchUp } from '../ingest/catch-up.ts';
 import { listNotes } from '../notes/notes.ts';
 import { type EntryRow, entryOfRow } from '../store/entries.ts';
@@ -7,7 +8,6 @@ import { readSessionCosts, readSessionUsage } from '../store/usage.ts';
 import { ARCHIVE_FORMAT, type ArchiveLine } from './format.ts';
 
 const PAGE = 500;
-const iso = (at: number): string => new Date(at).toISOString();
 
 /** Everything remembered, or all of one project with the global rules. */
 export function* exportLines(project?: string): Generator<ArchiveLine> {
@@ -20,7 +20,7 @@ export function* exportLines(project?: string): Generator<ArchiveLine> {
   for (const { id: sessionId, number } of sessions) {
     const sql = 'SELECT at, key FROM inherited JOIN entries ON id = last_entry WHERE session = ?';
     for (const { at, key } of openMemory().all<{ at: number; key: number }>(sql, number)) {
-      yield { type: 'inherits', sessionId, timestamp: iso(at), key };
+      yield { type: 'inherits', sessionId, timestamp: isoTime(at), key };
     }
   }
 }
@@ -35,7 +35,7 @@ function* sessionLines(session: StoredSession): Generator<ArchiveLine> {
   yield {
     type: 'session',
     ...{ sessionId, project, cwd, branch, entrypoint, title: own?.title ?? null, named: Boolean(own?.named) },
-    ...{ step, forkedFrom, transcriptPath, startedAt: iso(session.startedAt), lastAt: iso(session.lastAt) },
+    ...{ step, forkedFrom, transcriptPath, startedAt: isoTime(session.startedAt), lastAt: isoTime(session.lastAt) },
   };
   for (let [from, last] = idRange(session.number); from <= last; ) {
     const rows = store.all<EntryRow>(
@@ -45,12 +45,12 @@ function* sessionLines(session: StoredSession): Generator<ArchiveLine> {
       PAGE,
     );
     for (const { at, ...entry } of rows.map(entryOfRow))
-      yield { type: 'entry', sessionId, timestamp: iso(at), ...entry };
+      yield { type: 'entry', sessionId, timestamp: isoTime(at), ...entry };
     from = (rows.at(-1)?.id ?? last) + 1;
   }
   for (const { at, ...usage } of readSessionUsage(session))
-    yield { type: 'usage', sessionId, timestamp: iso(at), ...usage };
+    yield { type: 'usage', sessionId, timestamp: isoTime(at), ...usage };
   for (const { at, ...cost } of readSessionCosts(session)) {
-    yield { type: 'cost', sessionId, timestamp: iso(at), ...cost, countedSince: iso(cost.countedSince) };
+    yield { type: 'cost', sessionId, timestamp: isoTime(at), ...cost, countedSince: isoTime(cost.countedSince) };
   }
 }

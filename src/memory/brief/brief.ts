@@ -1,6 +1,7 @@
 // A brief is a pure function of one session's stored entries and a budget, so compactions cannot wear it down.
+
 import type { Entry } from '../../claude/transcript/entry.ts';
-import { plainText } from '../../system/text.ts';
+import { plainText, shortId } from '../../system/text.ts';
 import { chooseInstructions, distinct, findInstructions, type Instruction } from './instructions.ts';
 import { describeFailures, describeFiles, describeLeftOff, describeTodos } from './progress.ts';
 import { describeWords, withoutTags } from './words.ts';
@@ -29,7 +30,7 @@ export function writeBrief(history: History, opening: string, budget: number): B
   const { cwd, sessionId, partial } = history;
   const entries = promptFirst(history.entries);
   const caveat = partial ? ' It is partial: the latest part of the transcript had not been read in time.' : '';
-  const head = `${opening}${caveat} \`belay show ${sessionId.slice(0, 8)}\` prints the full record.`;
+  const head = `${opening}${caveat} \`belay show ${shortId(sessionId)}\` prints the full record.`;
   const room = budget - head.length - GAP.length * 6;
   const share = (fraction: number): number => Math.floor(room * fraction);
   const standing = describeInstructions(history, share(0.25));

@@ -1,6 +1,7 @@
 // The user's messages, verbatim: as many as fit, and always the first and the latest.
+
 import type { Entry } from '../../claude/transcript/entry.ts';
-import { oneLine } from '../../system/text.ts';
+import { headOf, oneLine, tailOf } from '../../system/text.ts';
 import { instructionsOf } from './instructions.ts';
 
 interface Message {
@@ -67,8 +68,8 @@ export function abridge(text: string, limit: number): string {
   const kept = limit - gap(text.length).length;
   if (kept < 2) return '…'.slice(0, limit);
   const headLength = Math.ceil(kept * 0.65);
-  const head = text.slice(0, headLength).replace(/[\ud800-\udbff]$/, '');
-  const tail = text.slice(text.length - (kept - headLength)).replace(/^[\udc00-\udfff]/, '');
+  const head = headOf(text, headLength);
+  const tail = tailOf(text, kept - headLength);
   return head + gap(text.length - head.length - tail.length) + tail;
 }
 

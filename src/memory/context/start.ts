@@ -1,7 +1,9 @@
 // What a new session is given: rules, a handoff, kept learnings and a digest of recent sessions.
+
 import { readConfig } from '../../system/config.ts';
 import { branchOf, projectOf, realPath } from '../../system/project.ts';
-import { countOf, oneLine, shortDuration } from '../../system/text.ts';
+import { countOf, oneLine, shortDuration, shortId } from '../../system/text.ts';
+import { DAY_MS } from '../../system/time.ts';
 import type { Terminal } from '../../watch/session.ts';
 import { writeBrief } from '../brief/brief.ts';
 import { listWithin } from '../brief/progress.ts';
@@ -45,7 +47,7 @@ export function atStart(start: Start): Given {
   const project = projectOf(cwd);
   // Only a killed session has anything left to read: the others' hooks have stored it.
   const { partial } = catchUp({ folder: realPath(cwd), since: now - HANDOFF_WINDOW_MS }, { budgetMs });
-  const recent = listStoredSessions({ project, since: now - DIGEST_DAYS * 86_400_000, limit: SESSIONS_READ }).filter(
+  const recent = listStoredSessions({ project, since: now - DIGEST_DAYS * DAY_MS, limit: SESSIONS_READ }).filter(
     (session) => isPersons(session) && session.id !== taker?.sessionId,
   );
   const processes: Processes = recent.length > 0 ? lookAtProcesses(now) : new Map();
@@ -72,7 +74,7 @@ export function atStart(start: Start): Given {
   const digest = within(DIGEST_BUDGET, (budget) => digestPart(others.slice(0, DIGEST_LINES), processes, budget));
   const handoff = taken && {
     text: writeHandoff(taken, spare + BRIEF_LEAST, partial),
-    label: `the ${partial ? 'partial ' : ''}handoff of ${taken.session.id.slice(0, 8)} ("${oneLine(taken.session.title ?? '', 40)}", ${shortDuration(now - taken.endedAt)} ago)`,
+    label: `the ${partial ? 'partial ' : ''}handoff of ${shortId(taken.session.id)} ("${oneLine(taken.session.title ?? '', 40)}", ${shortDuration(now - taken.endedAt)} ago)`,
   };
   const remark = waiting.length > 0 ? `${waiting.length} handoffs are waiting: see \`belay handoff list\`.` : '';
   return give([rules, handoff, listed, learnings, digest], remark);
@@ -128,5 +130,5 @@ function digestPart(sessions: readonly StoredSession[], processes: Processes, bu
 }
 
 function lineOf({ id, lastAt, branch, title }: StoredSession, remark: string): string {
-  return `${id.slice(0, 8)} (${timeOf(lastAt)}${branch ? `, ${oneLine(branch, 30)}` : ''}${remark}): ${title ?? ''}`;
+  return `${shortId(id)} (${timeOf(lastAt)}${branch ? `, ${oneLine(branch, 30)}` : ''}${remark}): ${title ?? ''}`;
 }

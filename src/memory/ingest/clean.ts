@@ -1,8 +1,9 @@
 // The one way into the store for text: hidden characters out, then secrets, and only then a cut to length.
+
 import { withoutOwnContext } from '../../claude/context-mark.ts';
 import type { Entry } from '../../claude/transcript/entry.ts';
 import { redact, redactCounted } from '../../system/redact.ts';
-import { clip, plainText } from '../../system/text.ts';
+import { clip, plainText, wellFormed } from '../../system/text.ts';
 
 export interface CleanEntry {
   entry: Entry;
@@ -38,6 +39,6 @@ export function cleanLabel(text: string): string {
 
 /** A slice keeps its whole source alive, and a batch of them would keep every file that a session wrote. */
 function cut(text: string, limit: number): string {
-  const whole = text.replace(/\p{Surrogate}/gu, '\ufffd');
+  const whole = wellFormed(text);
   return whole.length <= limit ? whole : Buffer.from(clip(whole, limit)).toString();
 }

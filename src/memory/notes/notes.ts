@@ -1,10 +1,11 @@
 // Rules and learnings: what is recorded on purpose, with who wrote it, when and where.
+
 import { createHash } from 'node:crypto';
 import { openStore, openStoreIfPresent, type StoreSchema } from '../../system/database.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
 import { projectOf } from '../../system/project.ts';
 import { redact } from '../../system/redact.ts';
-import { oneLine, plainText } from '../../system/text.ts';
+import { oneLine, plainText, wellFormed } from '../../system/text.ts';
 
 export type NoteKind = 'rule' | 'learning';
 
@@ -77,7 +78,7 @@ export function addNote(input: NewNote): Recorded {
 
 /** Stores a note as it is, but redacted. The same text in the same project is stored once. */
 export function saveNote(given: Omit<Note, 'id'>): Omit<Recorded, 'masked'> {
-  const text = redact(plainText(given.text)).replace(/\p{Surrogate}/gu, '\ufffd');
+  const text = wellFormed(redact(plainText(given.text)));
   const digest = createHash('sha256').update(`${given.project}\n${text}`).digest('hex');
   const id = `${given.kind[0]}${digest.slice(0, 9)}`;
   const store = openStore(notesSchema);

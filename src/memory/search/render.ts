@@ -1,18 +1,13 @@
 import type { Author } from '../../claude/transcript/entry.ts';
 import { tildePath } from '../../system/paths.ts';
 import { oneLine, shellQuote } from '../../system/text.ts';
+import { localTime } from '../../system/time.ts';
 import type { Passage, SearchResult } from './search.ts';
 
 export type Painter = (part: 'heading' | 'match' | 'aside', text: string) => string;
 
 export const unpainted: Painter = (_, text) => text;
 export const SPEAKERS: Record<Author, string> = { person: 'user', agent: 'claude', program: 'program' };
-
-/** `2026-03-01 14:05`, in the local time zone. */
-export function localTime(iso: string): string {
-  const date = new Date(iso);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
-}
 
 export function renderResults(results: readonly SearchResult[], paint: Painter = unpainted): string {
   if (results.length === 0) return 'No remembered session matches.';

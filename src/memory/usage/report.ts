@@ -1,5 +1,6 @@
 import { baseModel } from '../../claude/prices.ts';
 import type { RecordedCost } from '../../claude/transcript/entry.ts';
+import { localDate } from '../../system/time.ts';
 import { getStoredSession, listStoredSessions, type StoredSession } from '../store/sessions.ts';
 import { readSessionCosts, readSessionUsage } from '../store/usage.ts';
 import { type Charge, chargesOf } from './charges.ts';
@@ -86,10 +87,7 @@ function chargeSession(session: StoredSession, lineageOf: (cost: RecordedCost) =
 function keyOf(by: Grouping, session: StoredSession, charge: Charge): string {
   if (by === 'model') return baseModel(charge.model);
   if (by !== 'day') return by === 'project' ? session.project : session.id;
-  const date = new Date(charge.at);
-  return [date.getFullYear(), date.getMonth() + 1, date.getDate()]
-    .map((part) => String(part).padStart(2, '0'))
-    .join('-');
+  return localDate(charge.at);
 }
 
 function emptyTotals(): UsageTotals {

@@ -1,11 +1,11 @@
 import { fileURLToPath } from 'node:url';
-import { BelayError, messageOf } from '../../system/errors.ts';
+import { BelayError, describeError, messageOf } from '../../system/errors.ts';
 import { tildePath } from '../../system/paths.ts';
 import { distPath } from '../../system/self.ts';
 
 /** An error in words: with its mend if it is ours, and with its file and line if it is the pipeline's. */
 export function explainError(error: unknown): string {
-  if (error instanceof BelayError) return [error.message, error.mend].filter(Boolean).join('\n');
+  if (error instanceof BelayError) return describeError(error, '\n');
   const place = userLineOf(error);
   return place ? `${place}: ${messageOf(error)}` : messageOf(error);
 }

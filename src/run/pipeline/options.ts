@@ -1,9 +1,11 @@
 // A pipeline is run without a type check, so what it passes is checked here. A misspelt limit must not be ignored.
+
 import * as z from 'zod/mini';
+import { DAY_MS } from '../../system/time.ts';
 import type { Duration } from './api.ts';
 
-const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const LONGEST_MS = 3650 * 86_400_000;
+const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
+const LONGEST_MS = 3650 * DAY_MS;
 
 export function millisecondsOf(duration: Duration): number {
   const [, amount, unit = ''] = /^(\d*\.?\d+)(ms|s|m|h|d)$/.exec(String(duration)) ?? [];

@@ -1,5 +1,5 @@
 // The life of any step: replay it, or record its start, do it, and record how it went.
-import { BelayError, messageOf } from '../../system/errors.ts';
+import { mendOf, messageOf } from '../../system/errors.ts';
 import { redact, redactValue } from '../../system/redact.ts';
 import { oneLine, shellQuote } from '../../system/text.ts';
 import type { Answer, Entry, Park, StepState } from '../journal/journal.ts';
@@ -89,8 +89,8 @@ async function attempt(scope: Scope, step: StepDefinition<unknown>, inputHash: s
   } catch (error) {
     // Ctrl-C reaches git and the pipeline's own children too. What it breaks has not failed.
     if (scope.signal.aborted) return;
-    const mend = error instanceof BelayError ? error.mend : undefined;
-    const failure = redactValue({ error: messageOf(error), mend });
+
+    const failure = redactValue({ error: messageOf(error), mend: mendOf(error) });
     await end({ status: 'failed', order: ledger.nextOrder(), ...failure }, { endedAt: Date.now() });
     live.log('state', `failed: ${failure.error}`);
   }

@@ -7,7 +7,7 @@ import { withoutSessionMarkers } from '../../claude/flags.ts';
 import { BelayError } from '../../system/errors.ts';
 import { redact } from '../../system/redact.ts';
 import { type Supervised, supervise } from '../../system/supervise.ts';
-import { shortDuration } from '../../system/text.ts';
+import { shortDuration, tailOf } from '../../system/text.ts';
 import { awakeClock } from '../agent/awake-clock.ts';
 import { NO_SPEND } from '../agent/contract.ts';
 import type { ShellOptions, ShellResult } from './api.ts';
@@ -70,7 +70,7 @@ async function runCommand(
   const activeMs = (step.entry.spend?.activeMs ?? 0) + Math.ceil(elapsedMs);
   await step.save({ spend: { ...NO_SPEND, activeMs } }, { soft: true });
 
-  const shown = redact(`${stdout}${stderr}`).trimEnd().slice(-LOGGED_OUTPUT);
+  const shown = tailOf(redact(`${stdout}${stderr}`).trimEnd(), LOGGED_OUTPUT);
   if (shown) step.log('output', shown);
   if (scope.signal.aborted) return INTERRUPTED;
   if (late && !options.once && leftMs < timeoutMs) return outOfTime;
@@ -108,8 +108,6 @@ async function collect(pipe: Readable | null, ended: Promise<unknown>): Promise<
   await Promise.race([finished(pipe).catch(() => {}), ended.then(() => delay(2000, undefined, { ref: false }))]);
   pipe.destroy();
   if (total <= OUTPUT_LIMIT) return text;
-  const kept = redact(text)
-    .slice(-OUTPUT_LIMIT)
-    .replace(/^[\udc00-\udfff]/, '');
+  const kept = tailOf(redact(text), OUTPUT_LIMIT);
   return `[belay kept the last ${kept.length} of ${total} characters]\n${kept}`;
 }

@@ -5,7 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError } from '../../system/errors.ts';
 import { redact } from '../../system/redact.ts';
 import { supervise } from '../../system/supervise.ts';
-import { oneLine, plainText, shellQuote, shortDuration } from '../../system/text.ts';
+import { headOf, oneLine, plainText, shellQuote, shortDuration, tailOf } from '../../system/text.ts';
+import { LONGEST_TIMER_MS } from '../../system/time.ts';
 import { keepingOutputLocal } from './local-files.ts';
 import { changedProtected } from './protect.ts';
 import type { Workspace } from './types.ts';
@@ -135,7 +136,7 @@ async function runCommand(cwd: string, command: string, options: RunOptions): Pr
       timedOut = true;
       shell.stop().catch(() => {}); // `ended` reports it
     },
-    Math.min(timeoutMs, 2 ** 31 - 1),
+    Math.min(timeoutMs, LONGEST_TIMER_MS),
   );
   await shell.exited.finally(() => clearTimeout(timer));
   const exit = await shell.ended;
@@ -151,8 +152,8 @@ async function runCommand(cwd: string, command: string, options: RunOptions): Pr
 
 function abridge(text: string): string {
   if (text.length <= SHOWN.head + SHOWN.tail) return text;
-  const start = text.slice(0, SHOWN.head).replace(/[\ud800-\udbff]$/, '');
-  return `${start}\n[… the middle is left out …]\n${text.slice(-SHOWN.tail).replace(/^[\udc00-\udfff]/, '')}`;
+
+  return `${headOf(text, SHOWN.head)}\n[… the middle is left out …]\n${tailOf(text, SHOWN.tail)}`;
 }
 
 function lastLines(output: string): string {
