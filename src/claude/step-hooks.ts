@@ -4,12 +4,15 @@ import { asObject, asString, type JsonObject } from '../system/json.ts';
 import { shellQuote } from '../system/text.ts';
 import type { HookCaller } from './hook-caller.ts';
 import { type HookEvent, parseHookPayload } from './hook-payload.ts';
+import { compareVersions } from './program.ts';
 import { summariseRequest } from './tool-request.ts';
 
 export const TOKEN_VARIABLE = 'BELAY_STEP_TOKEN';
 export const SERVER_NAME = 'belay';
 const FINISHING_TOOLS = ['submit', 'ask'].map((tool) => `mcp__${SERVER_NAME}__${tool}`);
 const WEEK_SECONDS = 604_800;
+// The first version seen to deny a tool whose HTTP hook fails. 2.1.237 ignores `onFailure` and runs the tool.
+const BLOCKS_ON_FAILURE = '2.1.358';
 
 /** Files in a step's private folder, for the two commands that cannot be HTTP hooks. */
 export const STEP_FILES = {
@@ -26,6 +29,8 @@ export interface HookTarget {
   folder: string;
   driverPid: number;
   interactive: boolean;
+  /** Of Claude Code, if it is known. */
+  version: string | undefined;
 }
 
 /** A call as a line of a run's log. belay's own tools read as what they do. */
@@ -36,7 +41,7 @@ export function describeCall(tool: string, input: JsonObject): string {
   return summariseRequest(tool, input);
 }
 
-export function stepHookSettings({ url, folder, driverPid, interactive }: HookTarget): JsonObject {
+export function stepHookSettings({ url, folder, driverPid, interactive, version }: HookTarget): JsonObject {
   const file = (name: string): string => shellQuote(join(folder, name));
   const save = (path: string): string => `cat >${file('part')}$$ && mv ${file('part')}$$ ${path}`;
   // `kill -0` also succeeds on a zombie, which has no working folder.
@@ -50,6 +55,9 @@ export function stepHookSettings({ url, folder, driverPid, interactive }: HookTa
     allowedEnvVars: [TOKEN_VARIABLE],
   };
   const sh = (command: string): JsonObject => ({ type: 'command', command });
+  const guard = sh(`${driverLives} || printf %s ${shellQuote(JSON.stringify(orphaned))}`);
+  // The guard costs a shell per call. A pane outlives its driver, and only the guard can end its turn.
+  const needsGuard = interactive || !version || compareVersions(version, BLOCKS_ON_FAILURE) < 0;
   const plain = ['UserPromptSubmit', 'Stop', 'StopFailure', 'SubagentStart', 'SubagentStop', 'Elicitation'];
   const hooks = {
     ...Object.fromEntries([...plain, 'SessionEnd'].map((event) => [event, [{ hooks: [http] }]])),
@@ -63,15 +71,7 @@ export function stepHookSettings({ url, folder, driverPid, interactive }: HookTa
         ],
       },
     ],
-    // Older versions ignore `onFailure` and run the tool, so a command stands beside the request.
-    PreToolUse: [
-      {
-        hooks: [
-          { ...http, onFailure: 'block' },
-          sh(`${driverLives} || printf %s ${shellQuote(JSON.stringify(orphaned))}`),
-        ],
-      },
-    ],
+    PreToolUse: [{ hooks: [{ ...http, onFailure: 'block' }, ...(needsGuard ? [guard] : [])] }],
     PostToolUse: [{ matcher: FINISHING_TOOLS.join('|'), hooks: [http] }],
     // Older versions never fire it under `-p`, where the stream carries permission requests instead.
     ...(interactive && { PermissionRequest: [{ hooks: [{ ...http, timeout: WEEK_SECONDS }] }] }),

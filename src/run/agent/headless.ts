@@ -11,6 +11,7 @@ import {
   userMessage,
 } from '../../claude/stream.ts';
 import type { JsonObject } from '../../system/json.ts';
+import { tieToThisProcess } from '../../system/lifeline.ts';
 import { supervise } from '../../system/supervise.ts';
 import type { Activity, Launch, Runner, RunnerListener } from './runner.ts';
 
@@ -21,6 +22,7 @@ export async function startHeadless(launch: Launch, listener: RunnerListener): P
   const { args, cwd, env, mark } = launch;
   // Detached, so that Ctrl-C reaches the driver alone and the step ends in order.
   const claude = await supervise(claudeProgram(), args, { cwd, env, tag: mark, detached: true, stdio: 'pipe' });
+  tieToThisProcess(claude.child);
   const { stdin, stdout, stderr } = claude.child;
   const write = (message: JsonObject): void => void stdin?.write(`${JSON.stringify(message)}\n`);
   const unread = new Set<string>();

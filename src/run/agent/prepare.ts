@@ -2,6 +2,7 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type SessionChoice, stepArguments, stepMcpConfig } from '../../claude/flags.ts';
+import { claudeVersion } from '../../claude/program.ts';
 import { stepHookSettings } from '../../claude/step-hooks.ts';
 import { stepPermissions } from '../../claude/step-permissions.ts';
 import { type History, readHistory } from '../../claude/step-transcript.ts';
@@ -29,7 +30,7 @@ export function findBeginning({ spec, sessionId: id }: Pick<Step, 'spec' | 'sess
   throw new BelayError(`Claude Code no longer has session ${of} to fork.`, 'Redo the step that made it, with --from.');
 }
 
-export function prepareArguments(
+export async function prepareArguments(
   { spec }: Step,
   { session, history }: Beginning,
   { url, folder }: { url: string; folder: string },
@@ -38,8 +39,10 @@ export function prepareArguments(
   const { allow = [], disallow = [] } = options;
   const addDirs = (options.addDirs ?? []).map((folder) => resolve(spec.cwd, folder));
   const interactive = spec.pane?.mode === 'live';
+  // A program that gives no version fails when it is started, with a better cause.
+  const version = interactive ? undefined : await claudeVersion().catch(() => undefined);
   const settings = {
-    ...stepHookSettings({ url, folder, driverPid: process.pid, interactive }),
+    ...stepHookSettings({ url, folder, driverPid: process.pid, interactive, version }),
     permissions: stepPermissions({ root, checkout, allow, disallow, addDirs, checkCommand: spec.until?.command }),
   };
   return stepArguments({
