@@ -1,4 +1,5 @@
 import { asObject, asObjects, asString, type JsonObject } from '../system/json.ts';
+import { inTag } from './content.ts';
 import { summariseRequest } from './tool-request.ts';
 
 /** What a transcript record says of a session's progress. Its text is not yet redacted. */
@@ -92,9 +93,9 @@ function contentOf(record: JsonObject): { blocks: JsonObject[]; text: string } {
 
 /** A prompt without the wrapping that an editor or a slash command puts around it. */
 function requestIn(text: string): string {
-  const inTag = (tag: string): string => text.split(`<${tag}>`, 2)[1]?.split(`</${tag}>`, 1)[0] ?? '';
-  if (text.startsWith('<command-message>')) return `${inTag('command-name')} ${inTag('command-args')}`;
-  if (text.startsWith('<bash-input>')) return `! ${inTag('bash-input')}`;
+  const part = (tag: string): string => inTag(tag, text) ?? '';
+  if (text.startsWith('<command-message>')) return `${part('command-name')} ${part('command-args')}`;
+  if (text.startsWith('<bash-input>')) return `! ${part('bash-input')}`;
   return text.replace(/^(?:<(ide_\w+)>[\s\S]*?<\/\1>\s*)+/, '');
 }
 

@@ -18,3 +18,8 @@ export function readHookCaller(env: NodeJS.ProcessEnv): HookCaller {
 export function isHeadless(entrypoint: string | undefined): boolean {
   return entrypoint?.startsWith('sdk-') ?? false;
 }
+
+/** Whether this environment is one that a session gave to a command of its own. */
+export function isInsideSession(env: NodeJS.ProcessEnv): boolean {
+  return Boolean(env.CLAUDECODE);
+}

@@ -1,4 +1,5 @@
 import { asObject, asObjects, asString, type JsonObject } from '../system/json.ts';
+import { asSessionId } from './session-id.ts';
 
 /** The events that belay registers. Every supported version knows them all, and none fires on a prompt or a tool call. */
 export const HOOK_EVENTS = [
@@ -44,9 +45,8 @@ export type HookEvent = {
 /** Undefined for what is no payload of an event in `HOOK_EVENTS`. */
 export function parseHookPayload(value: unknown): HookEvent | undefined {
   const payload = asObject(value);
-  const sessionId = asString(payload?.session_id);
-  // The id becomes part of file names.
-  if (!payload || !sessionId || !/^\w[\w.-]{0,127}$/.test(sessionId)) return undefined;
+  const sessionId = asSessionId(payload?.session_id);
+  if (!payload || !sessionId) return undefined;
   const text = (key: string): string => asString(payload[key]) ?? '';
   const common = {
     sessionId,

@@ -11,6 +11,9 @@ export type HookReply =
   | { kind: 'allow'; input?: JsonObject }
   | { kind: 'deny'; message: string };
 
+// Past 10,000 characters Claude Code silently swaps the text for a 2 KB preview.
+export const CONTEXT_LIMIT = 9900;
+
 /** What a hook prints for Claude Code. */
 export function formatHookReply(reply: HookReply): string {
   switch (reply.kind) {

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { asObject, type JsonObject } from '../system/json.ts';
 import { connectTo } from '../system/socket.ts';
-import { textsOf } from './transcript/words.ts';
+import { textsOf } from './content.ts';
 
 /** `arrived`: it is in the conversation. `queued`: Claude Code has it, for the model's next chance to read. */
 export type Receipt = 'arrived' | 'queued';

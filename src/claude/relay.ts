@@ -43,6 +43,11 @@ export function readRelayed(text: string): string[] {
   return messages;
 }
 
+/** Whether a text of a transcript carries this message. A `<` that Claude Code escaped looks like one sent escaped. */
+export function relays(seen: string, message: string): boolean {
+  return readRelayed(seen).some((relayed) => unescaped(relayed) === unescaped(message));
+}
+
 function closing(id: string): string {
   return `\n</belay-message id="${id}">`;
 }

@@ -4,6 +4,7 @@ import { unlessMissing } from '../system/files.ts';
 import { asNumber, asString, type JsonObject, parseObject } from '../system/json.ts';
 import { sleepSync } from '../system/time.ts';
 import { claudePath } from './paths.ts';
+import { asSessionId } from './session-id.ts';
 
 export type Status =
   | { is: 'busy' | 'idle' }
@@ -64,8 +65,8 @@ export function readStatusFile(pid: number): StatusFile | undefined {
 
 function parseStatusFile(file: JsonObject): StatusFile | undefined {
   const pid = asNumber(file.pid);
-  const sessionId = asString(file.sessionId);
-  if (!pid || !sessionId || !/^\w[\w.-]{0,127}$/.test(sessionId)) return undefined;
+  const sessionId = asSessionId(file.sessionId);
+  if (!pid || !sessionId) return undefined;
   const startedAt = asTime(file.startedAt) ?? 0;
   const [, session, pane] = asString(file.tmux)?.match(/^(.*):@\d+\.(%\d+)$/) ?? [];
   return {

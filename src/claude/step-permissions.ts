@@ -4,8 +4,9 @@ import { readText, unlessMissing } from '../system/files.ts';
 import { asObject, asString, type JsonObject, parseObject } from '../system/json.ts';
 import { tildePath } from '../system/paths.ts';
 import { realPath } from '../system/project.ts';
-import { claudePath } from './paths.ts';
+import { settingsPaths } from './settings.ts';
 import { SERVER_NAME } from './step-hooks.ts';
+import { actionOf } from './transcript/tools.ts';
 
 export interface PermissionPlan {
   root: string;
@@ -15,8 +16,6 @@ export interface PermissionPlan {
   addDirs?: readonly string[];
   checkCommand?: string | undefined;
 }
-
-const EDIT_TOOLS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'];
 
 /** The `permissions` of a step's settings. Claude Code adds the user's and the project's own. */
 export function stepPermissions(plan: PermissionPlan): JsonObject {
@@ -47,7 +46,7 @@ export function ruleFor(tool: string, input: JsonObject): string {
   const path = asString(input.file_path) ?? asString(input.notebook_path);
   const url = asString(input.url) ?? '';
   if (command) return `Bash(${escapeRule(command.trim().replaceAll('*', '\\*'))})`;
-  if (path && EDIT_TOOLS.includes(tool)) return `Edit(${pathPattern(path)})`;
+  if (path && actionOf(tool) === 'edit') return `Edit(${pathPattern(path)})`;
   if (path && tool === 'Read') return `Read(${pathPattern(path)})`;
   if ((tool === 'Grep' || tool === 'Glob') && asString(input.path)) return `Read(${pathPattern(`${input.path}`)}/**)`;
   return tool === 'WebFetch' && URL.canParse(url) ? `WebFetch(domain:${new URL(url).hostname})` : tool;
@@ -67,8 +66,7 @@ function escapeRule(content: string): string {
 
 /** The settings file that turns every hook off in this folder, if one does. The most specific file decides. */
 export function fileThatDisablesHooks(cwd: string): string | undefined {
-  const files = ['settings.local.json', 'settings.json'].map((name) => join(cwd, '.claude', name));
-  for (const path of [...files, claudePath('settings.json')]) {
+  for (const path of settingsPaths(cwd).reverse()) {
     const disabled = parseObject(unlessMissing(() => readText(path)) ?? '')?.disableAllHooks;
     if (typeof disabled === 'boolean') return disabled ? path : undefined;
   }

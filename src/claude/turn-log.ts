@@ -1,11 +1,12 @@
 // What a live transcript says of background tasks and of Claude Code's input queue. It is written during a hold too.
+
 import { statSync } from 'node:fs';
 import { unlessMissing } from '../system/files.ts';
 import { asObject, asObjects, asString, type JsonObject } from '../system/json.ts';
 import { activitiesOf } from './activity.ts';
 import type { ShellEnd } from './background.ts';
+import { inTag, textOf, textsOf } from './content.ts';
 import { LineFile } from './transcript/lines.ts';
-import { textsOf } from './transcript/words.ts';
 
 export interface Launch {
   /** Older versions list a Monitor as a shell. */
@@ -59,7 +60,7 @@ export class TurnLog {
     const results = asObjects(content).filter((block) => block.type === 'tool_result');
     if (results.length > 0) this.blocksInARow = 0;
     else if (record.isMeta && textsOf(content)[0]?.startsWith('Stop hook feedback:')) this.blocksInARow++;
-    for (const result of results) this.#takeResult(textsOf(result.content).join('\n').slice(0, 8000));
+    for (const result of results) this.#takeResult(textOf(result.content).slice(0, 8000));
     const { backgroundTaskId, agentId } = asObject(record.toolUseResult) ?? {};
     const id = asString(backgroundTaskId) ?? asString(agentId);
     if (id && !this.launches.has(id)) this.launches.set(id, { monitor: false, outputPath: undefined });
@@ -95,10 +96,6 @@ function announcedEnd(notification: string): ShellEnd | undefined {
   if (status === 'killed' || status === 'stopped') return { is: 'killed' };
   const code = /exit code (-?\d+)\)?$/.exec(inTag('summary', notification) ?? '')?.[1];
   return code === undefined ? { is: 'unclear' } : { is: 'exited', code: Number(code) };
-}
-
-function inTag(tag: string, text: string): string | undefined {
-  return text.split(`<${tag}>`, 2)[1]?.split(`</${tag}>`, 1)[0];
 }
 
 /** When the person last prompted the session. Undefined if that is further back than is worth reading. */

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { pluginArguments } from '../claude/commands.ts';
 import { PLUGIN_FOLDER } from '../claude/plugin.ts';
 import { settingsPaths } from '../claude/settings.ts';
 import { marketplacePath, writeLauncher, writeMarketplace } from './files.ts';
@@ -12,5 +13,5 @@ export function hookArguments(): string[] {
   if (registered && existsSync(launcherPath())) return [];
   writeLauncher();
   writeMarketplace();
-  return registered ? [] : ['--plugin-dir', marketplacePath(PLUGIN_FOLDER)];
+  return registered ? [] : pluginArguments(marketplacePath(PLUGIN_FOLDER));
 }

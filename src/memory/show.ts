@@ -1,5 +1,5 @@
+import { resumeCommand } from '../claude/commands.ts';
 import type { Author, Entry, Outcome, Via } from '../claude/transcript/entry.ts';
-import { resumeCommand } from '../claude/transcript/resume.ts';
 import { tildePath } from '../system/paths.ts';
 import { countOf, oneLine } from '../system/text.ts';
 import { localTime } from '../system/time.ts';

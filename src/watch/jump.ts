@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { attachCommand, resumeCommand } from '../claude/commands.ts';
 import { BelayError } from '../system/errors.ts';
 import { tildePath } from '../system/paths.ts';
 import { oneLine, shellQuote } from '../system/text.ts';
@@ -21,8 +22,8 @@ export interface JumpOptions {
 /** Brings a session's screen in front of the person, or else says where it is. It types nothing. */
 export async function jumpTo(session: Session, { attach = false }: JumpOptions = {}): Promise<Jump> {
   if (session.state === 'ended') {
-    const resume = `cd ${shellQuote(session.cwd)} && claude --resume ${session.id}`;
-    throw new BelayError('That session has ended.', session.transcriptPath ? `To go on with it: ${resume}` : undefined);
+    const resume = resumeCommand(session);
+    throw new BelayError('That session has ended.', resume ? `To go on with it: ${resume}` : undefined);
   }
   const { tmux: pane, zellij } = session.terminal;
   const jump = (pane && (await toPane(pane, attach))) ?? (zellij && toZellij(zellij, attach)) ?? describePlace(session);
@@ -74,7 +75,7 @@ function describePlace({ terminal, cwd, kind, id, runId, pid }: Session): Jump {
   const folder = oneLine(tildePath(cwd));
   if (runId) return { moved: false, message: `It is a step with no screen, in ${folder}: belay logs -f ${runId}` };
   if (kind === 'background' && !id.startsWith('seat:')) {
-    return { moved: false, message: `It runs in the background, in ${folder}: claude attach ${id.slice(0, 8)}` };
+    return { moved: false, message: `It runs in the background, in ${folder}: ${attachCommand(id)}` };
   }
   return {
     moved: false,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Receipt, receiptIn } from '../../claude/inbox.ts';
-import { readRelayed } from '../../claude/relay.ts';
+import { relays } from '../../claude/relay.ts';
 import { pastedForm } from '../../claude/step-records.ts';
 import { findTranscript } from '../../claude/transcript-tail.ts';
 import { followRecords, sizeOf } from '../../claude/turn-log.ts';
@@ -51,9 +51,7 @@ export function watchForReceipt(
 }
 
 export function isRelayed(sent: string): Carries {
-  // Claude Code may have escaped a `<`, which cannot be told from one that the sender wrote escaped.
-  const plain = (text: string): string => text.replaceAll('&lt;', '<');
-  return (seen) => readRelayed(seen).some((message) => plain(message) === plain(sent));
+  return (seen) => relays(seen, sent);
 }
 
 /** A step gets a message as the user's own, with no fence. */

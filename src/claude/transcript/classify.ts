@@ -1,9 +1,10 @@
 import { asObject, asObjects, asString, type JsonObject } from '../../system/json.ts';
+import { textOf, textsOf } from '../content.ts';
 import { readRelayed } from '../relay.ts';
 import { type Author, type Entry, keyOf, type Outcome, type RecordedCost, type Usage } from './entry.ts';
 import { subjectOf, taskText, todosText } from './tools.ts';
 import { raiseUsage, readCost, readUsage } from './usage.ts';
-import { readAnswers, readRefusal, readSpeech, type Speech, textsOf } from './words.ts';
+import { readAnswers, readRefusal, readSpeech, type Speech } from './words.ts';
 
 /** What a transcript says about its session. A field is missing until a record has given it. */
 export interface SessionFacts {
@@ -147,7 +148,7 @@ export class Classifier {
     if (usage && last?.messageId === usage.messageId) raiseUsage(last, usage);
     else if (usage) this.#found.usage.push(usage);
     if (record.isApiErrorMessage) return;
-    const text = textsOf(message.content).join('\n').trim();
+    const text = textOf(message.content).trim();
     // In some versions a warm-up's prompt is not recorded, only its greeting.
     const greeting = record.agentId && record.parentUuid === null;
     if (text && text !== '(no content)' && !greeting)
@@ -179,7 +180,7 @@ export class Classifier {
     const id = asString(block.tool_use_id) ?? '';
     const call = this.#calls.get(id);
     this.#calls.delete(id);
-    const text = (): string => textsOf(block.content).join('\n');
+    const text = (): string => textOf(block.content);
     let outcome: Outcome = 'ok';
     if (block.is_error) {
       const refusal = readRefusal(record, text());

@@ -1,8 +1,10 @@
 // Where Claude Code keeps transcripts: <projects>/<folder slug>/<session>.jsonl, and <session>/subagents/ beside it.
+
 import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { unlessMissing } from '../../system/files.ts';
 import { claudePath, folderSlug } from '../paths.ts';
+import { isUuid } from '../session-id.ts';
 
 export interface TranscriptFile {
   path: string;
@@ -12,7 +14,6 @@ export interface TranscriptFile {
 }
 
 const SLUG_LIMIT = 200;
-const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 export function transcriptsRoot(): string {
   return claudePath('projects');
@@ -57,12 +58,12 @@ export function isSubagentFile(path: string): boolean {
 /** Old versions copied a resumed session's records with their old id, so the file's name counts for more. */
 export function sessionIdOf(path: string, recorded: string | undefined): string {
   const name = basename(path).replace(/\.jsonl$/i, '');
-  return UUID.test(name) ? name : (recorded ?? name);
+  return isUuid(name) ? name : (recorded ?? name);
 }
 
 /** The transcript of another session that started in the same folder. */
 export function siblingTranscript(path: string, sessionId: string): TranscriptFile | undefined {
-  return UUID.test(sessionId) ? describeFile(join(dirname(path), `${sessionId}.jsonl`)) : undefined;
+  return isUuid(sessionId) ? describeFile(join(dirname(path), `${sessionId}.jsonl`)) : undefined;
 }
 
 /** The transcript of the session that a subagent's file belongs to. Old versions kept the two side by side. */

@@ -1,5 +1,7 @@
 // Which text in a `user` record is the person's. Claude Code files much else under that role.
-import { asObject, asObjects, asString, type JsonObject } from '../../system/json.ts';
+
+import { asObject, asString, type JsonObject } from '../../system/json.ts';
+import { textsOf } from '../content.ts';
 import type { Via } from './entry.ts';
 
 export type Speech =
@@ -25,12 +27,6 @@ const REFUSAL = /^(?:The user doesn't want to (?:proceed|take this action)|Permi
 const REFUSAL_WORDS = /(?:the user said|following reason for the rejection):\s*/;
 const NOT_ALLOWED =
   /^(?:Claude requested permissions|This (?:Bash )?command (?:requires approval|contains multiple operations)|Permission to use|\[Request interrupted)/;
-
-/** The text of a message or tool result, whose content is a string or a list of blocks. */
-export function textsOf(content: unknown): string[] {
-  if (typeof content === 'string') return [content];
-  return asObjects(content).flatMap((block) => (block.type === 'text' ? (asString(block.text) ?? []) : []));
-}
 
 /** `carrier` is a `user` record, or the attachment of a message sent in mid-turn. Old ones have no `origin`. */
 export function readSpeech(carrier: JsonObject, content: unknown, via: Via): Speech | undefined {

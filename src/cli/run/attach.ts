@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { requirePerson } from '../../attend/authority.ts';
+import { resumeArguments } from '../../claude/commands.ts';
 import { withoutSessionMarkers } from '../../claude/flags.ts';
 import { claudeProgram } from '../../claude/paths.ts';
 import { tellDriver } from '../../run/driver/control.ts';
@@ -44,7 +45,7 @@ export async function attach(id: string, flags: { item?: string; step?: string }
   if (workspace) await repairWorkspace(workspace);
 
   say(`Opening the session of "${step.name}" in ${tildePath(item.cwd)}. No limit applies until you leave it.`, {});
-  const { error } = spawnSync(claudeProgram(), ['--resume', step.sessionId], {
+  const { error } = spawnSync(claudeProgram(), resumeArguments(step.sessionId), {
     cwd: item.cwd,
     env: withoutSessionMarkers(process.env),
     stdio: 'inherit',

@@ -1,18 +1,17 @@
 import { randomUUID } from 'node:crypto';
+import { isUuid } from '../../claude/session-id.ts';
 import { runsWithPrefix } from '../../run/journal/run-rows.ts';
 import type { RunRequest } from '../../run/plan.ts';
 import { findRun, runThatHolds } from '../../run/runs.ts';
 import { BelayError } from '../../system/errors.ts';
 import { findSession, listSessions } from '../../watch/sessions.ts';
 
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
-
 /** The session for `--resume` or `--fork`. `id` is a run's, or a session's. */
 export function continueSession(id: string, fork: boolean): Pick<RunRequest, 'session' | 'sessionBranch'> {
   const { sessionId, sessionBranch } =
     runsWithPrefix(id).length > 0
       ? lastSessionOf(id)
-      : { sessionId: UUID.test(id) ? id : findSession(id).id, sessionBranch: null };
+      : { sessionId: isUuid(id) ? id : findSession(id).id, sessionBranch: null };
   if (fork) return { session: { id: randomUUID(), forkOf: sessionId }, sessionBranch };
   const holder = runThatHolds(sessionId);
   if (holder) {

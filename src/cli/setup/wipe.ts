@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { callerSession, requirePerson } from '../../attend/authority.ts';
+import { isInsideSession } from '../../claude/hook-caller.ts';
 import { wipe } from '../../install/wipe.ts';
 import { UsageError } from '../../system/errors.ts';
 import { unlessMissing } from '../../system/files.ts';
@@ -17,7 +18,7 @@ export async function runWipe({ yes, json }: { yes?: boolean; json?: boolean }):
     );
   }
   // A damaged store cannot say who is calling, and must not stand in the way of its own deletion.
-  if (canTellCaller() || process.env.CLAUDECODE) requirePerson('wipe');
+  if (canTellCaller() || isInsideSession(process.env)) requirePerson('wipe');
   const { removed, kept } = await wipe();
   const worktrees = unlessMissing(() => readdirSync(worktreesHome()))?.length ? worktreesHome() : null;
   if (json) return printJson({ removed, deleted: belayHome(), kept, worktrees });

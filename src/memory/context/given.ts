@@ -1,4 +1,5 @@
 import { asOwnContext, MARK_LENGTH } from '../../claude/context-mark.ts';
+import { CONTEXT_LIMIT } from '../../claude/hook-reply.ts';
 import { countOf } from '../../system/text.ts';
 import { describeRules, type NotesText } from '../notes/describe.ts';
 import type { Note } from '../notes/notes.ts';
@@ -19,8 +20,6 @@ export interface Part {
 
 export const NOTHING: Given = { context: '', notice: '' };
 
-// Past 10,000 characters Claude Code silently swaps the text for a 2 KB preview.
-const CONTEXT_LIMIT = 9900;
 const MAX_PARTS = 5;
 const GAP = '\n\n';
 /** The characters that the parts share. */

@@ -1,5 +1,5 @@
+import { resumeCommand } from '../../claude/commands.ts';
 import type { Author } from '../../claude/transcript/entry.ts';
-import { resumeCommand } from '../../claude/transcript/resume.ts';
 import type { Store } from '../../system/database.ts';
 import { UsageError } from '../../system/errors.ts';
 import { catchUp } from '../ingest/catch-up.ts';

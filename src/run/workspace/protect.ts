@@ -1,17 +1,13 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { isAbsolute, join, posix, relative } from 'node:path';
 import picomatch from 'picomatch';
+import { isKeptByClaude, PROJECT_CONFIG } from '../../claude/paths.ts';
 import { unlessMissing } from '../../system/files.ts';
 import { gitList } from '../../system/git.ts';
 import { realPath } from '../../system/project.ts';
 import { changedFiles } from './changes.ts';
 import { digest } from './names.ts';
 import type { Workspace } from './types.ts';
-
-// What configures the agent itself.
-const ALWAYS = ['**/.claude', '**/.mcp.json'];
-// Ignored files that Claude Code keeps up to date by itself, and installed packages.
-const NOT_THE_AGENTS = /(^|\/)(node_modules|\.git|\.venv|__pycache__|\.claude\/(worktrees|[^/]*\.lock))(\/|$)/;
 
 /**
  * Globs as the user typed them in `cwd`, as globs from `top`. As in .gitignore, one with no slash matches at any
@@ -28,7 +24,7 @@ export function protectedGlobs(patterns: readonly string[], top: string, cwd: st
     return glob.includes('/') || glob === '.' ? [posix.join(literal(relative(top, cwd)), glob)] : [`**/${glob}`];
   };
   const globs = patterns.filter(Boolean).flatMap(fromTop);
-  return [...new Set([...ALWAYS, ...globs.map((glob) => (glob === '.' || glob === '' ? '**' : glob))])];
+  return [...new Set([...PROJECT_CONFIG, ...globs.map((glob) => (glob === '.' || glob === '' ? '**' : glob))])];
 }
 
 function matcherOf(globs: readonly string[]): (path: string) => boolean {
@@ -54,8 +50,12 @@ export async function changedProtected(workspace: Workspace): Promise<string[]> 
   const before = workspace.fingerprints;
   const now = await takeFingerprints(workspace);
   const unseen = Object.keys({ ...before, ...now }).filter((path) => before[path] !== now[path]);
-  const seen = (await changedFiles(workspace)).map(({ path }) => path).filter((path) => !NOT_THE_AGENTS.test(path));
+  const seen = (await changedFiles(workspace)).map(({ path }) => path).filter((path) => !changesByItself(path));
   return [...new Set([...seen.filter(matcherOf(workspace.protect)), ...unseen])].sort();
+}
+
+function changesByItself(path: string): boolean {
+  return /(^|\/)(node_modules|\.git|\.venv|__pycache__)(\/|$)/.test(path) || isKeptByClaude(path);
 }
 
 function withoutSlash(path: string): string {
@@ -63,7 +63,7 @@ function withoutSlash(path: string): string {
 }
 
 function* filesUnder(root: string, path: string): Generator<string> {
-  if (NOT_THE_AGENTS.test(path)) return;
+  if (changesByItself(path)) return;
   const entry = unlessMissing(() => lstatSync(join(root, path)));
   if (entry?.isFile() || entry?.isSymbolicLink()) yield path;
   if (!entry?.isDirectory()) return;
