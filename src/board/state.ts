@@ -2,9 +2,10 @@ import type { QueueItem } from '../attend/queue.ts';
 import type { WholeRequest } from '../attend/requests.ts';
 import type { SearchResult } from '../memory/search/search.ts';
 import type { RunLogLine, RunReport } from '../run/report.ts';
+import { isUnfinished } from '../run/report.ts';
 import type { Conversation, Overview, RunSummary } from '../view/model.ts';
 import type { Reply } from '../view/reply.ts';
-import { isUnfinished, sessionOf, type Tone } from '../view/wording.ts';
+import { sessionOf, type Tone } from '../view/wording.ts';
 import type { Session } from '../watch/session.ts';
 import { clamp } from './lines.ts';
 

@@ -1,9 +1,9 @@
 // `node hook.cjs EVENT ROLE…`, started by the sh launcher with the payload on stdin. It always exits 0.
-import { readSync, writeSync } from 'node:fs';
+
 import { readHookCaller } from '../claude/hook-caller.ts';
 import { parseHookPayload } from '../claude/hook-payload.ts';
 import { formatHookReply } from '../claude/hook-reply.ts';
-import { BelayError, codeOf } from '../system/errors.ts';
+import { BelayError } from '../system/errors.ts';
 import { clearFault, recordFault } from '../system/faults.ts';
 import { parseObject } from '../system/json.ts';
 import { contextHandlers } from './context.ts';
@@ -12,11 +12,20 @@ import type { HookCall, HookHandler } from './handler.ts';
 import { ingestHandlers } from './ingest.ts';
 import { notifyHandlers } from './notify.ts';
 import { probe } from './probe.ts';
+import { seatHandlers } from './seat.ts';
+import { inputChunks, print } from './stdio.ts';
 import { watchHandlers } from './watch.ts';
 
 const INPUT_LIMIT = 8 * 1024 * 1024;
 const INPUT_DEADLINE_MS = 5000;
-const HANDLERS = [...watchHandlers, ...guardHandlers, ...contextHandlers, ...notifyHandlers, ...ingestHandlers];
+const HANDLERS = [
+  ...watchHandlers,
+  ...guardHandlers,
+  ...seatHandlers,
+  ...contextHandlers,
+  ...notifyHandlers,
+  ...ingestHandlers,
+];
 
 const [eventName = '', ...roles] = process.argv.slice(2);
 let working = 'input';
@@ -37,21 +46,6 @@ async function within<T>(deadlineMs: number, work: (signal: AbortSignal) => Prom
     return await work(nearing.signal);
   } finally {
     for (const timer of timers) clearTimeout(timer);
-  }
-}
-
-// Setting up process.stdin and process.stdout takes a tenth of a hook's time, so they serve only a pipe that would block.
-async function* inputChunks(): AsyncGenerator<Buffer> {
-  try {
-    for (;;) {
-      const chunk = Buffer.allocUnsafe(65_536);
-      const length = readSync(0, chunk);
-      if (length === 0) return;
-      yield chunk.subarray(0, length);
-    }
-  } catch (error) {
-    if (codeOf(error) !== 'EAGAIN') throw error;
-    yield* process.stdin;
   }
 }
 
@@ -92,16 +86,6 @@ async function main(): Promise<void> {
     output ??= result;
   }
   if (output) await print(output);
-}
-
-async function print(text: string): Promise<void> {
-  let rest = Buffer.from(text);
-  try {
-    while (rest.length > 0) rest = rest.subarray(writeSync(1, rest));
-  } catch (error) {
-    if (codeOf(error) !== 'EAGAIN') throw error;
-    await new Promise((resolve) => process.stdout.write(rest, resolve));
-  }
 }
 
 process.on('uncaughtException', giveUp);

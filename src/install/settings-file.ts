@@ -1,4 +1,5 @@
 // A settings file of Claude Code's, read strictly and written back as it was saved: link, mode, encoding and all.
+
 import { isUtf8 } from 'node:buffer';
 import {
   accessSync,
@@ -12,10 +13,11 @@ import {
   statSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { type ParseError, parse } from 'jsonc-parser';
 import { BelayError, codeOf, messageOf } from '../system/errors.ts';
 import { detectEncoding, unlessMissing, writeAtomic } from '../system/files.ts';
 import { type JsonObject, parseObject } from '../system/json.ts';
+import { nameMistake } from '../system/jsonc.ts';
 import { tildePath } from '../system/paths.ts';
 
 const SIZE_LIMIT = 4 * 1024 * 1024;
@@ -91,11 +93,11 @@ function describeMistake(text: string): [cause: string, mend: string] {
     // It is nested too deeply for the parser.
   }
   if (!errors[0]) return ['does not hold a JSON object', 'Fix that file'];
-  const { offset, error } = errors[0];
+  const { offset } = errors[0];
   const before = text.slice(0, offset).trimEnd();
   const trailing = before.endsWith(',') && /[\]}]/.test(text.charAt(offset));
   const line = text.slice(0, trailing ? before.length : offset).split(/\r\n?|\n/).length;
-  const name = printParseErrorCode(error).replace('InvalidCommentToken', 'Comment');
-  const cause = trailing ? 'trailing comma' : name.replace(/\B[A-Z]/g, ' $&').toLowerCase();
+
+  const cause = trailing ? 'trailing comma' : nameMistake(errors[0]);
   return [`is not valid JSON (line ${line}: ${cause})`, 'Fix that line'];
 }

@@ -10,7 +10,7 @@ import { STORES } from './stores.ts';
 
 /** What belay creates in its folder, apart from the stores. */
 const OWN_ENTRIES = `belay-hook.sh config.json debug debug.1.jsonl debug.jsonl drivers faults guard holds install.json
-  install.lock locks mail plugin relay.key requests sockets views`.split(/\s+/);
+  install.lock locks mail plugin relay.key requests sockets views worker-id`.split(/\s+/);
 
 /** Uninstalls belay and deletes all that it has stored. `kept` are files in its folder that are not belay's. */
 export async function wipe(): Promise<{ removed: Removed & { gnome: boolean }; kept: string[] }> {

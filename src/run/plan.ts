@@ -1,4 +1,5 @@
 // Turns what was asked into a run's spec and items. Nothing is stored or spent here.
+
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { checkExtraArguments } from '../claude/flags.ts';
@@ -14,10 +15,11 @@ import { readTasks, taskOf } from './backlog/tasks.ts';
 import { type RunSettings, settingsFor } from './defaults.ts';
 import { type ItemRow, readItems, readRuns } from './journal/run-rows.ts';
 import { loadPipeline } from './pipeline/load.ts';
+import { isUnfinished } from './report.ts';
 import type { ItemSpec, RunSpec } from './spec.ts';
-import { suggestSetup } from './workspace/check.ts';
 import { validateTarget } from './workspace/merge.ts';
 import { inspectOrigin, type Origin } from './workspace/origin.ts';
+import { suggestSetup } from './workspace/setup.ts';
 
 export interface RunRequest extends RunSettings {
   cwd: string;
@@ -188,9 +190,10 @@ function earlierItems(spec: RunSpec): Map<string, { runId: string; row: ItemRow 
     if (!run.spec.backlog || run.spec.pipeline !== spec.pipeline || run.spec.task !== spec.task) continue;
     for (const row of readItems(run.id)) {
       const doneHere = row.status === 'done' && row.reason === null;
-      const open = ['running', 'parked', 'interrupted'].includes(row.status);
+
       const key = keyOf(row.spec);
-      if (doneHere || (open && found.get(key)?.row.status !== 'done')) found.set(key, { runId: run.id, row });
+      if (doneHere || (isUnfinished(row) && found.get(key)?.row.status !== 'done'))
+        found.set(key, { runId: run.id, row });
     }
   }
   return found;

@@ -71,3 +71,8 @@ export interface RunLogLine {
   kind: 'state' | 'note' | 'text' | 'tool' | 'output';
   text: string;
 }
+
+/** Whether a run, an item or a step has begun and may yet go on. */
+export function isUnfinished({ status }: { status: ItemStatus | StepStatus | undefined }): boolean {
+  return status === 'running' || status === 'parked' || status === 'interrupted';
+}

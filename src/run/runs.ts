@@ -8,6 +8,7 @@ import { type ItemRow, type RunRow, readItems, readRun, readRuns, runsWithPrefix
 import { runStore } from './journal/schema.ts';
 import { type ItemEntry, readLastAgentResult, readRunEntries } from './journal/sqlite-journal.ts';
 import type { ItemReport, ItemStatus, RunLogLine, RunReport, StepReport, StepStatus } from './report.ts';
+import { isUnfinished } from './report.ts';
 import { readDiff } from './workspace/changes.ts';
 
 /** Newest first. */
@@ -22,8 +23,7 @@ export function findRun(idOrPrefix: string): RunReport {
 /** The run that will take this session up again. Its process may be gone, as during a check or a crash. */
 export function runThatHolds(sessionId: string): string | undefined {
   const [run] = runsWithPrefix(findStep(sessionId)?.runId ?? '');
-  const unfinished = (step: StepReport): boolean =>
-    step.sessionId === sessionId && ['running', 'parked', 'interrupted'].includes(step.status);
+  const unfinished = (step: StepReport): boolean => step.sessionId === sessionId && isUnfinished(step);
   return run && readReport(run).items.some(({ steps }) => steps.some(unfinished)) ? run.id : undefined;
 }
 

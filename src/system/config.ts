@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import * as z from 'zod/mini';
 import { BelayError } from './errors.ts';
 import { readText } from './files.ts';
+import { parseJsonc } from './jsonc.ts';
 import { belayPath, tildePath } from './paths.ts';
 import { contextSettings } from './settings/context.ts';
 import { guardSettings } from './settings/guard.ts';
@@ -44,14 +44,9 @@ export function readConfig(): Config {
 }
 
 function parseConfig(text: string, path: string): Config {
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors[0]) {
-    const line = text.slice(0, errors[0].offset).split('\n').length;
-    const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
-    throw invalid(path, `is not valid JSON (line ${line}: ${cause.toLowerCase()})`);
-  }
-  const result = configSchema.safeParse(value ?? {});
+  const parsed = parseJsonc(text);
+  if ('mistake' in parsed) throw invalid(path, `is not valid JSON (${parsed.mistake})`);
+  const result = configSchema.safeParse(parsed.value ?? {});
   if (result.success) return result.data;
   throw invalid(path, `has a mistake: ${result.error.issues.map(describeIssue).join('; ')}`);
 }

@@ -119,6 +119,11 @@ export function closeStores(): void {
   for (const store of [...opened.values()]) store.close();
 }
 
+/** Whether a store's error says only that another process held it for too long. */
+export function isBusy(error: unknown): boolean {
+  return error instanceof BelayError && sqliteCodeOf(error.cause) === SQLITE.busy;
+}
+
 function migrate(store: Store, { migrations }: StoreSchema): void {
   store.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON`);
   const format = (): number => {
@@ -145,7 +150,7 @@ function switchToWal(store: Store): void {
       store.exec('PRAGMA journal_mode = WAL');
       return;
     } catch (error) {
-      if (sqliteCodeOf((error as Error).cause) !== SQLITE.busy || performance.now() > deadline) throw error;
+      if (!isBusy(error) || performance.now() > deadline) throw error;
       sleepSync(5 + Math.random() * 20);
     }
   }

@@ -1,6 +1,7 @@
 import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { constants } from 'node:os';
 import { BelayError, codeOf, messageOf } from './errors.ts';
 import {
   DEFAULT_GRACE_MS,
@@ -99,6 +100,11 @@ export async function supervise(
   if (options.signal?.aborted) onAbort();
   else options.signal?.addEventListener('abort', onAbort, { once: true });
   return { child, process: root, exited, ended, stop };
+}
+
+/** What a shell would report: 128 and the signal's number, for a process that a signal ended. */
+export function exitCodeOf({ code, signal }: Exit): number {
+  return code ?? 128 + (constants.signals[signal as NodeJS.Signals] ?? 0);
 }
 
 function launchError(program: string, cwd: string | undefined, cause: unknown): BelayError {

@@ -3,7 +3,7 @@ import type { QueueItem } from '../attend/queue.ts';
 import type { ItemStatus, StepStatus } from '../run/report.ts';
 import { countOf } from '../system/text.ts';
 import type { Session, SessionState } from '../watch/session.ts';
-import type { Overview, RunSummary } from './model.ts';
+import type { Overview } from './model.ts';
 
 export type Tone = 'waiting' | 'busy' | 'good' | 'bad' | 'unsure' | 'quiet';
 export type Shape = 'alert' | 'question' | 'dot' | 'ring' | 'tick' | 'cross' | 'pause' | 'dash' | 'diamond';
@@ -100,10 +100,6 @@ export function stateCounts(sessions: readonly Session[]): { look: Look; count: 
   return (['blocked', 'failed', 'working', 'idle', 'unknown', 'ended'] as const)
     .map((state) => ({ look: lookOf(state), count: sessions.filter((session) => session.state === state).length }))
     .filter(({ count }) => count > 0);
-}
-
-export function isUnfinished({ status }: Pick<RunSummary, 'status'>): boolean {
-  return status === 'running' || status === 'parked' || status === 'interrupted';
 }
 
 export function dollars(usd: number): string {

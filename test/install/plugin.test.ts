@@ -116,6 +116,7 @@ describe('wipe', () => {
   test("deletes only belay's own files when BELAY_HOME is a folder with others in it", async () => {
     const BELAY_HOME = process.env.HOME as string;
     writeFileSync(join(BELAY_HOME, 'thesis.db'), 'mine');
+    writeFileSync(join(BELAY_HOME, 'worker-id'), 'as a fleet worker leaves it');
     const rig = await openRig({ env: { BELAY_HOME } });
     await rig.belay(['install']);
     await rig.belay(['debug', 'on']);

@@ -10,6 +10,7 @@ import { ensureFolder } from '../../src/system/paths.ts';
 import { readProcess } from '../../src/system/process.ts';
 import { follow } from '../../src/watch/follow.ts';
 import { beginHold } from '../../src/watch/holds.ts';
+import { jumpTo } from '../../src/watch/jump.ts';
 import { readRecords } from '../../src/watch/records.ts';
 import { dismissSession, findSession, listSessions } from '../../src/watch/sessions.ts';
 import { BLIP_MS, Settler } from '../../src/watch/settle.ts';
@@ -258,5 +259,19 @@ describe('following', () => {
     await expect.poll(() => seen).toEqual(['', 'working', 'blocked', '']);
     stop.abort();
     await following;
+  });
+});
+
+test('a jump to an ended session offers to resume it only while it has a transcript', async () => {
+  const session = standIn();
+  session.hook('SessionStart', { source: 'startup' });
+  await session.kill();
+  await expect(jumpTo(findSession(session.id))).rejects.toMatchObject({
+    message: 'That session has ended.',
+    mend: undefined,
+  });
+  session.prompt('hello');
+  await expect(jumpTo(findSession(session.id))).rejects.toMatchObject({
+    mend: `To go on with it: cd /src/api && claude --resume ${session.id}`,
   });
 });

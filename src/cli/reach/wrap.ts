@@ -1,4 +1,3 @@
-import { constants } from 'node:os';
 import { basename } from 'node:path';
 import { wrap } from '../../attend/wrap/wrap.ts';
 import { withoutSessionMarkers } from '../../claude/flags.ts';
@@ -7,6 +6,7 @@ import { claudeProgram } from '../../claude/paths.ts';
 import { hookArguments } from '../../install/wrap.ts';
 import { closeStores } from '../../system/database.ts';
 import type { Exit } from '../../system/supervise.ts';
+import { exitCodeOf } from '../../system/supervise.ts';
 import { LONGEST_TIMER_MS } from '../../system/time.ts';
 
 // Dying of any other signal would dump the wrapper's own core.
@@ -29,7 +29,7 @@ export async function wrapCommand(
 
 /** A shell stops a loop only if its child died of SIGINT, not if it exited with 130. */
 function endLike({ code, signal }: Exit): void {
-  process.exitCode = code ?? 128 + constants.signals[signal as NodeJS.Signals];
+  process.exitCode = exitCodeOf({ code, signal });
   if (!signal || !SIGNALS_TO_DIE_OF.test(signal)) return;
   closeStores();
   // Node ignores SIGPIPE until a listener has come and gone.

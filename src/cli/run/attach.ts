@@ -7,6 +7,7 @@ import { tellDriver } from '../../run/driver/control.ts';
 import { lockItem, takeRun } from '../../run/driver/take.ts';
 import { readItems, readRun, releaseRun } from '../../run/journal/run-rows.ts';
 import type { ItemReport, RunReport } from '../../run/report.ts';
+import { isUnfinished } from '../../run/report.ts';
 import { findItem, findRun } from '../../run/runs.ts';
 import { repairWorkspace } from '../../run/workspace/workspace.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
@@ -59,7 +60,7 @@ export async function attach(id: string, flags: { item?: string; step?: string }
 
 function chooseItem(run: RunReport, wanted: string | undefined): ItemReport {
   const id = wanted === undefined ? undefined : findItem(readItems(run.id), wanted).spec.id;
-  const open = run.items.filter(({ status }) => ['running', 'parked', 'interrupted', 'failed'].includes(status));
+  const open = run.items.filter((item) => isUnfinished(item) || item.status === 'failed');
   const fitting = id ? run.items.filter((item) => item.id === id) : open.length > 0 ? open : run.items;
   if (fitting[0] && fitting.length === 1) return fitting[0];
   const ids = fitting.slice(0, 10).map((item) => item.id);

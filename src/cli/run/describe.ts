@@ -5,10 +5,11 @@ import { readRun } from '../../run/journal/run-rows.ts';
 import type { ItemReport, RunReport, StepReport } from '../../run/report.ts';
 import type { RunSpec } from '../../run/spec.ts';
 import type { Waiting } from '../../run/wait-list.ts';
+import { waitingIn } from '../../run/wait-list.ts';
 import { tildePath } from '../../system/paths.ts';
 import { clip, countOf, oneLine, plainText, shellQuote, shortDuration } from '../../system/text.ts';
 import { clockTime } from '../../system/time.ts';
-import { paint, type Style } from '../output.ts';
+import { paint, print, printJson, type Style } from '../output.ts';
 import { table } from '../table.ts';
 
 const STEPS_SHOWN = 20;
@@ -38,7 +39,12 @@ export function summariseItems({ items }: RunReport): string {
   return [...counts].map(([status, count]) => `${count} ${status}`).join(', ') || 'no items';
 }
 
-export function describeRun(run: RunReport, waiting: readonly Waiting[]): string[] {
+export function printRun(run: RunReport, flags: { json?: boolean }): void {
+  if (flags.json) printJson(run);
+  else print(describeRun(run, waitingIn(readRun(run.id))).join('\n'));
+}
+
+function describeRun(run: RunReport, waiting: readonly Waiting[]): string[] {
   const [only] = run.items.length === 1 ? run.items : [];
   const asked = waiting.filter(({ step }) => step !== null);
   const reason = run.reason && !asked.some(({ text }) => text === run.reason) ? plainText(run.reason).split('\n') : [];

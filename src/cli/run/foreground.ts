@@ -1,4 +1,5 @@
 // This process as a run's driver: its signals, its progress, its report and its exit.
+
 import { constants } from 'node:os';
 import { notifyRun, notifyWaiting } from '../../attend/notify/run.ts';
 import { closeRunWindow } from '../../run/agent/run-window.ts';
@@ -8,17 +9,15 @@ import { readRun, setFlag } from '../../run/journal/run-rows.ts';
 import { explainError } from '../../run/pipeline/explain.ts';
 import type { RunReport, RunStatus } from '../../run/report.ts';
 import { findRun } from '../../run/runs.ts';
-import { waitingIn } from '../../run/wait-list.ts';
-import { print, printJson } from '../output.ts';
-import { describeRun } from './describe.ts';
+import { print } from '../output.ts';
+import { printRun } from './describe.ts';
 import { say, showProgress } from './progress.ts';
 
 const EXIT_CODES: Partial<Record<RunStatus, number>> = { done: 0, parked: 3 };
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function printOutcome(run: RunReport, flags: { json?: boolean }): void {
-  if (flags.json) printJson(run);
-  else print(describeRun(run, waitingIn(readRun(run.id))).join('\n'));
+  printRun(run, flags);
   process.exitCode = EXIT_CODES[run.status] ?? 1;
 }
 

@@ -1,14 +1,14 @@
 // `belay runs`, `diff` and `cancel`.
+
 import { cancelRun } from '../../run/cancel.ts';
 import { readRun } from '../../run/journal/run-rows.ts';
 import type { RunReport } from '../../run/report.ts';
 import { findRun, listRuns, readRunDiff } from '../../run/runs.ts';
-import { waitingIn } from '../../run/wait-list.ts';
 import { UsageError } from '../../system/errors.ts';
 import { oneLine, shortDuration, visibleText } from '../../system/text.ts';
 import { paint, print, printJson, type Style } from '../output.ts';
 import { table } from '../table.ts';
-import { describeRun, dollars } from './describe.ts';
+import { dollars, printRun } from './describe.ts';
 import { followProgress } from './progress.ts';
 
 const DIFF_COLOURS: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan', d: 'bold', '#': 'bold' };
@@ -17,13 +17,13 @@ export async function showRuns(id: string | undefined, flags: { json?: boolean; 
   if (flags.watch && id === undefined)
     throw new UsageError('--watch needs the id of a run.', '`belay runs` lists them.');
   if (flags.watch && id !== undefined) await followProgress(readRun(id).id, flags);
-  if (id !== undefined) showRun(findRun(id), flags);
+  if (id !== undefined) printRun(findRun(id), flags);
   else if (flags.json) printJson({ runs: listRuns() });
   else print(runTable(listRuns()).join('\n'));
 }
 
 export async function cancel(id: string, flags: { json?: boolean }): Promise<void> {
-  showRun(await cancelRun(id), flags);
+  printRun(await cancelRun(id), flags);
 }
 
 export async function showDiff(id: string, flags: { item?: string; stat?: boolean; json?: boolean }): Promise<void> {
@@ -35,11 +35,6 @@ export async function showDiff(id: string, flags: { item?: string; stat?: boolea
   else
     for (const line of visibleText(diff).trimEnd().split('\n'))
       print(paint(DIFF_COLOURS[line[0] ?? ''] ?? 'reset', line));
-}
-
-function showRun(run: RunReport, flags: { json?: boolean }): void {
-  if (flags.json) printJson(run);
-  else print(describeRun(run, waitingIn(readRun(run.id))).join('\n'));
 }
 
 function runTable(runs: readonly RunReport[]): string[] {

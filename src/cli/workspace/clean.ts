@@ -1,4 +1,5 @@
 import { readItems } from '../../run/journal/run-rows.ts';
+import { isUnfinished } from '../../run/report.ts';
 import { listRuns } from '../../run/runs.ts';
 import {
   findLeftovers,
@@ -37,7 +38,7 @@ export async function clean({ discard, dryRun, json }: Options): Promise<void> {
   const decide = async (leftover: Leftover): Promise<Verdict> => {
     const keep = (reason: string): Verdict => ({ removable: false, reason });
     const status = statuses.get(leftover.runId);
-    if (status === 'running' || status === 'parked' || status === 'interrupted') {
+    if (isUnfinished({ status })) {
       return keep(`its run is ${status}; \`belay cancel ${leftover.runId}\` ends it`);
     }
     if (busyFolders.some((folder) => folder.startsWith(`${leftover.worktree}/`)))

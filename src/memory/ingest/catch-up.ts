@@ -6,10 +6,10 @@ import {
   transcriptsRoot,
   transcriptsUnder,
 } from '../../claude/transcript/files.ts';
+import { isBusy } from '../../system/database.ts';
 import { BelayError } from '../../system/errors.ts';
 import { clearFault, recordFault } from '../../system/faults.ts';
 import { tildePath } from '../../system/paths.ts';
-import { SQLITE, sqliteCodeOf } from '../../system/sqlite.ts';
 import { changedTranscripts } from '../store/cursors.ts';
 import { openMemory, openMemoryIfPresent } from '../store/schema.ts';
 import { Ingest, oldestFirst } from './ingest.ts';
@@ -64,10 +64,6 @@ function unlessBusy(waitMs: number, write: () => void): boolean {
   } finally {
     store.exec(`PRAGMA busy_timeout = ${usual}`);
   }
-}
-
-function isBusy(error: unknown): boolean {
-  return error instanceof BelayError && sqliteCodeOf(error.cause) === SQLITE.busy;
 }
 
 function filesIn(scope: Scope): TranscriptFile[] {

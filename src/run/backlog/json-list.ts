@@ -1,7 +1,8 @@
 // Reads JSON and JSON Lines: strings, or objects such as those of `gh issue list --json`.
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+
 import { BelayError } from '../../system/errors.ts';
 import { asObject, type JsonObject } from '../../system/json.ts';
+import { parseJsonc } from '../../system/jsonc.ts';
 import { type Draft, draftOf, namesIn } from './draft.ts';
 
 // Field names in lower case and without `_` or `-`; the first that an item has is used.
@@ -20,10 +21,10 @@ export function looksLikeJson(text: string): boolean {
 }
 
 export function readJsonList(text: string, source: string): Draft[] {
-  const whole = parseJson(text, 1);
+  const whole = parseJsonc(text);
   const lines = text.split('\n');
-  const isLines = !('value' in whole) && 'value' in parseJson(lines.find((line) => line.trim()) ?? '', 1);
-  const documents = isLines ? lines.map((line, index) => parseJson(line, index + 1)) : [whole];
+  const isLines = !('value' in whole) && 'value' in parseJsonc(lines.find((line) => line.trim()) ?? '');
+  const documents = isLines ? lines.map((line, index) => parseJsonc(line, index + 1)) : [whole];
   return documents.flatMap((document, line) => {
     if (!('value' in document)) {
       throw new BelayError(`${source} is not valid JSON (${document.mistake}).`, 'Fix that line, then try again.');
@@ -32,22 +33,6 @@ export function readJsonList(text: string, source: string): Draft[] {
       fromEntry(entry, isLines ? `line ${line + 1}` : `item ${index + 1}`, source),
     );
   });
-}
-
-function parseJson(text: string, firstLine: number): { value: unknown } | { mistake: string } {
-  const errors: ParseError[] = [];
-  try {
-    const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    if (!errors[0]) return { value };
-  } catch {
-    return { mistake: 'it is nested too deeply' };
-  }
-  const line = firstLine + text.slice(0, errors[0].offset).split('\n').length - 1;
-  return {
-    mistake: `line ${line}: ${printParseErrorCode(errors[0].error)
-      .replace(/\B[A-Z]/g, ' $&')
-      .toLowerCase()}`,
-  };
 }
 
 function entriesOf(document: unknown): unknown[] {

@@ -2,7 +2,9 @@
 import { existsSync } from 'node:fs';
 import { withoutSessionMarkers } from '../../claude/flags.ts';
 import type { ItemState } from '../journal/journal.ts';
-import { preflightCheck, type RunOptions, runSetup } from '../workspace/check.ts';
+import { preflightCheck } from '../workspace/check.ts';
+import type { CommandOptions } from '../workspace/command.ts';
+import { runSetup } from '../workspace/setup.ts';
 import { openWorkspace, repairWorkspace, type Workspace } from '../workspace/workspace.ts';
 import { familyTag } from './digest.ts';
 import { explainError } from './explain.ts';
@@ -10,7 +12,7 @@ import type { Halt, ItemContext } from './scope.ts';
 
 const SETUP_MS = 30 * 60_000;
 
-export function commandOptions({ runId, item, spec, signal }: ItemContext, step: string | null): RunOptions {
+export function commandOptions({ runId, item, spec, signal }: ItemContext, step: string | null): CommandOptions {
   const env = withoutSessionMarkers(process.env);
   return { timeoutMs: spec.checkMinutes * 60_000, signal, env, tag: familyTag(runId, item.id, step) };
 }

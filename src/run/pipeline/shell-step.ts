@@ -1,4 +1,3 @@
-import { constants } from 'node:os';
 import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
@@ -6,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { withoutSessionMarkers } from '../../claude/flags.ts';
 import { BelayError } from '../../system/errors.ts';
 import { redact } from '../../system/redact.ts';
-import { type Supervised, supervise } from '../../system/supervise.ts';
+import { exitCodeOf, type Supervised, supervise } from '../../system/supervise.ts';
 import { shortDuration, tailOf } from '../../system/text.ts';
 import { awakeClock } from '../agent/awake-clock.ts';
 import { NO_SPEND } from '../agent/contract.ts';
@@ -65,7 +64,7 @@ async function runCommand(
   const clock = timeLimit(running, options.once ? timeoutMs : Math.min(timeoutMs, leftMs));
   const noted = step.save({ command: running.process }, { soft: true });
   const [[stdout = '', stderr = '']] = await Promise.all([output, noted.catch(() => {})]);
-  const { code, signal } = await running.ended;
+  const exitCode = exitCodeOf(await running.ended);
   const { late, elapsedMs } = await clock;
   const activeMs = (step.entry.spend?.activeMs ?? 0) + Math.ceil(elapsedMs);
   await step.save({ spend: { ...NO_SPEND, activeMs } }, { soft: true });
@@ -75,7 +74,7 @@ async function runCommand(
   if (scope.signal.aborted) return INTERRUPTED;
   if (late && !options.once && leftMs < timeoutMs) return outOfTime;
   if (late) throw new BelayError(`${program} was stopped after ${shortDuration(timeoutMs)}.`, 'Raise its `timeout`.');
-  const exitCode = code ?? 128 + (constants.signals[signal as NodeJS.Signals] ?? 0);
+
   if (exitCode !== 0) step.log('note', `${program} exited with code ${exitCode}.`);
   return { status: 'done', value: { exitCode, stdout, stderr } };
 }

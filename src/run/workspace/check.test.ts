@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commit, makeRepo, read, write } from '../../../test/support/repo.ts';
 import { identify } from '../../system/process.ts';
-import { preflightCheck, runCheck, runSetup, suggestSetup } from './check.ts';
+import { preflightCheck, runCheck } from './check.ts';
 import { inspectOrigin } from './origin.ts';
+import { runSetup, suggestSetup } from './setup.ts';
 import { openWorkspace } from './workspace.ts';
 
 const options = { timeoutMs: 60_000 };

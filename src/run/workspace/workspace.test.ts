@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commit, filesAt, git, makeRepo, read, subjects, write } from '../../../test/support/repo.ts';
 import { readDiff, summariseChanges } from './changes.ts';
-import { runSetup } from './check.ts';
 import { inspectOrigin } from './origin.ts';
+import { runSetup } from './setup.ts';
 import { checkpoint, commitWork, openWorkspace, repairWorkspace, restoreCheckpoint } from './workspace.ts';
 
 const open = async (folder, itemId = 'item', { after, ...options } = {}) =>

@@ -2,7 +2,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RunReport } from '../../run/report.ts';
-import { dollars, homeRelative, isUnfinished, lookOf } from '../../view/wording.ts';
+import { isUnfinished } from '../../run/report.ts';
+import { dollars, homeRelative, lookOf } from '../../view/wording.ts';
 import type { Update } from '../protocol.ts';
 import { useActing } from './acting.tsx';
 import { api } from './api.ts';

@@ -1,0 +1,86 @@
+// Runs a user's shell command in a workspace, within a time limit, and keeps the start and the end of its output.
+
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { redact } from '../../system/redact.ts';
+import { supervise } from '../../system/supervise.ts';
+import { headOf, plainText, shortDuration, tailOf } from '../../system/text.ts';
+import { LONGEST_TIMER_MS } from '../../system/time.ts';
+import { keepingOutputLocal } from './local-files.ts';
+import type { Workspace } from './types.ts';
+
+export interface CommandOptions {
+  timeoutMs: number;
+  signal?: AbortSignal;
+  env?: NodeJS.ProcessEnv;
+  /** The family tag by which a later driver ends what this command leaves running. */
+  tag?: string;
+}
+
+export interface Ending {
+  code: number | null;
+  timedOut: boolean;
+  /** Such as `exited with 1`. */
+  how: string;
+  output: string;
+}
+
+// The start of a failure names the first error, and its end has the summary.
+const SHOWN = { head: 2000, tail: 6000 };
+
+// Far more is read than shown, so that a secret is whole when it is redacted, and only then cut.
+const READ = 64 * 1024;
+
+export function beforeWork(workspace: Workspace, command: string, options: CommandOptions): Promise<Ending> {
+  const run = (): Promise<Ending> => runCommand(workspace.cwd, command, options);
+  return workspace.kind === 'worktree' ? keepingOutputLocal(workspace.root, run) : run();
+}
+
+export async function runCommand(cwd: string, command: string, options: CommandOptions): Promise<Ending> {
+  const { timeoutMs, signal, env, tag } = options;
+  const stdio = ['ignore', 'pipe', 'pipe'] as const;
+  const shell = await supervise('/bin/sh', ['-c', command], {
+    cwd,
+    env,
+    tag,
+    signal,
+    stdio: [...stdio],
+    detached: true,
+  });
+  const closed = once(shell.child, 'close').catch(() => {});
+  let [head, tail] = ['', ''];
+  const keep = (text: string): void => {
+    if (head.length < READ) head += text;
+    else tail = (tail + text).slice(-READ);
+  };
+  for (const stream of [shell.child.stdout, shell.child.stderr]) stream?.setEncoding('utf8').on('data', keep);
+
+  let timedOut = false;
+  const timer = setTimeout(
+    () => {
+      timedOut = true;
+      shell.stop().catch(() => {}); // `ended` reports it
+    },
+    Math.min(timeoutMs, LONGEST_TIMER_MS),
+  );
+  await shell.exited.finally(() => clearTimeout(timer));
+  const exit = await shell.ended;
+  // A daemon that escaped its family could hold the pipes open for ever.
+  await Promise.race([closed, sleep(2000, undefined, { ref: false })]);
+  for (const stream of [shell.child.stdout, shell.child.stderr]) stream?.destroy();
+  signal?.throwIfAborted();
+
+  const ended = exit.signal ? `was killed by ${exit.signal}` : `exited with ${exit.code}`;
+  const how = timedOut ? `was stopped after ${shortDuration(timeoutMs)} without finishing` : ended;
+  return { code: exit.code, timedOut, how, output: abridge(redact(plainText(head + tail)).trim()) };
+}
+
+function abridge(text: string): string {
+  if (text.length <= SHOWN.head + SHOWN.tail) return text;
+
+  return `${headOf(text, SHOWN.head)}\n[… the middle is left out …]\n${tailOf(text, SHOWN.tail)}`;
+}
+
+export function lastLines(output: string): string {
+  return output && `\n${output.split('\n').slice(-12).join('\n').replace(/^/gm, '  ')}`;
+}
