@@ -3,8 +3,8 @@ import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync } fro
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { unlessMissing } from '../system/files.ts';
+import { compareVersions } from '../system/versions.ts';
 import { folderSlug } from './paths.ts';
-import { compareVersions } from './program.ts';
 import { readStatusFile } from './status-file.ts';
 
 export type ShellEnd = { is: 'exited'; code: number } | { is: 'killed' } | { is: 'unclear' };

@@ -9,10 +9,6 @@ import { claudeProgram } from './paths.ts';
 export const OLDEST_SUPPORTED = '2.1.237';
 export const NEWEST_TESTED = '2.1.358';
 
-export function compareVersions(a: string, b: string): number {
-  return a.localeCompare(b, 'en', { numeric: true });
-}
-
 /** What `claude ARGS` prints; undefined when there is no Claude Code to ask. */
 export function askClaude(...args: string[]): Promise<string | undefined> {
   const program = claudeProgram();

@@ -1,12 +1,13 @@
 import { rmSync } from 'node:fs';
 import { HOOK_EVENTS } from '../claude/hook-payload.ts';
 import { addPlugin, removePlugin, withoutPlugin } from '../claude/plugin.ts';
-import { claudeVersion, compareVersions, OLDEST_SUPPORTED } from '../claude/program.ts';
+import { claudeVersion, OLDEST_SUPPORTED } from '../claude/program.ts';
 import { allowRules, misshapenKey, userSettingsPath, withAllowRules, withHooks } from '../claude/settings.ts';
 import { BelayError } from '../system/errors.ts';
 import type { JsonObject } from '../system/json.ts';
 import { acquireLock, type Lock } from '../system/lock.ts';
 import { belayPath, ensureFolder } from '../system/paths.ts';
+import { compareVersions } from '../system/versions.ts';
 import { marketplacePath, writeLauncher, writeMarketplace } from './files.ts';
 import { readLeniently, readOwnSettings } from './locations.ts';
 import { readReceipt, updateReceipt } from './receipt.ts';

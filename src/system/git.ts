@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { BelayError, codeOf } from './errors.ts';
 import { tildePath } from './paths.ts';
+import { requireVersion } from './versions.ts';
 
 export interface GitOptions {
   input?: string;
@@ -14,12 +15,29 @@ export interface GitResult {
   stderr: string;
 }
 
+// For `add --sparse`. Before 2.31 git also does not tell which worktrees are locked.
+const LEAST_VERSION = '2.34';
+
+// All that belay's commands can fire.
+const HOOK_EVENTS = `pre-commit pre-merge-commit prepare-commit-msg commit-msg post-commit pre-rebase post-rewrite
+  post-checkout post-merge pre-push post-index-change reference-transaction`.split(/\s+/);
+
 // Nobody is there to answer a hook, an editor or a signing prompt, and a hook may be a file that an agent wrote.
 const UNATTENDED = [
   'core.hooksPath=/dev/null',
+  // Hooks that are set in the config ignore that path. Git 2.54 has them, but not yet this switch.
+  ...HOOK_EVENTS.map((event) => `hook.${event}.enabled=false`),
   'core.fsmonitor=false',
+  // It would hide every edit from `add`.
+  'core.ignoreStat=false',
   'core.quotePath=false',
   'commit.gpgSign=false',
+  // A rebase would drop a subject such as `#12 Fix it`.
+  'commit.cleanup=whitespace',
+  'i18n.commitEncoding=UTF-8',
+  'i18n.logOutputEncoding=UTF-8',
+  // The markers that an agent is told to remove.
+  'merge.conflictStyle=merge',
   'color.ui=false',
   'gc.auto=0',
   'maintenance.auto=false',
@@ -28,12 +46,12 @@ const UNATTENDED = [
   'submodule.recurse=false',
 ].flatMap((setting) => ['-c', setting]);
 
-// Git sets these for its hooks and aliases. Inherited, they would aim every command at the user's checkout.
-const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY)$/;
+// Git sets these for its hooks and aliases. They would aim every command at the user's checkout, or at other paths.
+const NOT_INHERITED = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|\w+_PATHSPECS)$/;
 
 /** Runs git in `folder`; a failure is a result. */
 export function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !LOCATION.test(name)));
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name)));
   const env = { ...inherited, GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...options.env };
   return new Promise((resolve, reject) => {
     // In a group of its own, so that Ctrl-C cannot stop it between two writes.
@@ -61,6 +79,11 @@ export async function git(folder: string, args: readonly string[], options?: Git
 /** The entries that git prints, one a line or (with `-z`) between NULs. */
 export async function gitList(folder: string, args: readonly string[], options?: GitOptions): Promise<string[]> {
   return (await git(folder, args, options)).split(args.includes('-z') ? '\0' : '\n').filter(Boolean);
+}
+
+/** Git's version. Throws if it is missing or too old. */
+export async function requireGit(): Promise<string> {
+  return requireVersion('git', await git('/', ['version']), LEAST_VERSION);
 }
 
 export async function resolveCommit(folder: string, name: string): Promise<string | undefined> {

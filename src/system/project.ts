@@ -1,7 +1,12 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 
 // Reads git's files directly: hooks and status ask for many folders, and cannot afford to start git for each.
+
+/** The branch that the file HEAD names in a repository in the reftable format. */
+export const REFTABLE_PLACEHOLDER = '.invalid';
+const reftableBranches = new Map<string, { tables: string | undefined; branch: string | null }>();
 
 /** The project that a folder belongs to: the folder of its git common directory, so worktrees share one; else itself. */
 export function projectOf(folder: string): string {
@@ -15,8 +20,21 @@ export function projectOf(folder: string): string {
 export function branchOf(folder: string): string | null {
   const gitDir = findGitDir(folder);
   const branch = gitDir && firstLine(join(gitDir, 'HEAD'))?.match(/^ref: refs\/heads\/(.+)/)?.[1];
-  // A repository in the reftable format keeps this placeholder in HEAD.
-  return branch && branch !== '.invalid' ? branch : null;
+  if (!gitDir || !branch) return null;
+  return branch === REFTABLE_PLACEHOLDER ? branchInReftable(gitDir) : branch;
+}
+
+/** Only git can read that format, so its answer is kept until the tables change. */
+function branchInReftable(gitDir: string): string | null {
+  const tables = readOrNothing(join(gitDir, 'reftable', 'tables.list'));
+  let known = reftableBranches.get(gitDir);
+  if (!known || known.tables !== tables) {
+    const args = [`--git-dir=${gitDir}`, 'symbolic-ref', '--quiet', 'HEAD'];
+    const { stdout } = spawnSync('git', args, { encoding: 'utf8', timeout: 2000 });
+    known = { tables, branch: stdout?.match(/^refs\/heads\/(.+)/)?.[1] ?? null };
+    reftableBranches.set(gitDir, known);
+  }
+  return known.branch;
 }
 
 /** The path with its links resolved, or as it is when it is gone. */
@@ -47,8 +65,12 @@ function isFile(path: string): boolean {
 }
 
 function firstLine(path: string): string | undefined {
+  return readOrNothing(path)?.split('\n', 1)[0]?.trim();
+}
+
+function readOrNothing(path: string): string | undefined {
   try {
-    return readFileSync(path, 'utf8').split('\n', 1)[0]?.trim();
+    return readFileSync(path, 'utf8');
   } catch {
     return undefined;
   }

@@ -1,8 +1,9 @@
 // Whether Claude Code is one that belay knows, and lets hooks run.
-import { claudeVersion, compareVersions, NEWEST_TESTED, OLDEST_SUPPORTED } from '../../claude/program.ts';
+import { claudeVersion, NEWEST_TESTED, OLDEST_SUPPORTED } from '../../claude/program.ts';
 import { KNOWN_EVENTS, listHooks, managedSettingsPath, settingsPaths } from '../../claude/settings.ts';
 import { asObject } from '../../system/json.ts';
 import { tildePath } from '../../system/paths.ts';
+import { compareVersions } from '../../system/versions.ts';
 import { readKnownSettings, readLeniently } from '../locations.ts';
 import { isOwnHook } from '../registration.ts';
 import { type Finding, failed, failedWith, ok, warning } from './finding.ts';

@@ -1,4 +1,5 @@
 import type { Findings, SessionFacts } from '../../claude/transcript/classify.ts';
+import { branchOf, REFTABLE_PLACEHOLDER } from '../../system/project.ts';
 import type { Batch } from '../store/write.ts';
 import { cleanEntry, cleanLabel } from './clean.ts';
 
@@ -33,11 +34,13 @@ function cleanName(name: string): string {
 function describeSession(source: Source, facts: SessionFacts): Batch['session'] {
   const label = (text: string | null | undefined): string | null => (text ? cleanLabel(text) : null);
   const cwd = cleanLabel(source.cwd);
+  // Older versions of Claude Code record the placeholder.
+  const branch = facts.branch === REFTABLE_PLACEHOLDER ? branchOf(source.cwd) : facts.branch;
   return {
     id: source.sessionId,
     project: cleanLabel(source.project),
     cwd,
-    branch: facts.branch === 'HEAD' ? null : label(facts.branch),
+    branch: branch === 'HEAD' ? null : label(branch),
     entrypoint: label(facts.entrypoint),
     title: label(facts.title),
     named: facts.named ?? false,

@@ -23,7 +23,7 @@ export async function applyAsOne(
   const { ok } = await tryGit(root, pick, await asCommitter(root));
   const files = await conflictedPaths(root);
   if (!ok && files.length === 0) await git(root, pick); // not a conflict: fail with git's own words
-  await git(root, ['add', '--update']);
+  await git(root, ['add', '--update', '--sparse']);
   const tree = await git(root, ['write-tree']);
   const commit = await commitTree(root, tree, tip, files.length > 0 ? message + LIST + JSON.stringify(files) : message);
   if (files.length > 0) await git(root, ['update-ref', `${refsOf(branch)}/conflict`, commit]);
@@ -46,6 +46,7 @@ export async function settleConflict({ root, branch }: OwnWorktree, head: string
   return [];
 }
 
+// The attribute `conflict-marker-size` makes them longer.
 function withNewMarkers(root: string, from: string, to: string): Promise<string[]> {
-  return gitList(root, ['diff-tree', '-r', '-z', '--name-only', '--diff-filter=d', '-G^(<{7}|>{7}) ', from, to]);
+  return gitList(root, ['diff-tree', '-r', '-z', '--name-only', '--diff-filter=d', '-G^(<{7,}|>{7,}) ', from, to]);
 }

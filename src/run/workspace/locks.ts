@@ -1,6 +1,7 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unlessMissing } from '../../system/files.ts';
 import { acquireLock, type Lock, tryLock } from '../../system/lock.ts';
 import { ensureFolder } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
@@ -26,7 +27,8 @@ const STALE_AFTER_MS = 5000;
 export async function awaitGitLock(path: string): Promise<boolean> {
   const deadline = performance.now() + STALE_AFTER_MS;
   for (;;) {
-    const lock = statSync(path, { throwIfNoEntry: false });
+    // In the reftable format, a folder of refs is a plain file.
+    const lock = unlessMissing(() => statSync(path));
     if (!lock) return true;
     if (Date.now() - lock.mtimeMs > STALE_AFTER_MS || performance.now() > deadline) return false;
     await sleep(50);

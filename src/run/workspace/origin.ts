@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BelayError } from '../../system/errors.ts';
-import { git, gitList, resolveCommit } from '../../system/git.ts';
+import { git, gitList, requireGit, resolveCommit } from '../../system/git.ts';
 import { tildePath } from '../../system/paths.ts';
 import { branchOf, realPath } from '../../system/project.ts';
 import { snapshotCommit } from './snapshot.ts';
@@ -48,6 +48,7 @@ export async function findCheckout(folder: string): Promise<string | undefined> 
   for (let above = folder; !existsSync(join(above, '.git')); above = dirname(above)) {
     if (above === dirname(above)) return undefined;
   }
+  await requireGit();
   return realPath(await git(folder, ['rev-parse', '--show-toplevel']));
 }
 

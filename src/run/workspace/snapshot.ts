@@ -11,11 +11,11 @@ export async function gitPath(root: string, name: string): Promise<string> {
 
 /** Stages every change but those to the paths in `localOnly`, and returns the tree. */
 export async function stageAll(root: string, localOnly: readonly string[], options?: GitOptions): Promise<string> {
-  await git(root, ['add', '--all'], options);
+  await git(root, ['add', '--all', '--sparse'], options);
   if (localOnly.length > 0) {
     const fromInput = ['--pathspec-from-file=-', '--pathspec-file-nul'];
     const input = localOnly.map((path) => `:(literal)${path}`).join('\0');
-    await git(root, ['rm', '-rfq', '--cached', '--ignore-unmatch', ...fromInput], { ...options, input });
+    await git(root, ['rm', '-rfq', '--cached', '--sparse', '--ignore-unmatch', ...fromInput], { ...options, input });
   }
   return git(root, ['write-tree'], options);
 }

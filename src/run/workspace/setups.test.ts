@@ -1,0 +1,103 @@
+// Git as people have set it up. Put another git first on PATH to try that version.
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, expect, test, vi } from 'vitest';
+import { filesAt, git, makeRepo, read, subjects, write } from '../../../test/support/repo.ts';
+import { requireGit } from '../../system/git.ts';
+import { compareVersions } from '../../system/versions.ts';
+import { findLeftovers, judge } from './clean.ts';
+import { mergeWork } from './merge.ts';
+import { inspectOrigin } from './origin.ts';
+import { commitWork, openWorkspace } from './workspace.ts';
+
+const TARGET = 'belay/r1/merged';
+const version = await requireGit();
+const testFrom = (least) => test.runIf(compareVersions(version, least) >= 0);
+afterEach(() => vi.unstubAllEnvs());
+
+async function worked(repo, itemId, files, message = itemId) {
+  const workspace = await openWorkspace(await inspectOrigin(repo, {}), { runId: 'r1', itemId });
+  write(workspace.root, files);
+  await commitWork(workspace, message);
+  return workspace;
+}
+
+const merge = (workspace) => mergeWork(workspace, { message: 'Rest', onCandidate: async () => {} });
+
+/** A plain merge, a rebased one and a conflict. Returns the conflict as the agent sees it. */
+async function mergeThree(repo) {
+  const first = await worked(repo, 'x', { 'ü.txt': 'x\n' });
+  const second = await worked(repo, 'y', { 'new/y.txt': 'y\n' }, '#12 Mend the café\n\nAt last.');
+  const third = await worked(repo, 'z', { 'ü.txt': 'z\n' });
+  await merge(first);
+  await merge(second);
+  const conflict = { status: 'conflict', files: ['ü.txt'] };
+  expect(await merge(third)).toMatchObject(conflict);
+  const shown = read(third.root, 'ü.txt');
+  write(third.root, { 'ü.txt': `half done\n${shown}` });
+  expect(await merge(third)).toMatchObject(conflict);
+  write(third.root, { 'ü.txt': 'xz\n' });
+  expect(await merge(third)).toMatchObject({ status: 'merged' });
+  expect(git(repo, 'show', `${TARGET}:ü.txt`, `${TARGET}:new/y.txt`)).toBe('xz\ny');
+  return shown;
+}
+
+test("the user's git config changes neither the commits nor the conflicts", async () => {
+  const repo = makeRepo({ 'ü.txt': 'a\n', '.gitattributes': '*.txt conflict-marker-size=12\n' });
+  const config = `commit.cleanup=strip i18n.commitEncoding=ISO-8859-1 i18n.logOutputEncoding=ISO-8859-1 core.ignoreStat=true
+    merge.conflictStyle=diff3 merge.ff=false color.ui=always diff.noprefix=true diff.relative=true rebase.backend=apply
+    rebase.autoStash=true core.splitIndex=true status.showUntrackedFiles=no log.decorate=full
+    branch.autoSetupMerge=always user.useConfigOnly=true worktree.useRelativePaths=true commit.gpgSign=true`;
+  for (const setting of config.split(/\s+/)) git(repo, 'config', ...setting.split('='));
+  expect(await mergeThree(repo)).toMatch(/^<+ .*\nx\n=+\nz\n>+ .*\n$/);
+  git(repo, 'config', 'i18n.logOutputEncoding', 'UTF-8');
+  expect(subjects(repo, TARGET)).toEqual(['Start', 'x', '#12 Mend the café', 'z']);
+});
+
+test('in a sparse checkout, new files outside it are kept and absent ones are not deleted', async () => {
+  const repo = makeRepo({ 'ü.txt': 'a\n', 'web/a.js': '', 'absent/b.js': '' });
+  git(repo, 'sparse-checkout', 'init', '--cone');
+  git(repo, 'sparse-checkout', 'set', 'web');
+  await mergeThree(repo);
+  expect(filesAt(repo, TARGET)).toContain('absent/b.js');
+});
+
+test('local files are copied and stay uncommitted, whatever the environment says of pathspecs', async () => {
+  const repo = makeRepo({ '.gitignore': '.env\n', '.worktreeinclude': '.env\n' });
+  write(repo, { '.env': 'local\n' });
+  vi.stubEnv('GIT_LITERAL_PATHSPECS', '1');
+  const { root, branch } = await worked(repo, 'x', { '.gitignore': '' });
+  expect(read(root, '.env')).toBe('local\n');
+  expect(filesAt(repo, branch)).toEqual(['.gitignore', '.worktreeinclude']);
+});
+
+testFrom('2.45')('a repository with reftable and SHA-256 is merged and cleaned', async () => {
+  vi.stubEnv('GIT_DEFAULT_REF_FORMAT', 'reftable');
+  vi.stubEnv('GIT_DEFAULT_HASH', 'sha256');
+  const repo = makeRepo({ 'ü.txt': 'a\n' });
+  expect(await inspectOrigin(repo, {})).toMatchObject({ branch: 'main' });
+  git(repo, 'switch', '--create', 'next');
+  expect(await inspectOrigin(repo, {})).toMatchObject({ branch: 'next' });
+  await mergeThree(repo);
+  git(repo, 'merge', TARGET);
+  for (const leftover of await findLeftovers(repo)) expect(await judge(leftover)).toMatchObject({ removable: true });
+});
+
+testFrom('2.55')('hooks that are set in the config do not run', async () => {
+  const repo = makeRepo({ 'ü.txt': 'a\n' });
+  const mark = join(process.env.HOME, 'ran');
+  git(repo, 'config', 'hook.mine.command', `touch ${mark}; true`);
+  const events = 'post-checkout post-commit post-index-change post-rewrite pre-rebase reference-transaction';
+  for (const event of events.split(' ')) git(repo, 'config', '--add', 'hook.mine.event', event);
+  await mergeThree(repo);
+  expect(existsSync(mark)).toBe(false);
+});
+
+test('a git that is too old is refused before any work, as Apple spells its version too', async () => {
+  const repo = makeRepo();
+  const bin = join(process.env.HOME, 'bin');
+  mkdirSync(bin);
+  writeFileSync(join(bin, 'git'), "#!/bin/sh\necho 'git version 2.32.1 (Apple Git-133)'", { mode: 0o755 });
+  vi.stubEnv('PATH', bin);
+  await expect(inspectOrigin(repo, {})).rejects.toThrow('git 2.32.1 is too old: belay needs 2.34 or later.');
+});
