@@ -1,12 +1,11 @@
 // The GNOME Shell extension, copied to where the shell looks for it.
 import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { claudePath } from '../claude/paths.ts';
 import { BelayError } from '../system/errors.ts';
 import { unlessMissing } from '../system/files.ts';
-import { belayHome } from '../system/paths.ts';
+import { belayHome, dataHome } from '../system/paths.ts';
 import { distPath } from '../system/self.ts';
 
 export interface Extension {
@@ -47,8 +46,7 @@ export function removeExtension(): boolean {
 
 function findExtension(): Extension | undefined {
   const [uuid] = unlessMissing(() => readdirSync(distPath('gnome'))) ?? [];
-  const data = process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share');
-  return uuid ? { uuid, path: join(data, 'gnome-shell', 'extensions', uuid) } : undefined;
+  return uuid ? { uuid, path: join(dataHome(), 'gnome-shell', 'extensions', uuid) } : undefined;
 }
 
 function tellShell(verb: 'enable' | 'disable', uuid: string): boolean {

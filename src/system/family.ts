@@ -1,6 +1,6 @@
 // A family is a supervised process and all that it started. Process groups do not hold one together (each of Claude
 // Code's shells has its own), nor does parentage once a parent dies, so members also carry a tag in their environment.
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -92,7 +92,9 @@ function signalProcess(target: ProcessId, signal: NodeJS.Signals): void {
 }
 
 function tagsIn(environment: string): string[] {
-  return new RegExp(`(?:^|[\\0 ])${VARIABLE}=([^\\0 ]*)`).exec(environment)?.[1]?.split(',') ?? [];
+  // `ps` prints the arguments first, and they may name the variable too.
+  const found = environment.matchAll(new RegExp(`(?:^|[\\0 ])${VARIABLE}=([^\\0 ]*)`, 'g'));
+  return [...found].flatMap(([, tags = '']) => tags.split(','));
 }
 
 function environmentReader(): (pid: number) => string {
@@ -105,7 +107,8 @@ function environmentReader(): (pid: number) => string {
       }
     };
   }
-  const output = execFileSync('/bin/ps', ['-AEww', '-o', 'pid=', '-o', 'command='], { maxBuffer: 2 ** 28 });
-  const lines = new Map(`${output}`.split('\n').map((line) => [Number.parseInt(line, 10), line]));
+  // macOS hides the environment of its own programs, such as /bin/sh. Those are found only through their relatives.
+  const { stdout } = spawnSync('/bin/ps', ['-AEww', '-o', 'pid=', '-o', 'command='], { maxBuffer: 2 ** 28 });
+  const lines = new Map(`${stdout ?? ''}`.split('\n').map((line) => [Number.parseInt(line, 10), line]));
   return (pid) => lines.get(pid) ?? '';
 }

@@ -1,10 +1,15 @@
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 
 export function belayHome(): string {
-  const { BELAY_HOME, XDG_DATA_HOME } = process.env;
-  return resolve(BELAY_HOME || join(XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'belay'));
+  return resolve(process.env.BELAY_HOME || join(dataHome(), 'belay'));
+}
+
+/** The XDG specification ignores a relative path, which would put a folder in every checkout. */
+export function dataHome(): string {
+  const { XDG_DATA_HOME = '' } = process.env;
+  return isAbsolute(XDG_DATA_HOME) ? XDG_DATA_HOME : join(homedir(), '.local', 'share');
 }
 
 /** A path inside belay's folder. Nothing is created. */

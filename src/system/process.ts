@@ -1,5 +1,6 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { BelayError, codeOf } from './errors.ts';
 
 /** A pid names a process only together with its start time, since pids are used again. */
 export interface ProcessId {
@@ -20,7 +21,7 @@ const hasProc = process.platform === 'linux';
 
 export function readProcess(pid: number): ProcessInfo | undefined {
   if (!Number.isSafeInteger(pid) || pid <= 0) return undefined;
-  if (!hasProc) return ps(['-p', String(pid)])[0];
+  if (!hasProc) return ps(['-p', String(pid)])?.[0];
   try {
     return parseProcStat(readFileSync(`/proc/${pid}/stat`, 'latin1'));
   } catch {
@@ -29,13 +30,19 @@ export function readProcess(pid: number): ProcessInfo | undefined {
 }
 
 export function listProcesses(): ProcessInfo[] {
-  if (!hasProc) return ps(['-A']);
+  if (!hasProc) return ps(['-A']) ?? [];
   return readdirSync('/proc').flatMap((name) => readProcess(Number(name)) ?? []);
 }
 
-/** The living ones among `pids`. Without /proc this costs one `ps`, however many they are. */
+/** The living ones among `pids`. Without /proc this costs one `ps`, however many they are, and throws if that fails. */
 export function readProcesses(pids: readonly number[]): Map<number, ProcessInfo> {
   const found = hasProc || pids.length === 0 ? pids.flatMap((pid) => readProcess(pid) ?? []) : ps(['-A']);
+  if (!found) {
+    throw new BelayError(
+      'belay cannot tell which sessions are alive: /bin/ps does not run.',
+      'A sandbox may forbid it. Run this command outside the sandbox.',
+    );
+  }
   return new Map(found.filter((info) => !info.zombie && pids.includes(info.pid)).map((info) => [info.pid, info]));
 }
 
@@ -49,7 +56,17 @@ export function ownProcess(): ProcessId {
 }
 
 export function isAlive({ pid, start }: ProcessId): boolean {
-  return identify(pid)?.start === start;
+  const found = hasProc ? [readProcess(pid)] : ps(['-p', String(pid)]);
+  // A `ps` that fails proves nothing, so the pid alone decides.
+  return found ? found.some((info) => info?.start === start && !info.zombie) : pidExists(pid);
+}
+
+function pidExists(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
 }
 
 /** The parent of `pid`, its parent, and so on. */
@@ -98,12 +115,12 @@ export function parsePs(output: string): ProcessInfo[] {
   );
 }
 
-function ps(selection: string[]): ProcessInfo[] {
+/** Undefined when `ps` cannot run: it is setuid, which macOS's sandboxes forbid. */
+function ps(selection: string[]): ProcessInfo[] | undefined {
   const columns = ['pid=', 'ppid=', 'pgid=', 'stat=', 'lstart='].flatMap((column) => ['-o', column]);
-  try {
-    const env = { LC_ALL: 'C', TZ: 'UTC' };
-    return parsePs(execFileSync('/bin/ps', [...selection, ...columns], { encoding: 'utf8', env, stdio: 'pipe' }));
-  } catch {
-    return []; // ps exits 1 when no process matches
-  }
+  const options = { encoding: 'utf8', env: { LC_ALL: 'C', TZ: 'UTC' }, maxBuffer: 2 ** 26 } as const;
+  const { status, stdout } = spawnSync('/bin/ps', [...selection, ...columns], options);
+  if (status === 0) return parsePs(stdout);
+  // It exits 1 when no process has the pid, or none can.
+  return status === 1 && selection[0] === '-p' ? [] : undefined;
 }

@@ -1,5 +1,7 @@
+import { readdirSync } from 'node:fs';
 import { statusFolder } from '../claude/status-file.ts';
 import { usualTranscript } from '../claude/transcript-tail.ts';
+import { unlessMissing } from '../system/files.ts';
 import { PathWatcher } from '../system/path-watcher.ts';
 import { belayHome, belayPath } from '../system/paths.ts';
 import { listPresent } from '../system/presence.ts';
@@ -62,7 +64,7 @@ export function follow<Document>(
           ({ session: { id, cwd, transcriptPath } }) => transcriptPath ?? usualTranscript(id, cwd),
         );
         const folders = [statusFolder(), belayHome(), ...PRESENCE_FOLDERS.map((folder) => belayPath(folder))];
-        const unwatched = watcher.watch([...folders, ...transcripts]);
+        const unwatched = watcher.watch([...folders, ...openLogs(), ...transcripts]);
         if (settlesAt !== undefined) lookAt(settlesAt);
         if (unwatched) lookAt(lookedAt + POLL_MS / 3);
         const document = read(sessions.sort(compareSessions));
@@ -77,9 +79,7 @@ export function follow<Document>(
     };
 
     const poll = setInterval(() => {
-      const alive = readProcesses(processes.map(({ pid }) => pid));
-      const died = processes.some(({ pid, start }) => alive.get(pid)?.start !== start);
-      if (watcher.retry() || died || performance.now() - lookedAt > REFRESH_MS) lookSoon();
+      if (watcher.retry() || mayHaveDied(processes) || performance.now() - lookedAt > REFRESH_MS) lookSoon();
     }, POLL_MS);
 
     const stop = (): void => {
@@ -93,4 +93,20 @@ export function follow<Document>(
     if (signal?.aborted) stop();
     else look();
   });
+}
+
+function mayHaveDied(processes: readonly ProcessId[]): boolean {
+  try {
+    const alive = readProcesses(processes.map(({ pid }) => pid));
+    return processes.some(({ pid, start }) => alive.get(pid)?.start !== start);
+  } catch {
+    return true; // the next look reports the failure, if it lasts
+  }
+}
+
+/** macOS tells a folder's watcher of a write only when the file is closed, and a driver keeps its store's log open. */
+function openLogs(): string[] {
+  if (process.platform !== 'darwin') return [];
+  const names = unlessMissing(() => readdirSync(belayHome())) ?? [];
+  return names.filter((name) => name.endsWith('.db-wal') && !name.startsWith('memory')).map((name) => belayPath(name));
 }
