@@ -59,6 +59,10 @@ test.each([
   ['API_KEY=${API_KEY:-fallback99}', 'API_KEY=${API_KEY:-[redacted]}'],
   ['a <private>b <private>c</private> d</private> e', 'a [redacted] e'],
   ['a <PRIVATE>never closed\nb', 'a [redacted]'],
+  ['bob:$apr1$Zk3mQ9xT$0aB1cD2eF3gH4iJ5kL6mN.', 'bob:[redacted]'],
+  [`bob:$2y$05$${'aB3./'.repeat(10)}abc\nann:{SHA}${'aB3+'.repeat(6)}aB3=`, 'bob:[redacted]\nann:[redacted]'],
+  ['users=bob:$$apr1$$Zk3mQ9xT$$0aB1cD2eF3gH4iJ5kL6mN/,', 'users=bob:[redacted],'],
+  ['vault login -no-print 305003b8-6f22-46dc-b73b-ddd874df8cc3', 'vault login -no-print [redacted]'],
   ['Set-Cookie: a=b1; c=d2 is not sent', 'Set-Cookie: [redacted] is not sent'],
   ['<Private>a name</Private> and <Private> <private>open', '[redacted] and [redacted]'],
 ])('%j keeps all but its secret', (text, masked) => {
@@ -78,6 +82,11 @@ test.each([
   ],
   ...['aws ssm put-parameter --name /db --value "%"', 'ConvertTo-SecureString "%"', 'docker login ghcr.io -u me -p %'],
   ...['auth=("bob", "%")', "env.JWT_SECRET || '%'", "alter user a password '%';", 'root:%@tcp(db:3306)/app'],
+  ...[
+    'htpasswd -b .htpasswd bob %',
+    "htpasswd -nbB -C 10 bob '%' > out",
+    'htpasswd -c -b /etc/nginx/users bob % && ls',
+  ],
   ...['<add key="ApiKey" value="%" />', '#define WIFI_PASSWORD "%"', "getByLabel('Password').fill('%')"],
 ])('a password is masked in %j', (text) => {
   expect(redact(text.replace('%', 'Summer2024!'))).toBe(text.replace('%', '[redacted]'));
@@ -86,6 +95,12 @@ test.each([
 test.each([
   ...["Here's my API key:\n\n%", 'the token is:\n```\n%\n```', 'the API key for Datadog is %', 'A_TOKEN:\n  %'],
   ...['curl -u %: localhost', "curl -b 'sid=%' localhost", 'echo % | gh auth login --with-token'],
+  ...[
+    'vault login %',
+    'vault login -address=http://localhost:8200 "%"',
+    '/weather?appid=%',
+    '/weather?q=Oslo&APPID=%&a=b',
+  ],
 ])('a key with no known shape is masked in %j', (text) => {
   expect(redact(text.replace('%', '9f86d081884c7d659a2feaa0c55ad015'))).not.toContain('9f86d081');
 });
@@ -104,6 +119,11 @@ test.each([
   'key: 305003b8-6f22-46dc-b73b-ddd874df8cc3',
   '/home/me/src/task-runner-with-a-long-name/src/auth/token.ts:12',
   'src/token.ts:120:14',
+  'htpasswd -c .htpasswd bob && htpasswd -b .htpasswd bob "$PASSWORD"; htpasswd -nb bob | tee out',
+  'use htpasswd -b to give the password as an argument',
+  'vault login fails with 403; vault login -method=userpass username=bob2024; vault login $VAULT_TOKEN',
+  '/news?appid=440 /a?appid=com.example.app2 /b?appId=305003b8-6f22-46dc-b73b-ddd874df8cc3 /c?appid={API key}',
+  "awk '{print $1:$2}' and sed 's/(a):(b)/$2:$1$2/'",
   'max_tokens: 4096',
   'MAX_TOKENS=4096 MAX_THINKING_TOKENS=31999',
   '{"input_tokens": 123456789012}',
@@ -182,6 +202,10 @@ test.each([
   ],
   ...[
     'echo ',
+    'htpasswd -b ',
+    'vault login ',
+    '?appid=',
+    ':$1$',
     'key is ',
     'pw:',
     '密码是',

@@ -4,8 +4,10 @@ import { isExpression, isLiteral, looksRandom, readValue } from './values.ts';
 
 // The last `@` ends the user's part, since people leave an `@` in a password unescaped.
 const USER_INFO = /:\/\/([^\s/:"'<>]{0,256})(?::([^\s"'<>]{1,512}))?@(?=[\w[$])/g;
+// After a user's name, as in an htpasswd or shadow file. Compose files double each `$`.
+const PASSWORD_HASH = /:(?:\${1,2}(?:apr1|2[abxy]|[156y])\$[\w./$=]{20,200}|\{S?SHA\}[A-Za-z\d+/]{26,100}={0,2})/g;
 const CLUE =
-  /authorization|bearer |cookie|curl |mysql|mariadb|sshpass|login |redis-cli|mongo|identified by|sqlcmd|zip |ldap[a-z]{3,6} |secret set |secret-string|put-parameter|securestring |-pass(?:in|out)? |auth=?\(|echo |@tcp\(/gi;
+  /authorization|bearer |cookie|curl |mysql|mariadb|sshpass|login |redis-cli|mongo|identified by|sqlcmd|zip |ldap[a-z]{3,6} |secret set |secret-string|put-parameter|securestring |-pass(?:in|out)? |auth=?\(|echo |@tcp\(|htpasswd |vault login |[?&]appid=/gi;
 const SCHEME = /\\{0,3}["']?\]?[ \t]?[:=,][ \t]{0,8}(?:f?\\{0,3}["'`])?(?:[A-Za-z][\w-]{2,19} (?=\S))?/y;
 const CREDENTIAL = /[\w.~+/=:|-]*/y;
 const COOKIES = /\\{0,3}["']?:[ \t]?(?:\\{0,3}["'])?(?=[\w.-]{1,80}=)/y;
@@ -18,6 +20,9 @@ const INTO_LOGIN =
   /["']? ?\| ?(?:sudo -\w{0,3}S|(?:sudo )?chpasswd|[^\n|;&]{0,200}?(?:--password-stdin|--with-token| secret (?:put|set|create) | env add ))/y;
 const GLUED_PASSWORD = option('-p(?=\\S)');
 const PASSWORD_OPTION = option('-p ');
+const HTPASSWD_FLAGS = /(?:-[A-Za-z\d]{1,12} (?:(?<=[Cr] )\d{1,9} )?){1,6}/y;
+const ARGUMENT = /[^\s|;&<>]{1,200} (?=[^\s|;&<>])/y;
+const VAULT_TOKEN = /(?:-[\w-]{1,30}(?:=\S{1,200})? ){0,6}(?=[^\s=]{1,500}(?:\s|$))/y;
 const OPTIONS: Record<string, RegExp> = {
   mysql: GLUED_PASSWORD,
   mariadb: GLUED_PASSWORD,
@@ -39,6 +44,7 @@ const OPTIONS: Record<string, RegExp> = {
 
 export function findPlaces(text: string, spans: Span[]): void {
   if (text.includes('@')) eachMatch(USER_INFO, text, (match) => findInUrl(match, spans));
+  eachMatch(PASSWORD_HASH, text, ({ index, 0: found }) => void spans.push([index + 1, index + found.length]));
   eachMatch(CLUE, text, ({ index, 0: found }) => {
     const span = findAfter(plainClue(found), text, index + found.length);
     if (span) spans.push(span);
@@ -93,6 +99,19 @@ function findAfter(clue: string, text: string, from: number): Span | undefined {
       const piped = isLiteral(value.text) && matchAt(INTO_LOGIN, text, start + value.end);
       return piped ? [start + value.start, start + value.end] : undefined;
     }
+    case 'htpasswd ':
+      return htpasswdPassword(text, from);
+    case 'vault login ': {
+      const { start, end, text: token } = readValue(text, from + matchAt(VAULT_TOKEN, text, from).length);
+      const unlikeWord = /^[\w.][\w.-]{7,}$/.test(token.slice(0, 500)) && /\d/.test(token.slice(0, 500));
+      return unlikeWord && isLiteral(token) ? [start, end] : undefined;
+    }
+    case '?appid':
+    case '&appid': {
+      // Elsewhere an app's id is public, and is a number, a name or a UUID.
+      const key = matchAt(/[a-f\d]{32}\b|[A-Z\d]{6}-[A-Z\d]{10}\b/y, text, from);
+      return key ? [from, from + key.length] : undefined;
+    }
     case '@tcp(': {
       const end = from - clue.length;
       const password = /\w:([^\s"'`:]+)$/.exec(text.slice(Math.max(0, end - 100), end))?.[1];
@@ -101,6 +120,20 @@ function findAfter(clue: string, text: string, from: number): Span | undefined {
     default:
       return OPTIONS[clue] && optionValue(OPTIONS[clue], text, from);
   }
+}
+
+/** `htpasswd -b FILE USER PASSWORD`, with no file after `-n`. */
+function htpasswdPassword(text: string, from: number): Span | undefined {
+  const flags = matchAt(HTPASSWD_FLAGS, text, from);
+  if (!flags.includes('b')) return undefined;
+  let start = from + flags.length;
+  for (let before = flags.includes('n') ? 1 : 2; before > 0; before--) {
+    const argument = matchAt(ARGUMENT, text, start);
+    if (!argument || /^(?:to|with|and|is|for|flag|option) $/.test(argument)) return undefined;
+    start += argument.length;
+  }
+  const value = readValue(text, start);
+  return isLiteral(value.text) ? [value.start, value.end] : undefined;
 }
 
 function optionValue(flag: RegExp, text: string, from: number): Span | undefined {
