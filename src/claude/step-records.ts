@@ -57,7 +57,11 @@ function readAssistant(record: JsonObject): StepRecord | undefined {
   if (!id || !usage) return undefined;
   const calls = asObjects(message.content)
     .filter((block) => block.type === 'tool_use')
-    .map((block) => ({ id: String(block.id), tool: String(block.name), input: asObject(block.input) ?? {} }));
+    .map((block) => ({
+      id: asString(block.id) ?? '',
+      tool: asString(block.name) ?? '',
+      input: asObject(block.input) ?? {},
+    }));
   return { is: 'response', id, recordId: asString(record.uuid), subagent, usage: tokensOf(usage), text, calls };
 }
 

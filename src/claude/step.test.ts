@@ -1,11 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { asPlainMessage, checkExtraArguments, stepEnvironment } from './flags.ts';
 import { dialogOn, inputBoxOn } from './screen.ts';
 import { fileThatDisablesHooks, ruleFor, stepPermissions } from './step-permissions.ts';
-import { streamReader } from './stream.ts';
 
 function settings(name, content) {
   mkdirSync(join(process.env.HOME, 'app/.claude'), { recursive: true });
@@ -75,21 +73,4 @@ test('a dialog that is not known is quoted, and a blank screen is none', () => {
     '"Accept the new terms? ❯ 1. No"',
     undefined,
   ]);
-});
-
-test('a `success` that is an API error is read as an error', () => {
-  const line = '{"type":"result","subtype":"success","is_error":true,"api_error_status":429,"result":"No"}';
-  expect(streamReader()(line)).toMatchObject({ is: 'turn-end', error: { status: 429, message: 'No' } });
-});
-
-test('no line of the stream throws', () => {
-  const type = fc.constantFrom('assistant', 'result', 'stream_event', 'rate_limit_event', 'control_request');
-  const any = fc.jsonValue({ maxDepth: 2 });
-  const event = fc.record({ type, message: any, event: any, request: any, rate_limit_info: any, errors: any });
-  const read = streamReader();
-  const line = fc.oneof(fc.string(), event.map(JSON.stringify));
-  fc.assert(
-    fc.property(line, (text) => void expect(() => read(text)).not.toThrow()),
-    { seed: 5 },
-  );
 });

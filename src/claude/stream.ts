@@ -48,27 +48,28 @@ function readEvent(event: JsonObject): StreamEvent | undefined {
       return event.subtype === 'compact_boundary' ? { is: 'compacted' } : undefined;
     case 'result': {
       // An API error ends with the subtype `success`.
-      const errors = Array.isArray(event.errors) ? event.errors.join(' ') : '';
-      const message = asString(event.result) || errors || String(event.subtype);
-      const code = event.subtype === 'success' ? '' : String(event.subtype);
+      const errors = Array.isArray(event.errors) ? event.errors.flatMap((text) => asString(text) ?? []).join(' ') : '';
+      const subtype = asString(event.subtype) ?? 'unknown';
+      const message = asString(event.result) || errors || subtype;
+      const code = subtype === 'success' ? '' : subtype;
       const error = event.is_error ? { code, message, status: asNumber(event.api_error_status) } : undefined;
       return { is: 'turn-end', usd: asNumber(event.total_cost_usd), error };
     }
     case 'rate_limit_event':
       return { is: 'windows', windows: windowsOf(asObject(event.rate_limit_info) ?? {}) };
     case 'command_lifecycle':
-      return event.state === 'queued' ? undefined : { is: 'delivered', id: String(event.command_uuid) };
+      return event.state === 'queued' ? undefined : { is: 'delivered', id: asString(event.command_uuid) ?? '' };
     case 'control_request': {
       const request = asObject(event.request);
       if (request?.subtype !== 'can_use_tool') return { is: 'other-request', id };
-      return { is: 'permission', id, tool: String(request.tool_name), input: asObject(request.input) ?? {} };
+      return { is: 'permission', id, tool: asString(request.tool_name) ?? '', input: asObject(request.input) ?? {} };
     }
     case 'control_cancel_request':
       return { is: 'request-withdrawn', id };
     case 'control_response': {
       const reply = asObject(event.response);
       const usd = asNumber(asObject(asObject(reply?.response)?.session)?.total_cost_usd);
-      return { is: 'usage-reply', id: String(reply?.request_id), usd };
+      return { is: 'usage-reply', id: asString(reply?.request_id) ?? '', usd };
     }
     default:
       return undefined;

@@ -7,6 +7,7 @@ import { keyOf } from './entry.ts';
 const LINE_LIMIT = 16 * 1024 * 1024;
 const CHUNK = 256 * 1024;
 const MARK_BYTES = 512;
+const RECORD_START = '{"parentUuid":';
 const NEWLINES: Record<Encoding, Buffer> = {
   'utf-8': Buffer.of(10),
   'utf-16le': Buffer.of(10, 0),
@@ -101,7 +102,7 @@ export class LineFile implements Disposable {
   #decode(line: Buffer): string {
     if (this.#encoding !== 'utf-8') return new TextDecoder(this.#encoding).decode(line);
     if (isAscii(line)) return line.toString('latin1');
-    return isUtf8(line) ? line.toString() : decodeText(line);
+    return isUtf8(line) || isTornInCharacter(line) ? line.toString() : decodeText(line);
   }
 
   /** Up to `length` bytes from `position`, of which the first `held` are in the buffer already. */
@@ -134,6 +135,11 @@ function parseLine(line: string): JsonObject[] | undefined {
 
 /** A killed session leaves half a line, and its resume appends the next record straight after it. */
 function afterTornRecord(line: string): JsonObject | undefined {
-  const start = line.lastIndexOf('{"parentUuid":');
+  const start = line.lastIndexOf(RECORD_START);
   return start > 0 ? parseObject(line.slice(start)) : undefined;
+}
+
+/** Half a character is not valid UTF-8, but does not put the record after it in another encoding. */
+function isTornInCharacter(line: Buffer): boolean {
+  return (line[line.lastIndexOf(RECORD_START) - 1] ?? 0) > 0x7f;
 }
