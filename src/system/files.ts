@@ -1,5 +1,17 @@
-import { closeSync, fchmodSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { codeOf } from './errors.ts';
+import {
+  closeSync,
+  fchmodSync,
+  fstatSync,
+  fsyncSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { BelayError, codeOf } from './errors.ts';
+
+const TEXT_LIMIT = 4 * 2 ** 20;
 
 /** Readers see the old file or the new one, never a part. A failure leaves no temporary file. */
 export function writeAtomic(path: string, data: string | Uint8Array, mode = 0o600): void {
@@ -53,6 +65,22 @@ export function decodeText(bytes: Uint8Array): string {
   return text.replace(/^\uFEFF+/, '').replace(/\r\n?/g, '\n');
 }
 
-export function readText(path: string): string {
-  return decodeText(readFileSync(path));
+/** Reading stops at the limit, also for a pipe or a device, which has no size to ask for. */
+export function readText(path: string, limitBytes = TEXT_LIMIT): string {
+  const descriptor = openSync(path, 'r');
+  try {
+    if (fstatSync(descriptor).isDirectory()) throw new BelayError(`${path} is a folder.`, 'Put a file in its place.');
+    const chunks: Buffer[] = [];
+    for (let size = 0; size <= limitBytes; ) {
+      const chunk = Buffer.allocUnsafe(65_536);
+      const length = readSync(descriptor, chunk);
+      if (length === 0) return decodeText(Buffer.concat(chunks));
+      chunks.push(chunk.subarray(0, length));
+      size += length;
+    }
+    const limit = limitBytes < 2 ** 20 ? `${limitBytes / 1024} KB` : `${limitBytes / 2 ** 20} MB`;
+    throw new BelayError(`${path} is larger than ${limit}.`, 'Check that it is the right file, and shorten it.');
+  } finally {
+    closeSync(descriptor);
+  }
 }

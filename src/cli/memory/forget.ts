@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
 import { requirePerson } from '../../attend/authority.ts';
 import { type ForgetTarget, findDoomed, folderNamedWith, forgetInMemory } from '../../memory/forget/forget.ts';
 import { scrub } from '../../memory/forget/scrub.ts';
@@ -9,7 +8,7 @@ import { Forgotten } from '../../memory/store/forgotten.ts';
 import { openMemory } from '../../memory/store/schema.ts';
 import { forgetRuns } from '../../run/forget.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
-import { decodeText } from '../../system/files.ts';
+import { readInput } from '../../system/input.ts';
 import { tildePath } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
 import { countOf, shellQuote } from '../../system/text.ts';
@@ -63,7 +62,9 @@ async function targetOf(id: string | undefined, { project, text }: Options): Pro
     return { sessionId: new Forgotten(openMemory()).hasSession(id) ? id : findStoredSession(id).id };
   }
   if (project !== undefined) return projectTarget(project);
-  const wanted = (text === '-' ? decodeText(await buffer(process.stdin)) : (text ?? '')).trim();
+  const mendIfLarger = 'Give a part of it: every message that holds that part is forgotten.';
+  const given = text === '-' ? await readInput(text, { name: 'The text', limitMb: 1, mendIfLarger }) : text;
+  const wanted = (given ?? '').trim();
   // Two characters of Chinese or Japanese are a whole name.
   if (Buffer.byteLength(wanted) < SHORTEST_TEXT) {
     throw new UsageError(

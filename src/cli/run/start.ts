@@ -1,7 +1,6 @@
 // `belay run` and `belay resume`.
 
 import { existsSync } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
 import { callerSession, requirePerson } from '../../attend/authority.ts';
 import { attachHint } from '../../run/agent/run-window.ts';
 import { startDriver } from '../../run/driver/background.ts';
@@ -13,7 +12,7 @@ import { type Amendments, reopenRun } from '../../run/reopen.ts';
 import { findRun } from '../../run/runs.ts';
 import { parseStopTime } from '../../run/stop-time.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
-import { decodeText, readText } from '../../system/files.ts';
+import { readInput } from '../../system/input.ts';
 import { oneLine } from '../../system/text.ts';
 import { print, printJson } from '../output.ts';
 import { table } from '../table.ts';
@@ -87,8 +86,10 @@ async function workOf(argument: string | undefined, flags: RunFlags): Promise<Pi
   }
   const file = argument === '-' ? '-' : taskFile;
   if (file === '-' && tasks === '-') throw new UsageError('Only one of the task and --tasks can come from stdin.');
-  if (file && file !== '-' && !existsSync(file)) throw new UsageError(`${file} does not exist.`, 'Check --task-file.');
-  const task = file === '-' ? decodeText(await buffer(process.stdin)) : file ? readText(file) : argument;
+  const mendIfLarger = 'Keep the bulk in a file, and give its path in the task.';
+  const name = file && file !== '-' ? file : 'The task';
+  const task = file ? await readInput(file, { name, limitMb: 4, mendIfLarger }) : argument;
+  if (task?.includes('\0')) throw new UsageError(`${name} is not text.`, 'Save the task as plain text or Markdown.');
   if (task?.trim() || (task === undefined && tasks !== undefined)) return { task };
   throw new UsageError('There is nothing to do.', 'Give a task in quotes, a pipeline file, or --tasks FILE.');
 }

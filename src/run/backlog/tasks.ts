@@ -1,6 +1,5 @@
-import { createReadStream } from 'node:fs';
-import { BelayError, codeOf, UsageError } from '../../system/errors.ts';
-import { decodeText } from '../../system/files.ts';
+import { BelayError, UsageError } from '../../system/errors.ts';
+import { readInput } from '../../system/input.ts';
 import { countOf, oneLine, plainText } from '../../system/text.ts';
 import type { ItemSpec } from '../spec.ts';
 import { digest, slugOf } from '../workspace/names.ts';
@@ -15,7 +14,6 @@ export interface TaskList {
   ticked: ItemSpec[];
 }
 
-const BYTE_LIMIT = 16 * 1024 * 1024;
 const ITEM_LIMIT = 10_000;
 const ID_LIMIT = 200;
 
@@ -25,19 +23,8 @@ export async function readTasks(file: string): Promise<TaskList> {
   if (file === '-' && process.stdin.isTTY) {
     throw new UsageError('--tasks - reads standard input, and nothing is piped in.', 'Pipe a list in, or name a file.');
   }
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
-      size += chunk.length;
-      if (size > BYTE_LIMIT) throw new BelayError(`${source} is larger than 16 MB.`, 'Split it into several lists.');
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    const cause = { ENOENT: 'does not exist', EISDIR: 'is a folder' }[codeOf(error) ?? ''];
-    throw cause ? new UsageError(`${source} ${cause}.`, 'Give --tasks a file, or - for standard input.') : error;
-  }
-  return parseTasks(decodeText(Buffer.concat(chunks)), source);
+  const text = await readInput(file, { name: source, limitMb: 16, mendIfLarger: 'Split it into several lists.' });
+  return parseTasks(text, source);
 }
 
 export function parseTasks(raw: string, source: string): TaskList {

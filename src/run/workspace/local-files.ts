@@ -1,16 +1,18 @@
 // Files that a worktree needs and that must never be committed: copies of ignored files, and what setup made.
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText, unlessMissing, writeAtomic } from '../../system/files.ts';
 import { gitList, tryGit } from '../../system/git.ts';
 import { gitPath } from './snapshot.ts';
 
 const RECORD = 'belay-local-files';
+// Its patterns become git's arguments.
+const LIST_LIMIT = 64 * 1024;
 const PACKAGES = /^(.*?(?:^|\/)(?:node_modules|\.venv|venv|__pycache__))\/.*/s;
 
 export async function readLocalFiles(root: string): Promise<string[]> {
   const record = await gitPath(root, RECORD);
-  return JSON.parse(unlessMissing(() => readText(record)) ?? '[]');
+  return JSON.parse(unlessMissing(() => readFileSync(record, 'utf8')) ?? '[]');
 }
 
 async function addLocalFiles(root: string, paths: readonly string[]): Promise<void> {
@@ -21,7 +23,7 @@ async function addLocalFiles(root: string, paths: readonly string[]): Promise<vo
 
 /** Copies the files that git ignores and `.worktreeinclude` lists from the user's checkout. */
 export async function copyIncluded(repo: string, root: string): Promise<void> {
-  const list = unlessMissing(() => readText(join(repo, '.worktreeinclude')));
+  const list = unlessMissing(() => readText(join(repo, '.worktreeinclude'), LIST_LIMIT));
   if (!list) return;
   const patterns = list
     .split('\n')
