@@ -18,6 +18,15 @@ export const watchHandlers: HookHandler[] = [
     },
   }),
   handler({
+    name: 'tidy',
+    events: ['SessionEnd'],
+    role: 'observe',
+    deadlineMs: 10_000,
+    async run(): Promise<undefined> {
+      (await import('../system/drafts.ts')).removeAbandonedDrafts();
+    },
+  }),
+  handler({
     name: 'hold request',
     events: ['PermissionRequest'],
     role: 'reply',

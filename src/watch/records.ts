@@ -45,6 +45,8 @@ const DAY_MS = 86_400_000;
 export const KEEP_ENDED_MS = 7 * DAY_MS;
 // Longer than Claude Code keeps a transcript, so that an import can still tell a step's prompt from a person's.
 const KEEP_STEPS_MS = 90 * DAY_MS;
+// More than a time server corrects in one step.
+const CLOCK_SLACK_MS = 5 * 60_000;
 
 export function recordHook(event: HookEvent, caller: HookCaller, at: number): void {
   const fact = factOf(event);
@@ -159,6 +161,18 @@ function sweep(store: Store, now: number): void {
     now - KEEP_ENDED_MS,
   );
   store.run('DELETE FROM steps WHERE at < ?', now - KEEP_STEPS_MS);
+}
+
+/** How much was recorded before the clock went back, and so sorts after all that has happened since. */
+export function countFutureRecords(): number {
+  const sql =
+    'SELECT (SELECT count(*) FROM records WHERE at > ?1) + (SELECT count(*) FROM seen WHERE at > ?1) AS count';
+  return openStoreIfPresent(watchStore)?.get<{ count: number }>(sql, Date.now() + CLOCK_SLACK_MS)?.count ?? 0;
+}
+
+export function dropFutureRecords(): void {
+  const store = openStoreIfPresent(watchStore);
+  for (const table of ['records', 'seen']) store?.run(`DELETE FROM ${table} WHERE at > ?`, Date.now() + CLOCK_SLACK_MS);
 }
 
 /** Removes what hooks recorded of these sessions. */

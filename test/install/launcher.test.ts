@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { HOOK_EVENTS } from '../../src/claude/hook-payload.ts';
@@ -146,6 +147,34 @@ describe('a hook prints nothing, exits 0 and leaves a record', () => {
     expect((await complaints()).text).toMatch(/^failed failures: "hook record" .*is locked/);
     expect((await rig.belay(['doctor', '--clear'])).exitCode).toBe(0);
   });
+});
+
+test("doctor notices that the clock has gone back, and its mend drops only the future's records", async () => {
+  const { rig, fire, complaints, sessionIds } = await openHooked();
+  await fire('SessionStart', { session_id: 'present' });
+  await fire('SessionStart', { session_id: 'future' }, { env: { CLAUDE_PID: '' } });
+  const store = connect(join(rig.belayHome, 'watch.db'));
+  store.exec("UPDATE records SET at = at + 86400000 WHERE session_id = 'future'");
+  store.close();
+  expect((await complaints()).text).toMatch(/^warning clock: .* 1 record in the future.*belay doctor --clear/);
+  await rig.belay(['doctor', '--clear']);
+  expect(await complaints()).toEqual(HEALTHY);
+  expect(await sessionIds()).toEqual(['present']);
+});
+
+test("a session's end removes what a killed writer left, and nothing that is being written", async () => {
+  const { rig, fire, settled } = await openHooked();
+  const { pid: dead } = spawnSync('true');
+  const abandoned = [`a.json.${dead}.tmp`, `mail/one/b.json.${dead}.tmp`, 'key.tmp'];
+  const kept = [`c.json.${process.pid}.tmp`, 'd.json'];
+  const fresh = `e.json.${dead}.tmp`;
+  const pathOf = (name: string) => join(rig.belayHome, name);
+  const all = [...abandoned, ...kept, fresh];
+  rig.write(Object.fromEntries(all.map((name) => [pathOf(name), ''])));
+  for (const name of [...abandoned, ...kept]) utimesSync(pathOf(name), 0, 0);
+  await fire('SessionEnd');
+  await settled();
+  expect(all.filter((name) => existsSync(pathOf(name)))).toEqual([...kept, fresh]);
 });
 
 test('the debug switch records redacted events, only while it is on', async () => {

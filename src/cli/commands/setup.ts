@@ -26,7 +26,7 @@ export function addSetupCommands(program: Command): void {
     .action(async (options) => (await import('../setup/install.ts')).runUninstall(options));
 
   declare(program, 'doctor', 'Check that belay works, and say how to mend what does not', 'belay doctor')
-    .option('--clear', 'first forget the hook failures that have been recorded')
+    .option('--clear', 'first forget recorded hook failures, and records dated in the future')
     .option(...JSON_FLAG)
     .action(async (options) => (await import('../setup/doctor.ts')).runDoctor(options));
 

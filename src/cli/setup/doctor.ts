@@ -1,12 +1,11 @@
-import { diagnose } from '../../install/doctor/doctor.ts';
-import { clearFault, listFaults } from '../../system/faults.ts';
+import { clearComplaints, diagnose } from '../../install/doctor/doctor.ts';
 import { countOf, plainText } from '../../system/text.ts';
 import { paint, print, printJson } from '../output.ts';
 
 const MARKS = { ok: paint('green', '✓'), warning: paint('yellow', '!'), failed: paint('red', '✗') };
 
 export async function runDoctor({ clear, json }: { clear?: boolean; json?: boolean }): Promise<void> {
-  if (clear) for (const { source } of listFaults()) clearFault(source);
+  if (clear) clearComplaints();
   const checks = [];
   for await (const check of diagnose()) {
     checks.push(check);

@@ -1,6 +1,9 @@
+import { clearFault, listFaults } from '../../system/faults.ts';
 import { redactBuiltIn } from '../../system/redact.ts';
 import { oneLine } from '../../system/text.ts';
+import { dropFutureRecords } from '../../watch/records.ts';
 import { checkSettings, checkVersion } from './claude.ts';
+import { checkClock } from './clock.ts';
 import { type Finding, failedWith } from './finding.ts';
 import { checkFaults, checkHook } from './hook.ts';
 import { checkRegistration } from './registration.ts';
@@ -19,6 +22,7 @@ const CHECKS: Record<string, () => Finding[] | Promise<Finding[]>> = {
   folder: checkFolder,
   config: checkConfig,
   stores: checkStores,
+  clock: checkClock,
 };
 
 /** Runs every check in turn. One that throws has failed, and does not stop the rest. */
@@ -28,5 +32,15 @@ export async function* diagnose(): AsyncGenerator<{ name: string } & Finding> {
       .then(check)
       .catch((error) => [failedWith(error)]);
     for (const finding of findings) yield { name, ...finding, message: oneLine(redactBuiltIn(finding.message), 1200) };
+  }
+}
+
+/** Forgets recorded failures, and what was recorded before the clock went back. */
+export function clearComplaints(): void {
+  for (const { source } of listFaults()) clearFault(source);
+  try {
+    dropFutureRecords();
+  } catch {
+    // The check of the stores says why.
   }
 }
