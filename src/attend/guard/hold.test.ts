@@ -67,6 +67,15 @@ test('a task with nothing to watch is not waited for, and that is recorded', asy
   expect(listFaults()).toMatchObject([{ message: expect.stringMatching(/nothing to watch.*b1.*b2.*a1/) }]);
 });
 
+test('of twenty Stops with the shell still running, only the first few are blocked, and the rest is recorded', async () => {
+  write(output('b1'), '');
+  write(belayPath('config.json'), '{"guard":{"maxWaitMinutes":0.001,"maxRearms":2}}');
+  const blocked = [];
+  for (let count = 0; count < 20; count++) blocked.push((await stop(shell('b1'))) !== undefined);
+  expect(blocked).toEqual([...Array(3).fill(true), ...Array(17).fill(false)]);
+  expect(listFaults()).toMatchObject([{ message: expect.stringContaining('outlasted every wait') }]);
+});
+
 test('a step is not held', async () => {
   write(output('b1'), '');
   markStep({ sessionId: 's1', runId: 'r1', name: 'build' });
