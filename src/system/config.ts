@@ -11,16 +11,18 @@ import { notifySettings } from './settings/notify.ts';
 import { runSettings } from './settings/run.ts';
 import { watchSettings } from './settings/watch.ts';
 
-export const configSchema = z.strictObject({
+/** Each key's schema, built on demand: a hook reads two or three, and building all takes a twentieth of its time. */
+export const SECTIONS = {
   ...watchSettings,
   ...memorySettings,
   ...contextSettings,
   ...guardSettings,
   ...notifySettings,
   ...runSettings,
-});
+};
 
-export type Config = z.infer<typeof configSchema>;
+type SectionName = keyof typeof SECTIONS;
+export type Config = { [Name in SectionName]: z.infer<ReturnType<(typeof SECTIONS)[Name]>> };
 
 const SIZE_LIMIT = 1024 * 1024;
 const RECHECK_MS = 1000;
@@ -46,9 +48,19 @@ export function readConfig(): Config {
 function parseConfig(text: string, path: string): Config {
   const parsed = parseJsonc(text);
   if ('mistake' in parsed) throw invalid(path, `is not valid JSON (${parsed.mistake})`);
-  const result = configSchema.safeParse(parsed.value ?? {});
-  if (result.success) return result.data;
+  const value = parsed.value ?? {};
+  const given = Object.entries(SECTIONS).filter(([name]) => Object.hasOwn(value, name));
+  const result = z.strictObject(Object.fromEntries(given.map(([name, build]) => [name, build()]))).safeParse(value);
+  if (result.success) return withDefaults(result.data);
   throw invalid(path, `has a mistake: ${result.error.issues.map(describeIssue).join('; ')}`);
+}
+
+function withDefaults(given: Record<string, unknown>): Config {
+  const config = {} as Config;
+  for (const [name, build] of Object.entries(SECTIONS)) {
+    Object.defineProperty(config, name, { enumerable: true, get: () => (given[name] ??= build().parse(undefined)) });
+  }
+  return config;
 }
 
 function describeIssue(issue: z.core.$ZodIssue): string {

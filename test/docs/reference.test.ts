@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { createProgram } from '../../src/cli/program.ts';
 import { DEFAULT_TUNING } from '../../src/run/agent/step.ts';
 import { settingsFor } from '../../src/run/defaults.ts';
-import { configSchema, readConfig } from '../../src/system/config.ts';
+import { readConfig, SECTIONS } from '../../src/system/config.ts';
 
 const cell = (text) => text.replaceAll('|', '\\|');
 const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(/\.?$/, '.');
@@ -72,8 +72,8 @@ test('docs/config.md lists every setting, with its default', async () => {
   const defaults = { ...readConfig(), run: { ...Object.fromEntries(inSeconds), ...settingsFor('/') } };
   const row = (name, value, comment) =>
     `| \`${name}\` | ${value === undefined ? '' : `\`${JSON.stringify(value)}\``} | ${cell(comment)} |`;
-  const rows = Object.entries(configSchema.shape).flatMap(([section, schema]) => {
-    const keys = Object.keys(schema.def.innerType.shape ?? {});
+  const rows = Object.entries(SECTIONS).flatMap(([section, build]) => {
+    const keys = Object.keys(build().def.innerType.shape ?? {});
     if (keys.length === 0) return [row(section, defaults[section], commentOn(section))];
     return keys.map((key) => row(`${section}.${key}`, defaults[section][key], commentOn(section, key)));
   });

@@ -4,13 +4,13 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { configSchema } from '../../system/config.ts';
+import { SECTIONS } from '../../system/config.ts';
 import { listFaults } from '../../system/faults.ts';
 import { identify } from '../../system/process.ts';
 import { channelsOf, deliver, desktopArguments } from './channels.ts';
 import { mergeNotices } from './notification.ts';
 
-const settings = (more) => configSchema.parse({ notifications: { desktop: false, ...more } }).notifications;
+const settings = (more) => SECTIONS.notifications().parse({ desktop: false, ...more });
 const notice = (title, text, kind = 'permission') => ({ kind, title, text, id: null, sessionId: null, runId: null });
 const inHome = (name) => readFileSync(join(process.env.HOME, name), 'utf8');
 
