@@ -63,12 +63,15 @@ test('results are inferred from their schemas, and wrong calls do not compile', 
 });
 
 test('a mistake in the file is reported with its line, before a run exists', async () => {
-  const rig = await openRig({ files: { 'lib.ts': '\nexport const broken: = 1;' } });
+  const rig = await openRig({
+    files: { 'lib.ts': '\nexport const broken: = 1;', 'schema.json': '{\n// ours\n"type" "object"}' },
+  });
   const head = "import { pipeline } from 'belay';\n\n";
   const cases = [
     ['const a: number = ;', 'flow.ts:3: Unexpected token'],
     ['let a = 1; let a = 2;', "flow.ts:3: Identifier 'a' has already been declared"],
     ["import { broken } from './lib'; broken();", 'lib.ts:2: '],
+    ["import schema from './schema.json'; schema.type;", 'schema.json is not valid JSON (line 3: colon expected)'],
     ["import pad from 'left-out'; pad();", "flow.ts:3: Cannot find package 'left-out'"],
     ["import { agnt } from 'belay'; agnt();", 'flow.ts:3: '],
     [

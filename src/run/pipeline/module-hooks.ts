@@ -5,6 +5,7 @@ import type { LoadHook, ResolveHook } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { transform } from 'sucrase';
 import { readText } from '../../system/files.ts';
+import { parseJsonc } from '../../system/jsonc.ts';
 import { distPath } from '../../system/self.ts';
 
 const OWN: Record<string, string> = { belay: 'index.js', 'belay/testing': 'testing.js' };
@@ -28,13 +29,18 @@ export const resolve: ResolveHook = (specifier, context, next) => {
 };
 
 export const load: LoadHook = (url, context, next) => {
-  if (url.endsWith('.json?data')) {
-    const source = `export default JSON.parse(${JSON.stringify(readText(fileURLToPath(url)))});`;
-    return { format: 'module', source, shortCircuit: true };
-  }
+  if (url.endsWith('.json?data'))
+    return { format: 'module', source: dataModule(fileURLToPath(url)), shortCircuit: true };
   if (!isOurs(url)) return next(url, context);
   return { format: 'module', source: stripTypes(fileURLToPath(url)), shortCircuit: true };
 };
+
+function dataModule(path: string): string {
+  const parsed = parseJsonc(readText(path));
+  if ('mistake' in parsed) throw new Error(`${path} is not valid JSON (${parsed.mistake}).`);
+  if (parsed.value === undefined) throw new Error(`${path} is empty.`);
+  return `export default JSON.parse(${JSON.stringify(JSON.stringify(parsed.value))});`;
+}
 
 /** Every line stays where it was, so a stack trace needs no source map. */
 export function stripTypes(path: string): string {
