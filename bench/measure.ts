@@ -1,5 +1,8 @@
 import { table } from '../src/cli/table.ts';
 
+/** `BELAY_BENCH_SCALE=10` makes the inputs ten times their usual size. */
+export const SCALE = Number(process.env.BELAY_BENCH_SCALE ?? 1);
+
 export function percentile(values: readonly number[], share: number): number {
   const sorted = values.toSorted((a, b) => a - b);
   return sorted[Math.min(sorted.length - 1, Math.ceil(sorted.length * share) - 1)] ?? Number.NaN;

@@ -7,12 +7,13 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { identify } from '../src/system/process.ts';
 import { createRig, say } from '../src/testing/index.ts';
-import { claudeBinary } from '../test/support/claude.ts';
-import { interleave, median, percentile, report } from './measure.ts';
+import { claudeBinary, installClaude, newest } from '../test/support/claude.ts';
+import { interleave, median, percentile, report, SCALE } from './measure.ts';
 
-const SESSIONS = Number(process.env.BELAY_BENCH_SESSIONS ?? 50);
+const SESSIONS = 50 * SCALE;
 const IDLE_SECONDS = 60;
 
+installClaude(newest);
 await using rig = await createRig({ claude: claudeBinary(), model: [say('Done.')] });
 await rig.belay(['install']);
 const real = await rig.interactive();

@@ -2,12 +2,13 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createRig, type Running, say, tool } from '../src/testing/index.ts';
-import { claudeBinary } from '../test/support/claude.ts';
-import { interleave, report } from './measure.ts';
+import { claudeBinary, installClaude, newest } from '../test/support/claude.ts';
+import { interleave, report, SCALE } from './measure.ts';
 
-const CALLS = 100;
-const ROUNDS = Number(process.env.BELAY_BENCH_ROUNDS ?? 7);
+const CALLS = 100 * SCALE;
+const ROUNDS = SCALE > 1 ? 1 : 9;
 
+installClaude(newest);
 const files = Object.fromEntries(Array.from({ length: CALLS }, (_, index) => [`f${index}.txt`, `File ${index}\n`]));
 await using rig = await createRig({ claude: claudeBinary(), files });
 let peakMegabytes = 0;
@@ -23,6 +24,7 @@ function megabytesOf(pid: number): number {
 async function timeCalls(start: () => Running): Promise<number> {
   const times: number[] = [];
   rig.model.play((request) => {
+    rig.model.requests.length = 0; // a thousand growing conversations would fill the memory
     const index = times.push(performance.now()) - 1;
     if (request.toolResults.some(({ isError }) => isError)) throw new Error(`A call failed: ${request.latest}`);
     if (index < CALLS) return tool('Read', { file_path: `${rig.project}/f${index}.txt` });
@@ -33,13 +35,13 @@ async function timeCalls(start: () => Running): Promise<number> {
   const running = start();
   const { exitCode, stderr } = await running;
   if (exitCode !== 0 || times.length !== CALLS + 1) throw new Error(`${times.length} requests were made. ${stderr}`);
-  rig.model.requests.length = 0;
   return (times[CALLS] as number) - (times[0] as number);
 }
 
 const { bare, step } = await interleave(ROUNDS, {
   bare: () => timeCalls(() => rig.headless('Read every file')),
-  step: () => timeCalls(() => rig.belay(['run', 'Read every file', '--here', '--turns', String(CALLS * 2)])),
+  step: () =>
+    timeCalls(() => rig.belay(['run', 'Read every file', '--here', '--turns', String(CALLS * 2), '--usd', '1000'])),
 });
 
 report(`A step of ${CALLS} tool calls, median of ${ROUNDS}`, [

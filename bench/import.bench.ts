@@ -1,13 +1,12 @@
-// Import, search, SessionStart and the cost of one more turn, each beside a baseline, on generated transcripts.
-// BENCH_PARTS=import,large,reads,turn picks parts, and BENCH_SCALE=0.1 shrinks the inputs. `large` needs 5 GB of disk.
+// Import, and the cost of storing one more turn, on generated transcripts. At ten times the size it needs 5 GB of disk.
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { interleave, report } from './measure.ts';
+import { interleave, report, SCALE } from './measure.ts';
 import { Generator } from './memory/generate.ts';
 
-const MB = 1e6 * Number(process.env.BENCH_SCALE ?? 1);
+const MB = 1e6 * SCALE;
 const CLI = resolve('dist/belay.cjs');
 const HOOK = resolve('dist/hook.cjs');
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'belay-bench-')));
@@ -83,40 +82,6 @@ async function importing(megabytes: number, rounds: number): Promise<void> {
   ]);
 }
 
-async function reads(): Promise<void> {
-  const sessions = Array.from({ length: Math.ceil((500 * MB) / 1e6) }, (_, number) =>
-    generator.session(projects, projectFolder(number % 10), { messages: 200 }),
-  );
-  const { messages } = JSON.parse(node([CLI, 'import', '--json']).stdout).stored;
-  const cwd = projectFolder(0);
-  node([CLI, 'rules', 'add', 'Use pnpm.'], { cwd });
-  const start = (source: string, session_id: string, transcript_path: string) => (): void => {
-    const input = JSON.stringify({ hook_event_name: 'SessionStart', source, session_id, transcript_path, cwd });
-    expectThat(
-      node([HOOK, 'SessionStart', 'reply'], { cwd, input }).stdout.includes('pnpm'),
-      `no context at ${source}`,
-    );
-  };
-  const search =
-    (...args: string[]) =>
-    (): void =>
-      expectThat(node([CLI, 'search', ...args], { cwd }).stdout.includes('--resume'), `no results for ${args[0]}`);
-  const question = 'why did we change the retry config when the cache server returned an error';
-  const times = await interleave(21, {
-    'node -e 0': () => void node(['-e', '0']),
-    'SessionStart, startup': start('startup', 'new-session', join(projects, 'new-session.jsonl')),
-    'SessionStart, compact': start('compact', sessions[0]?.id ?? '', sessions[0]?.path ?? ''),
-    'search, two words': search('retry cache'),
-    'search, a question': search(question),
-    'search, two words, all projects': search('retry cache', '--all-projects'),
-    'search, a question, all projects': search(question, '--all-projects'),
-  });
-  report(`Reading with ${messages} messages stored; goal: 3x`, [
-    ['', 'ms', 'ratio'],
-    ...Object.entries(times).map(([name, time]) => [name, time, ratio(time, times['node -e 0'])]),
-  ]);
-}
-
 async function oneTurn(): Promise<void> {
   const cwd = projectFolder(0);
   const stopAfterTurn = (bytes: number): (() => number) => {
@@ -139,13 +104,10 @@ async function oneTurn(): Promise<void> {
   ]);
 }
 
-const parts = { import: () => importing(400, 3), reads, turn: oneTurn, large: () => importing(4000, 1) };
 try {
-  for (const [name, run] of Object.entries(parts)) {
-    if (process.env.BENCH_PARTS && !process.env.BENCH_PARTS.split(',').includes(name)) continue;
-    await run();
-    for (const folder of [projects, belayHome]) rmSync(folder, { recursive: true, force: true });
-  }
+  await importing(400, SCALE > 1 ? 1 : 3);
+  for (const folder of [projects, belayHome]) rmSync(folder, { recursive: true, force: true });
+  await oneTurn();
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

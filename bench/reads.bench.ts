@@ -1,13 +1,13 @@
-// SessionStart as a busy user meets it: through the launcher, with rules, a digest and a killed session's handoff.
+// Search, and SessionStart as a busy user meets it: through the launcher, with rules, a digest and a handoff.
 import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { interleave, report } from './measure.ts';
+import { interleave, report, SCALE } from './measure.ts';
 import { Generator } from './memory/generate.ts';
 
-const SESSIONS = Math.ceil(500 * Number(process.env.BENCH_SCALE ?? 1));
+const SESSIONS = Math.ceil(500 * SCALE);
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'belay-bench-')));
 const [claudeHome, belayHome] = [join(scratch, 'claude'), join(scratch, 'belay')];
 const env = { PATH: process.env.PATH, HOME: scratch, CLAUDE_CONFIG_DIR: claudeHome, BELAY_HOME: belayHome };
@@ -53,6 +53,12 @@ function start(source: string, session: { id: string; path: string }, expected: 
   return performance.now() - before;
 }
 
+function search(...args: string[]): void {
+  if (!belay('search', ...args).includes('--resume')) throw new Error(`The benchmark found nothing for "${args[0]}"`);
+}
+
+const QUESTION = 'why did we change the retry config when the cache server returned an error';
+
 try {
   const sessions = Array.from({ length: SESSIONS }, (_, number) => {
     mkdirSync(folderOf(number), { recursive: true });
@@ -76,8 +82,12 @@ try {
       return start('startup', fresh(), '## Handoff');
     },
     'compact: rules and brief': () => start('compact', latest, '## History'),
+    'search: two words': () => search('retry cache'),
+    'search: a question': () => search(QUESTION),
+    'search: two words, all projects': () => search('retry cache', '--all-projects'),
+    'search: a question, all projects': () => search(QUESTION, '--all-projects'),
   });
-  report(`SessionStart through the launcher, with ${messages} messages stored; goal: 3x`, [
+  report(`SessionStart and search, with ${messages} messages stored; goal: 3x`, [
     ['', 'ms', 'ratio'],
     ...Object.entries(times).map(([name, time]) => [name, time, `${(time / times['node -e 0']).toFixed(2)}x`]),
   ]);
