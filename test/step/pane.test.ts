@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { closeRunWindow } from '../../src/run/agent/run-window.ts';
 import { isAlive } from '../../src/system/process.ts';
 import { tmux } from '../../src/system/tmux.ts';
-import { bash, gate, needs, say } from '../support/live.ts';
+import { bash, gate, needs, say, versions } from '../support/live.ts';
 import { COSTLY, openStep, RUNNERS, submit } from './harness.ts';
 
 needs('tmux');
@@ -153,6 +153,27 @@ test("a pane has the driver's environment, not the server's, ends its session in
   await closeRunWindow('r1');
   await closeRunWindow('r1');
   expect(await tmux(['list-sessions', '-F', '#{session_name}'])).toBe('belay-r10\n');
+});
+
+test.for(versions)('a prompt reaches a pane whole, and is in no argument list, on %s', async (version) => {
+  const { rig, start } = await openStep({ ...inPane, version });
+  const prompt = `--it's $(touch pwned) \`touch pwned\`\n\tné; ${'so many words; '.repeat(14_000)}the end`;
+  const held = gate();
+  const step = start([submit('read', { after: held }), submit()], { prompt });
+  expect((await rig.model.waitForRequest('the end')).prompts[0]).toBe(prompt);
+  await expect.poll(() => step.send).toBeDefined();
+  await step.send('and one more thing');
+  held.open();
+  expect(await step.outcome).toMatchObject({ status: 'done' });
+  expect(step.requests()[1].latest).toContain('and one more thing');
+  expect(step.eventsOf('steering')).toEqual([]);
+
+  const short = start([submit('never', { after: gate() })], { prompt: 'A short secret plan.' });
+  await rig.model.waitForRequest('A short secret plan.');
+  const { stdout } = await rig.exec(['ps', '-ww', '-o', 'args=', '-p', String(short.processes[0].pid)]);
+  expect(stdout).toContain('--session-id');
+  expect(stdout).not.toContain('secret plan');
+  expect(existsSync(join(rig.project, 'pwned'))).toBe(false);
 });
 
 test('a mirror shows a headless step, without its secrets, and takes no keys', async () => {

@@ -204,7 +204,6 @@ export class Attempt {
         }
       },
       permission: (tool, input, gone) => this.#permission(tool, input, gone),
-      hasCheckedIn: () => this.#seen.started && this.#seen.listed,
       wake: () => this.#wake(),
     };
   }

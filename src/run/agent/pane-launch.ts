@@ -10,6 +10,7 @@ import { BelayError, codeOf } from '../../system/errors.ts';
 import { shellQuote } from '../../system/text.ts';
 import { tmux } from '../../system/tmux.ts';
 import { literal } from './run-window.ts';
+import { putFile } from './step-folder.ts';
 
 const OPEN_WAIT_MS = 20_000;
 // These describe the terminal, so they are the pane's own.
@@ -21,16 +22,22 @@ export interface PaneCommand {
   args: string[];
   env: NodeJS.ProcessEnv;
   cwd: string;
+  /** Its stdin. No shell reads it. */
+  input: string;
   /** A private folder. */
   folder: string;
 }
 
 /** Returns the program's pid: each shell on the way replaces itself. */
-export async function launchInPane(pane: string, { program, args, env, cwd, folder }: PaneCommand): Promise<number> {
+export async function launchInPane(
+  pane: string,
+  { program, args, env, cwd, input, folder }: PaneCommand,
+): Promise<number> {
   const exports = Object.entries(env)
     .filter(([name]) => /^[A-Za-z_]\w*$/.test(name) && !DROPPED.includes(name))
     .map(([name, value = '']) => `export ${name}=${shellQuote(value)}\n`);
-  const command = [locate(program, env), ...args].map(shellQuote).join(' ');
+  const words = [locate(program, env), ...args].map(shellQuote).join(' ');
+  const command = `${words} <${shellQuote(putFile(folder, 'input', input))}`;
   const pipe = join(folder, 'launch');
   await promisify(execFile)('mkfifo', ['-m', '600', pipe]);
   const bare = `exec /usr/bin/env -i ${OWN.map((name) => `${name}="$${name}"`).join(' ')} /bin/sh "$0"`;

@@ -11,23 +11,20 @@ import { identify, isAlive, type ProcessId } from '../../system/process.ts';
 import { plainText } from '../../system/text.ts';
 import { tmux } from '../../system/tmux.ts';
 import { launchInPane } from './pane-launch.ts';
-import type { Activity, Launch, Runner, RunnerListener } from './runner.ts';
+import type { Activity, Launch, Runner } from './runner.ts';
 
-// Linux takes no argument over 128 KB. A longer first message is pasted.
-const LONGEST_ARGUMENT_BYTES = 100_000;
 const PASTE_WAIT_MS = 15_000;
 const PRESS_AGAIN_MS = 1500;
 const CENSUS_EVERY_MS = 3000;
 
-export async function startInPane(pane: string, launch: Launch, listener: RunnerListener): Promise<Runner> {
-  const { cwd, folder, mark, message } = launch;
-  let unsent = Buffer.byteLength(message) > LONGEST_ARGUMENT_BYTES ? message : undefined;
-  // A lone word, such as `update`, would be read as a subcommand.
-  const args = unsent ? launch.args : [...launch.args, '--', /\s/.test(message) ? message : `${message} `];
+export async function startInPane(pane: string, launch: Launch): Promise<Runner> {
+  const { args, cwd, folder, mark, message } = launch;
   const env = { ...launch.env, ...familyVariables(mark) };
-  const pid = await launchInPane(pane, { program: claudeProgram(), args, env, cwd, folder });
+  // Claude Code takes its stdin as the first message, and then reads keys from /dev/tty. A paste would be marked as
+  // someone else's text, and an argument has a size limit and shows in `ps`.
+  const pid = await launchInPane(pane, { program: claudeProgram(), args, env, cwd, folder, input: message });
   const claude = identify(pid) ?? { pid, start: '' };
-  const unread = unsent ? [] : [pastedForm(message)];
+  const unread = [pastedForm(message)];
   const dialogWatchers = new Set<AbortController>();
   let known: ProcessId[] = [claude];
   let censusAt = performance.now();
@@ -103,11 +100,6 @@ export async function startInPane(pane: string, launch: Launch, listener: Runner
         dialogWatchers.clear();
       }
       hadDialog = is === 'dialog';
-      if (unsent && listener.hasCheckedIn() && inputBoxOn(await screen('-e')) === 'empty') {
-        const text = unsent;
-        unsent = undefined;
-        await send(text);
-      }
       return { is };
     },
     dialog: async () => dialogOn(await screen()),

@@ -18,8 +18,6 @@ export interface RunnerListener {
   record(record: StepRecord): void;
   /** Resolves to the reason for a denial, or to undefined for an approval. */
   permission(tool: string, input: JsonObject, moot: AbortSignal): Promise<string | undefined>;
-  /** The session has started, with its hooks and tools. */
-  hasCheckedIn(): boolean;
   /** Something has changed that the attempt should look at now. */
   wake(): void;
 }

@@ -36,10 +36,10 @@ export async function openStepPane(spec: AgentSpec, { mode, keep }: PaneOptions)
     }
   }
 
-  const start: StartRunner = async (launch, listener) => {
+  const start: StartRunner = async (launch) => {
     const exists = await tmux(['list-panes', '-t', pane]).then(Boolean, () => false);
     if (!exists) pane = await addPane(spec.runId);
-    return startInPane(pane, launch, listener);
+    return startInPane(pane, launch);
   };
 
   setState('starting');
