@@ -65,6 +65,24 @@ test('a pane takes messages, says when it needs a person, parks when closed, and
   await expect.poll(() => window.screen(0)).toContain(`Next: belay logs ${id}`);
 });
 
+test('attach goes to a live pane from outside tmux and from inside, and the end of the run sends a person back', async () => {
+  const seen = gate();
+  const rig = await openRig({ model: [submit('did it', { after: seen })] });
+  const driver = belay(rig, 'run', 'fix it', '--pane');
+  await rig.model.waitForRequest('fix it');
+  const { id } = await latestRun(rig);
+  const small = { env: { TMUX: undefined, TMUX_PANE: undefined }, columns: 100, rows: 30 };
+  const outside = await rig.terminal(['belay', 'attach', id], small);
+  await outside.waitForScreen(/belay cancel \w+ stops it.*working: build/s);
+  const inside = await rig.terminal(['tmux', 'new-session', '-s', 'mine', `belay attach ${id}; read _`], small);
+  await inside.waitForScreen('working: build');
+
+  seen.open();
+  expect((await driver).status).toBe('done');
+  expect(await outside.exited()).toBe(0);
+  await inside.waitForScreen(`Switched to tmux window belay-${id}`);
+});
+
 test('a mirror shows the step and goes with its run; without tmux, no run starts', async () => {
   const seen = gate();
   const rig = await openRig({ model: [bash('true'), submit('did it', { after: seen })] });

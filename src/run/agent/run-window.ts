@@ -25,7 +25,13 @@ export function attachHint(runId: string): string {
 }
 
 export async function closeRunWindow(runId: string): Promise<void> {
-  await tmux(['kill-session', '-t', `=${runSessionName(runId)}`]).catch(() => {}); // there may be none
+  const session = `=${runSessionName(runId)}`;
+  // tmux would detach a person who came here from a session of their own. With no such session, the switch fails.
+  const clients = await tmux(['list-clients', '-t', session, '-F', '#{client_name}']).catch(() => '');
+  for (const client of clients.split('\n').filter(Boolean)) {
+    await tmux(['switch-client', '-l', '-c', client]).catch(() => {});
+  }
+  await tmux(['kill-session', '-t', session]).catch(() => {}); // there may be none
 }
 
 /** A command that does nothing for as long as this process lives. */
@@ -59,9 +65,11 @@ export function addPane(runId: string): Promise<string> {
       ...option('-p', 'alternate-screen', 'off'),
       ...option('-w', 'pane-border-status', 'top'),
       ...option('-w', 'pane-border-format', ' #{pane_title} '),
-      ...option('-w', 'main-pane-height', '12'),
+      ...option('-w', 'main-pane-height', '20%'),
       ...['select-layout', '-t', pane, 'main-horizontal'],
     ]);
+    // A smaller terminal would squeeze the control pane to one line. tmux has this hook from 3.3.
+    await tmux(['set-hook', '-w', '-t', pane, 'window-resized', 'select-layout main-horizontal']).catch(() => {});
     return pane;
   });
   latest = added.catch(() => {});
