@@ -59,7 +59,7 @@ export async function importHistory(
   if (paths.length === 0 && tally.unreadable.length === 0) clearFault('transcripts');
   const { messages, toolCalls, duplicates, forgotten, excludedFiles, oversizedLines, malformedLines } = tally;
   return {
-    files: files.length,
+    files: files.filter((file) => file.size > 0).length,
     bytes,
     stored: { sessions: tally.sessions.size, messages, toolCalls, notes },
     redacted: tally.redacted,

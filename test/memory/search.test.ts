@@ -36,6 +36,17 @@ test.each([
   expect(marked(results[0].passages[0])).toEqual(marks);
 });
 
+test('a session with no title is not named by a bare command, unless it has nothing else', () => {
+  const init = '<command-message>init</command-message>\n<command-name>/init</command-name>';
+  transcript([init, assistant('a walrus'), 'Move to AudioWorklet']);
+  transcript([init, assistant('a narwhal')]);
+  expect(['walrus', 'narwhal'].map((word) => search(word)[0].title)).toEqual(['Move to AudioWorklet', '/init']);
+});
+
+test('a search that finds nothing says where else to look', async () => {
+  expect((await belay(['search', 'walrus'])).stdout).toMatch(/--all-projects.*belay import/s);
+});
+
 test('any text is a query, never an error', () => {
   transcript(['near "quoted" (group) col:umn 😀 日本語']);
   const syntax = fc.array(

@@ -31,7 +31,7 @@ function queueLines(items: QueueItem[]): string[] {
 
 function nextMove({ id, kind, answerable, choices, reason, sessionId, runId }: QueueItem): string {
   if (answerable && kind === 'permission') return `belay answer ${id}  (shows it in full; then allow or deny)`;
-  if (answerable) return `belay answer ${id} ${choices.length > 0 ? choices.join(' | ') : 'TEXT'}`;
+  if (answerable) return `belay answer ${id} ${choices.length > 0 ? `CHOICE  (${choices.join(', ')})` : 'TEXT'}`;
   if (runId && reason && kind !== 'permission' && kind !== 'question') return reason;
   const jump = `belay jump ${shortId(sessionId ?? '')}`;
   return reason ? `${reason} ${jump}` : `${jump}, or belay dismiss ${id}`;

@@ -19,7 +19,12 @@ export function runSearch(query: string, options: Options): void {
   const since = options.since === undefined ? undefined : parseSince(options.since, Date.now());
   const results = search(query, { project, since, limit: options.limit });
   if (options.json) printJson({ results });
-  else if (results.length > 0 || !project) print(renderResults(results, onTerminal));
-  else
-    print(`No remembered session of ${oneLine(tildePath(project))} matches. --all-projects searches the others too.`);
+  else print(results.length > 0 ? renderResults(results, onTerminal) : nothingIn(project));
+}
+
+function nothingIn(project: string | undefined): string {
+  const missed = project
+    ? `No remembered session of ${oneLine(tildePath(project))} matches. --all-projects searches the others too.`
+    : renderResults([]);
+  return `${missed}\n\`belay import\` takes in the sessions from before belay was installed.`;
 }

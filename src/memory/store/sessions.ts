@@ -30,14 +30,17 @@ export interface StoredSession {
 }
 
 const TITLE_LIMIT = 80;
+const firstPrompt = (condition: string): string => `(
+  SELECT substr(text, 1, 400) FROM entries
+  WHERE entries.id BETWEEN number * ${SESSION_SPAN} AND (number + 1) * ${SESSION_SPAN} - 1
+    AND kind = 'prompt' AND NOT subagent AND ${condition}
+  ORDER BY entries.id LIMIT 1)`;
+// A bare command, such as `/init`, says little of what a session was about.
+const SAYS_SOMETHING = "(label IS NOT 'command' OR instr(text, ' '))";
 const SELECT = `
   SELECT number, id, project, cwd, branch, entrypoint, step, forked_from AS forkedFrom, transcript AS transcriptPath,
     started_at AS startedAt, last_at AS lastAt, prompts,
-    coalesce(title, (
-      SELECT substr(text, 1, 400) FROM entries
-      WHERE entries.id BETWEEN number * ${SESSION_SPAN} AND (number + 1) * ${SESSION_SPAN} - 1
-        AND kind = 'prompt' AND NOT subagent
-      ORDER BY entries.id LIMIT 1)) AS title
+    coalesce(title, ${firstPrompt(SAYS_SOMETHING)}, ${firstPrompt('TRUE')}) AS title
   FROM sessions`;
 
 function select(clauses: string, ...values: SqlValue[]): StoredSession[] {
