@@ -1,10 +1,14 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { BelayError } from '../system/errors.ts';
+import { onDemand } from '../system/on-demand.ts';
 import { closeRunWindow } from './agent/run-window.ts';
 import { fleetOf } from './journal/joined-fleet.ts';
 import { readRun, setFlag } from './journal/run-rows.ts';
 import type { RunReport } from './report.ts';
 import { findRun } from './runs.ts';
+
+const loadTake = onDemand(() => import('./driver/take.ts'));
+const loadDrive = onDemand(() => import('./driver/drive.ts'));
 
 const STOP_MS = 60_000;
 
@@ -24,10 +28,7 @@ export async function cancelRun(idOrPrefix: string): Promise<RunReport> {
     throw new BelayError(`The driver of run ${id} does not stop.`, `Run \`kill -9 ${pid}\`, then cancel again.`);
   }
   if (!['done', 'cancelled'].includes(readRun(id).status)) {
-    const [{ takeRun }, { leaveCancelled }] = await Promise.all([
-      import('./driver/take.ts'),
-      import('./driver/drive.ts'),
-    ]);
+    const [{ takeRun }, { leaveCancelled }] = await Promise.all([loadTake(), loadDrive()]);
     const held = await takeRun(id);
     using _lock = held.lock;
     leaveCancelled(held);

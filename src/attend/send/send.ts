@@ -1,5 +1,6 @@
 import { RELAY_LIMIT } from '../../claude/relay.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
+import { onDemand } from '../../system/on-demand.ts';
 import type { ProcessId } from '../../system/process.ts';
 import { redactCounted } from '../../system/redact.ts';
 import { countOf, wellFormed } from '../../system/text.ts';
@@ -8,6 +9,10 @@ import { findObservation } from '../../watch/sessions.ts';
 import { clearUnread, reportAbandonedMail } from '../guard/unread.ts';
 import { sendToLive } from './live.ts';
 import { isTyped, watchForReceipt } from './receipt.ts';
+
+const loadRuns = onDemand(() => import('../../run/runs.ts'));
+const loadResume = onDemand(() => import('../../run/resume-session.ts'));
+const loadAnswers = onDemand(() => import('../../run/answers.ts'));
 
 const STEP_RECEIPT_MS = 1000;
 
@@ -54,7 +59,7 @@ async function reach(
 ): Promise<Reached> {
   const ended = session.state === 'ended';
   if (session.kind === 'step') {
-    const { runThatHolds } = await import('../../run/runs.ts');
+    const { runThatHolds } = await loadRuns();
     if (!ended || runThatHolds(session.id)) return reachStep(session, process, text);
   } else if (!ended) {
     checkLength(text);
@@ -63,12 +68,12 @@ async function reach(
     if (live !== 'ended') return live;
   }
   if (!resume) throw hasEnded(session);
-  const { resumeAsStep } = await import('../../run/resume-session.ts');
+  const { resumeAsStep } = await loadResume();
   return { delivered: 'resume', ...(await resumeAsStep(session, text)) };
 }
 
 async function reachStep(session: Session, process: ProcessId | undefined, text: string): Promise<Reached> {
-  const { sendToStep } = await import('../../run/answers.ts');
+  const { sendToStep } = await loadAnswers();
   const receipt = process && watchForReceipt(session, process);
   const delivered = await sendToStep(session.id, text);
   if (delivered === 'resume') return { delivered };

@@ -1,7 +1,11 @@
 import { z } from 'zod';
 import { BelayError, messageOf } from '../../system/errors.ts';
 import type { JsonObject } from '../../system/json.ts';
+import { onDemand } from '../../system/on-demand.ts';
 import type { AgentSpec } from './contract.ts';
+
+const loadAjv = onDemand(() => import('ajv'));
+const loadAjv2020 = onDemand(() => import('ajv/dist/2020.js'));
 
 const LARGEST_RESULT_BYTES = 256 * 1024;
 const MOST_PROBLEMS = 20;
@@ -69,9 +73,7 @@ function fromZod(schema: z.ZodType): { json: JsonObject; validate: Validate } {
 
 async function fromJson(json: JsonObject): Promise<{ json: JsonObject; validate: Validate }> {
   const { $schema, ...rest } = json;
-  const Ajv = /draft-0\d/.test(String($schema))
-    ? (await import('ajv')).default
-    : (await import('ajv/dist/2020.js')).default;
+  const Ajv = /draft-0\d/.test(String($schema)) ? (await loadAjv()).default : (await loadAjv2020()).default;
   const check = new Ajv({ allErrors: true, strict: false, logger: false }).compile(rest);
   const validate: Validate = (value) =>
     (check(value) ? [] : (check.errors ?? [])).map(({ instancePath, message, params }) => {

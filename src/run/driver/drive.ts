@@ -1,4 +1,6 @@
 // The driver: the one process that runs a run.
+
+import { onDemand } from '../../system/on-demand.ts';
 import { markDriver } from '../../watch/steps.ts';
 import { type Claim, isCancelling, readItems, readRun, releaseRun, writeItemStatus } from '../journal/run-rows.ts';
 import { runStore } from '../journal/schema.ts';
@@ -12,6 +14,8 @@ import { PermissionDesk } from './permissions.ts';
 import { Scheduler } from './scheduler.ts';
 import type { HeldRun } from './take.ts';
 import type { Verdict } from './verdict.ts';
+
+const loadAgent = onDemand(() => import('../agent/run.ts'));
 
 // Wake times are compared with the wall clock at each tick, since a timer stands still while a laptop sleeps.
 const TICK_MS = 200;
@@ -85,7 +89,7 @@ async function schedule(claim: Claim, { signal, onWaiting }: DriveOptions): Prom
 
 export function servicesWith(desk: Pick<PermissionDesk, 'ask' | 'personResponded'>): RunServices {
   return {
-    runAgent: async (spec, host) => (await import('../agent/run.ts')).runAgent(spec, host),
+    runAgent: async (spec, host) => (await loadAgent()).runAgent(spec, host),
     mergeWork,
     askPermission: (from, request, signal) => desk.ask(from, request, signal),
     personResponded: () => desk.personResponded(),

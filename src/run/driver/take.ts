@@ -3,11 +3,14 @@ import { join } from 'node:path';
 import { BelayError } from '../../system/errors.ts';
 import { endFamily } from '../../system/family.ts';
 import { type Lock, tryLock } from '../../system/lock.ts';
+import { onDemand } from '../../system/on-demand.ts';
 import { ensureFolder } from '../../system/paths.ts';
 import type { Entry } from '../journal/journal.ts';
 import { type Claim, claimRun, lockRun, type RunRow, readItems, readRun } from '../journal/run-rows.ts';
 import { openJournals, readRunEntries } from '../journal/sqlite-journal.ts';
 import { familyTag, hashValues } from '../pipeline/digest.ts';
+
+const loadAgent = onDemand(() => import('../agent/run.ts'));
 
 // A driver that has given up its run holds the lock a moment longer.
 const HANDOVER_MS = 3000;
@@ -46,7 +49,7 @@ async function endWhatWasLeft(claim: Claim): Promise<void> {
   const endStep = async (item: string, entry: Entry): Promise<void> => {
     await endFamily({ tag: familyTag(runId, item, entry.name), known: entry.command ? [entry.command] : [] });
     if (!entry.process) return;
-    await (await import('../agent/run.ts')).endLeftovers(entry.process);
+    await (await loadAgent()).endLeftovers(entry.process);
     // Claude Code gives its own figure only at the end of a turn.
     const spend = entry.spend && { ...entry.spend, estimated: true };
     await journalOf(item).write({ ...entry, spend, process: undefined });

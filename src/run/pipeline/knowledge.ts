@@ -3,9 +3,13 @@ import { asPlainMessage } from '../../claude/flags.ts';
 import { recordStepLearning, stepContext } from '../../memory/notes/steps.ts';
 import { noteRelayed } from '../../memory/store/relayed.ts';
 import { recordFault } from '../../system/faults.ts';
+import { onDemand } from '../../system/on-demand.ts';
 import { clip } from '../../system/text.ts';
 import type { AgentHost } from '../agent/contract.ts';
 import type { LiveStep, Scope } from './scope.ts';
+
+const loadSearch = onDemand(() => import('../../memory/search/search.ts'));
+const loadRender = onDemand(() => import('../../memory/search/render.ts'));
 
 const BODY_LIMIT = 8000;
 const RESULTS = 5;
@@ -23,8 +27,8 @@ export function knowledgeOf(scope: Scope, step: LiveStep): Pick<AgentHost, 'cont
       step.log('note', `Learned: ${note.text}`);
     },
     async search(query) {
-      const { search } = await import('../../memory/search/search.ts');
-      const { renderResults } = await import('../../memory/search/render.ts');
+      const { search } = await loadSearch();
+      const { renderResults } = await loadRender();
       return renderResults(search(query, { project: spec.project, limit: RESULTS }));
     },
   };

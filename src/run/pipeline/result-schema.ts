@@ -1,5 +1,8 @@
 import type { z } from 'zod';
 import type { JsonObject } from '../../system/json.ts';
+import { onDemand } from '../../system/on-demand.ts';
+
+const loadSchemas = onDemand(() => import('../agent/schema.ts'));
 
 /** A zod schema or a JSON Schema. */
 export type ResultSchema = z.ZodType | JsonObject;
@@ -15,7 +18,7 @@ export async function parseResult(schema: ResultSchema | undefined, stored: unkn
     );
     throw new Error(problems.slice(0, 5).join('; '));
   }
-  const { checkSchema } = await import('../agent/schema.ts');
+  const { checkSchema } = await loadSchemas();
   const checked = await (await checkSchema(schema)).accept(stored);
   if ('problem' in checked) throw new Error(checked.problem.replace(/^.*\n- /, '').replaceAll('\n- ', '; '));
   return checked.value;
