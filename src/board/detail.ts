@@ -4,7 +4,7 @@ import type { RunLogLine, RunReport } from '../run/report.ts';
 import { clip, countOf, shortId } from '../system/text.ts';
 import { clockTime } from '../system/time.ts';
 import type { Turn } from '../view/model.ts';
-import { AUTHORS, adviceOn, dollars, homeRelative, lookOf, sessionName, sourceName } from '../view/wording.ts';
+import { AUTHORS, adviceOn, dollars, homeRelative, sessionName, sourceName, statusLook } from '../view/wording.ts';
 import {
   ACCENT,
   BOLD,
@@ -67,7 +67,7 @@ function stepLines({ items }: RunReport, width: number): Line[] {
     const several = items.length > 1;
     const steps = item.steps.map((step) => {
       const figures = [step.turns > 0 && countOf(step.turns, 'turn'), step.usd > 0 && dollars(step.usd)];
-      const look = lookOf(step.status);
+      const look = statusLook(step.status);
       const left = [
         span(several ? '  ' : ''),
         badge({ ...look, word: step.name }),
@@ -75,7 +75,7 @@ function stepLines({ items }: RunReport, width: number): Line[] {
       ];
       return spread(left, [span(figures.filter(Boolean).join('  '), QUIET)], width);
     });
-    return several ? [[badge(lookOf(item.status)), span(`  ${item.title}`, BOLD)], ...steps] : steps;
+    return several ? [[badge(statusLook(item.status)), span(`  ${item.title}`, BOLD)], ...steps] : steps;
   });
 }
 
@@ -114,7 +114,7 @@ export function detailLines(board: Board, width: number, height: number): Line[]
   ];
 
   if (item && item.kind !== 'finished') {
-    const { tone } = lookOf(item.kind);
+    const { tone } = statusLook(item.kind);
     const label = item.kind === 'failure' ? 'Failed' : 'Waits';
     lines.push(
       ...head(

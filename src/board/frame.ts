@@ -1,6 +1,6 @@
 // The whole screen as lines: a pure function of the board and the time.
 import { oneLine, plainText } from '../system/text.ts';
-import { AUTHORS, homeRelative, lookOf, sourceName, stateCounts } from '../view/wording.ts';
+import { AUTHORS, homeRelative, sourceName, stateCounts, statusLook } from '../view/wording.ts';
 import { layOutAnswer, questionOf, stillWaits } from './answer.ts';
 import { commandsFor } from './commands.ts';
 import { costOf, detailLines, historyLines } from './detail.ts';
@@ -172,7 +172,7 @@ function answerContent(board: Board, screen: AnswerScreen): Content {
   const about =
     asked > 1 ? `${replies.length + 1} of ${asked}` : item.kind === 'permission' ? request?.tool : item.title;
   const title = [
-    badge(lookOf(item.kind)),
+    badge(statusLook(item.kind)),
     span(`  ${sourceName(item, board.overview)}`, BOLD),
     span(`  ${about ?? ''}`, QUIET),
   ];

@@ -1,7 +1,15 @@
 // The queue, the sessions and the runs, as lines.
 import { widthOf } from '../cli/table.ts';
 import { oneLine, shortDuration } from '../system/text.ts';
-import { dollars, type Look, lookOf, sessionExtras, sessionLook, sessionName, sourceName } from '../view/wording.ts';
+import {
+  dollars,
+  type Look,
+  sessionExtras,
+  sessionLook,
+  sessionName,
+  sourceName,
+  statusLook,
+} from '../view/wording.ts';
 import { ACCENT, BOLD, badge, cell, clamp, type Line, QUIET, span, spread, wrapped } from './lines.ts';
 import { type Board, cursorIndex, type Row, rowsOf } from './state.ts';
 
@@ -18,11 +26,17 @@ interface Cells {
 function cellsOf(row: Row, { overview }: Board): Cells {
   if (row.kind === 'item') {
     const { item } = row;
-    return { look: lookOf(item.kind), name: sourceName(item, overview), text: item.text, aside: '', since: item.since };
+    return {
+      look: statusLook(item.kind),
+      name: sourceName(item, overview),
+      text: item.text,
+      aside: '',
+      since: item.since,
+    };
   }
   if (row.kind === 'run') {
     const { status, id, title, usd, endedAt, startedAt } = row.run;
-    return { look: lookOf(status), name: id, text: title, aside: dollars(usd), since: endedAt ?? startedAt };
+    return { look: statusLook(status), name: id, text: title, aside: dollars(usd), since: endedAt ?? startedAt };
   }
   const { session } = row;
   const text = (session.state === 'unknown' ? session.detail : session.title) ?? '';

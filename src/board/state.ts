@@ -1,8 +1,7 @@
 import type { QueueItem } from '../attend/queue.ts';
 import type { WholeRequest } from '../attend/requests.ts';
 import type { SearchResult } from '../memory/search/search.ts';
-import type { RunLogLine, RunReport } from '../run/report.ts';
-import { isUnfinished } from '../run/report.ts';
+import { isUnfinished, type RunLogLine, type RunReport } from '../run/report.ts';
 import type { Conversation, Overview, RunSummary } from '../view/model.ts';
 import type { Reply } from '../view/reply.ts';
 import { sessionOf, type Tone } from '../view/wording.ts';

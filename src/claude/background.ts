@@ -1,8 +1,9 @@
 // How Claude Code runs background shells, and what it allows a Stop hook.
-import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync } from 'node:fs';
+
+import { closeSync, existsSync, fstatSync, openSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { unlessMissing } from '../system/files.ts';
+import { listFolder, readRange, unlessMissing } from '../system/files.ts';
 import { compareVersions } from '../system/versions.ts';
 import { folderSlug } from './paths.ts';
 import { readStatusFile } from './status-file.ts';
@@ -46,7 +47,9 @@ export function findTaskOutput(taskId: string, session: { sessionId: string; cwd
     const under = (slug: string): string => join(root, slug, session.sessionId, 'tasks', `${taskId}.output`);
     const usual = under(folderSlug(session.cwd));
     if (existsSync(usual)) return usual;
-    const elsewhere = (unlessMissing(() => readdirSync(root)) ?? []).map(under).find((path) => existsSync(path));
+    const elsewhere = listFolder(root)
+      .map(under)
+      .find((path) => existsSync(path));
     if (elsewhere) return elsewhere;
   }
   return undefined;
@@ -58,9 +61,8 @@ export function readShellOutput(path: string): ShellOutput | undefined {
   if (descriptor === undefined) return undefined;
   try {
     const { size, mtimeMs } = fstatSync(descriptor);
-    const tail = Buffer.alloc(TAIL_BYTES);
-    const length = readSync(descriptor, tail, 0, TAIL_BYTES, Math.max(0, size - TAIL_BYTES));
-    return { size, modifiedAt: mtimeMs, end: parseShellEnd(tail.toString('latin1', 0, length)) };
+    const tail = readRange(descriptor, Math.max(0, size - TAIL_BYTES), size);
+    return { size, modifiedAt: mtimeMs, end: parseShellEnd(tail.toString('latin1')) };
   } finally {
     closeSync(descriptor);
   }

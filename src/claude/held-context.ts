@@ -1,5 +1,5 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { unlessMissing } from '../system/files.ts';
+import { closeSync, fstatSync, openSync } from 'node:fs';
+import { readRange, unlessMissing } from '../system/files.ts';
 import { asObject, parseObject } from '../system/json.ts';
 
 const BOUNDARY = '"subtype":"compact_boundary"';
@@ -17,8 +17,7 @@ export function readHeldContext(transcriptPath: string): string | undefined {
   try {
     const { size } = fstatSync(descriptor);
     for (let window = FIRST_WINDOW; window <= LAST_WINDOW; window *= 4) {
-      const buffer = Buffer.allocUnsafe(Math.min(size, window));
-      const tail = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, size - buffer.length));
+      const tail = readRange(descriptor, Math.max(0, size - window), size);
       const boundary = tail.lastIndexOf(BOUNDARY);
       if (boundary >= 0 || size <= window) return size > 0 ? additionsIn(tail, Math.max(boundary, 0)) : undefined;
     }

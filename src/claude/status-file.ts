@@ -1,6 +1,6 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing } from '../system/files.ts';
+import { listFolder } from '../system/files.ts';
 import { asNumber, asString, type JsonObject, parseObject } from '../system/json.ts';
 import { sleepSync } from '../system/time.ts';
 import { claudePath } from './paths.ts';
@@ -43,7 +43,7 @@ export function statusFolder(): string {
 
 export function readStatusFiles(): StatusFile[] {
   // The folder also holds key files, which are none of our business.
-  const names = (unlessMissing(() => readdirSync(statusFolder())) ?? []).filter((name) => /^\d+\.json$/.test(name));
+  const names = listFolder(statusFolder()).filter((name) => /^\d+\.json$/.test(name));
   return names.flatMap((name) => readStatusFile(Number.parseInt(name, 10)) ?? []);
 }
 

@@ -1,6 +1,7 @@
 // What a step's driver reads from a conversation. Stream-json and transcripts spell these records alike.
 
 import { asNumber, asObject, asObjects, asString, type JsonObject } from '../system/json.ts';
+import { textOf } from './content.ts';
 import type { TokenUsage } from './prices.ts';
 import type { ApiFailure, UsageWindow } from './step-errors.ts';
 import { readUsage, tokensOf } from './transcript/usage.ts';
@@ -76,13 +77,6 @@ function readTyped(record: JsonObject, content: unknown): StepRecord | undefined
 
 function timeOf(record: JsonObject): number {
   return Date.parse(asString(record.timestamp) ?? '') || Date.now();
-}
-
-function textOf(content: unknown): string {
-  if (typeof content === 'string') return content;
-  return asObjects(content)
-    .flatMap((block) => (block.type === 'text' ? (asString(block.text) ?? []) : []))
-    .join('\n');
 }
 
 /** What Claude Code gives the status line's command. */

@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { sizeOf } from '../system/files.ts';
 import type { JsonObject } from '../system/json.ts';
 import { readStepRecord, type StepRecord } from './step-records.ts';
-import { LineFile } from './transcript/lines.ts';
+import { readRecordsFrom } from './transcript/lines.ts';
 
 /** What a session did before this process took it up. */
 export interface History {
@@ -22,7 +23,7 @@ export function readHistory(path: string | undefined, systemText: string): Histo
   const history: History = { begun: false, responseIds: new Set(), carriedUsd: 0, hasSystemText: false, sizes };
   if (!path) return history;
   const spelled = JSON.stringify(systemText).slice(1, -1);
-  readFrom(path, 0, (line) => {
+  readRecordsFrom(path, 0, (line) => {
     history.begun ||= line.type === 'user';
     history.hasSystemText ||= line.type !== 'user' && JSON.stringify(line).includes(spelled);
     const record = readStepRecord(line);
@@ -44,22 +45,9 @@ export function followTranscript(path: string, sizes: ReadonlyMap<string, number
       if (record) records.push(record);
     };
     for (const file of filesOf(path).slice(subagentsOnly ? 1 : 0))
-      offsets.set(file, readFrom(file, offsets.get(file) ?? 0, keep));
+      offsets.set(file, readRecordsFrom(file, offsets.get(file) ?? 0, keep));
     return records;
   };
-}
-
-/** Returns the offset to read from next. */
-function readFrom(path: string, offset: number, onRecord: (record: JsonObject) => void): number {
-  if (sizeOf(path) <= offset) return offset;
-  using file = new LineFile(path);
-  file.offset = offset;
-  while (file.read(onRecord));
-  return file.offset;
-}
-
-function sizeOf(path: string): number {
-  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }
 
 /** A session's transcript, and its subagents'. */

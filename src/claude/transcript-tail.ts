@@ -1,6 +1,6 @@
-import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing } from '../system/files.ts';
+import { listFolder, readRange } from '../system/files.ts';
 import { type JsonObject, parseObject } from '../system/json.ts';
 import { type Activity, activitiesOf, BOOKKEEPING_LINE, titleOf } from './activity.ts';
 import { claudePath, folderSlug } from './paths.ts';
@@ -56,7 +56,7 @@ export function findTranscript(sessionId: string, cwd: string): string | undefin
   const inFolder = (folder: string): string => claudePath('projects', folder, `${sessionId}.jsonl`);
   const usual = usualTranscript(sessionId, cwd);
   if (existsSync(usual)) return usual;
-  return (unlessMissing(() => readdirSync(claudePath('projects'))) ?? [])
+  return listFolder(claudePath('projects'))
     .map(inFolder)
     .find((path) => existsSync(path));
 }
@@ -100,8 +100,7 @@ function bestTitle(records: JsonObject[]): Pick<Cached, 'title' | 'titled'> | un
 
 /** A line that either end of the range cuts through is no JSON object, and so drops out. */
 function recordsIn(descriptor: number, start: number, end: number): JsonObject[] {
-  const buffer = Buffer.allocUnsafe(end - start);
-  const bytes = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, start));
+  const bytes = readRange(descriptor, start, end);
   const records: JsonObject[] = [];
   for (let from = start === 0 ? 0 : bytes.indexOf(NEWLINE) + 1; from < bytes.length; ) {
     const newline = bytes.indexOf(NEWLINE, from);

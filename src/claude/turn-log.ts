@@ -1,12 +1,11 @@
 // What a live transcript says of background tasks and of Claude Code's input queue. It is written during a hold too.
 
-import { statSync } from 'node:fs';
-import { unlessMissing } from '../system/files.ts';
+import { sizeOf } from '../system/files.ts';
 import { asObject, asObjects, asString, type JsonObject } from '../system/json.ts';
 import { activitiesOf } from './activity.ts';
 import type { ShellEnd } from './background.ts';
 import { inTag, textOf, textsOf } from './content.ts';
-import { LineFile } from './transcript/lines.ts';
+import { followRecords, readRecordsFrom } from './transcript/lines.ts';
 
 export interface Launch {
   /** Older versions list a Monitor as a shell. */
@@ -21,22 +20,6 @@ export interface Queued {
 }
 
 const LOOK_BACK_BYTES = 16 * 1024 * 1024;
-
-/** Passes on each record that is added to a transcript, starting at `offset`. Each call reads what is new. */
-export function followRecords(path: string, offset: number, onRecord: (record: JsonObject) => void): () => void {
-  let next = offset;
-  return () => {
-    if (sizeOf(path) <= next) return;
-    using file = new LineFile(path);
-    file.offset = next;
-    while (file.read(onRecord));
-    next = file.offset;
-  };
-}
-
-export function sizeOf(path: string): number {
-  return unlessMissing(() => statSync(path).size) ?? 0;
-}
 
 export class TurnLog {
   /** The tasks that this transcript's own agent started. */
@@ -103,9 +86,9 @@ export function lastPromptAt(path: string): number | undefined {
   const size = sizeOf(path);
   let found: number | undefined;
   for (const window of [LOOK_BACK_BYTES / 64, LOOK_BACK_BYTES]) {
-    followRecords(path, Math.max(0, size - window), (record) => {
+    readRecordsFrom(path, Math.max(0, size - window), (record) => {
       for (const activity of activitiesOf(record)) if (activity.is === 'prompt' && activity.typed) found = activity.at;
-    })();
+    });
     if (found !== undefined || window >= size) break;
   }
   return found;

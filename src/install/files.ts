@@ -1,8 +1,9 @@
 // The launcher and the plugin. They live in belay's folder, so that their paths outlast an upgrade of belay or Node.
+
 import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { marketplaceFiles } from '../claude/plugin.ts';
-import { unlessMissing, writeAtomic } from '../system/files.ts';
+import { readIfPresent, writeAtomic } from '../system/files.ts';
 import { belayHome, belayPath } from '../system/paths.ts';
 import { distPath, version } from '../system/self.ts';
 import { shellQuote } from '../system/text.ts';
@@ -32,7 +33,7 @@ function asset(name: string): string {
 }
 
 function writeIfChanged(path: string, text: string): void {
-  if (unlessMissing(() => readFileSync(path, 'utf8')) === text) return;
+  if (readIfPresent(path) === text) return;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeAtomic(path, text);
 }

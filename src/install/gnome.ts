@@ -1,10 +1,11 @@
 // The GNOME Shell extension, copied to where the shell looks for it.
+
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { claudePath } from '../claude/paths.ts';
 import { BelayError } from '../system/errors.ts';
-import { unlessMissing } from '../system/files.ts';
+import { listFolder } from '../system/files.ts';
 import { belayHome, dataHome } from '../system/paths.ts';
 import { distPath } from '../system/self.ts';
 
@@ -45,7 +46,7 @@ export function removeExtension(): boolean {
 }
 
 function findExtension(): Extension | undefined {
-  const [uuid] = unlessMissing(() => readdirSync(distPath('gnome'))) ?? [];
+  const [uuid] = listFolder(distPath('gnome'));
   return uuid ? { uuid, path: join(dataHome(), 'gnome-shell', 'extensions', uuid) } : undefined;
 }
 

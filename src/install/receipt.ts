@@ -1,7 +1,7 @@
 // What `belay install` did, kept so that `belay uninstall` can undo just that. It holds none of the user's settings.
-import { readFileSync } from 'node:fs';
+
 import * as z from 'zod/mini';
-import { unlessMissing, writeAtomic } from '../system/files.ts';
+import { readIfPresent, writeAtomic } from '../system/files.ts';
 import { parseObject } from '../system/json.ts';
 import { belayPath, ensureFolder } from '../system/paths.ts';
 
@@ -24,7 +24,7 @@ export type FileChange = z.infer<typeof changeSchema>;
 
 /** A lost or damaged receipt reads as an empty one: hooks are known by their structure too. */
 export function readReceipt(): Receipt {
-  const text = unlessMissing(() => readFileSync(belayPath('install.json'), 'utf8'));
+  const text = readIfPresent(belayPath('install.json'));
   return receiptSchema.safeParse(parseObject(text ?? '')).data ?? { files: {} };
 }
 

@@ -1,17 +1,17 @@
-import { ANNOUNCED } from '../attend/notify/announced.ts';
+import { announcedSchema } from '../attend/notify/announced.ts';
 import { claimsSchema } from '../memory/handoff/claims.ts';
 import { notesSchema } from '../memory/notes/notes.ts';
 import { memorySchema } from '../memory/store/schema.ts';
 import { journalSchema } from '../run/journal/schema.ts';
 import type { StoreSchema } from '../system/database.ts';
-import { SEATS } from '../watch/seats.ts';
-import { watchStore } from '../watch/store.ts';
+import { seatsSchema } from '../watch/seats.ts';
+import { watchSchema } from '../watch/store.ts';
 
 /** Every store that belay keeps, for `doctor` to check and `wipe` to delete. */
 export const STORES: readonly StoreSchema[] = [
-  watchStore,
-  SEATS,
-  ANNOUNCED,
+  watchSchema,
+  seatsSchema,
+  announcedSchema,
   memorySchema,
   notesSchema,
   claimsSchema,

@@ -1,7 +1,7 @@
-import { readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { rmdirSync, rmSync } from 'node:fs';
 import { closeStores } from '../system/database.ts';
 import { BelayError } from '../system/errors.ts';
-import { unlessMissing } from '../system/files.ts';
+import { listFolder, unlessMissing } from '../system/files.ts';
 import { belayHome, belayPath } from '../system/paths.ts';
 import { listDrivers } from '../watch/steps.ts';
 import { removeExtension } from './gnome.ts';
@@ -25,7 +25,7 @@ export async function wipe(): Promise<{ removed: Removed & { gnome: boolean }; k
   const removed = { ...(await uninstall(undefined)), gnome: removeExtension() };
   closeStores();
 
-  const entries = (): string[] => unlessMissing(() => readdirSync(belayHome())) ?? [];
+  const entries = (): string[] => listFolder(belayHome());
   // BELAY_HOME may name a folder that holds other things too, even the home folder.
   const doomed = process.env.BELAY_HOME ? entries().filter(isOwnEntry) : entries();
   for (const name of doomed) rmSync(belayPath(name), { recursive: true, force: true, maxRetries: 3 });

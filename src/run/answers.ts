@@ -20,7 +20,6 @@ export interface Answered {
   runId: string;
   /** How many secrets were masked, because the answer had to be stored. */
   masked: number;
-  driver: 'running' | 'started';
 }
 
 /**
@@ -28,11 +27,12 @@ export interface Answered {
  * `id` is the wait's, that of a run with one wait, or `RUN/STEP` or `RUN/ITEM/STEP`, which may answer ahead.
  */
 export async function answerWaiting(id: string, text: string): Promise<Answered> {
-  const { runId, masked } = await recordAnswer(id, text);
-  return { runId, masked, driver: await ensureDriver(runId) };
+  const answered = await recordAnswer(id, text);
+  await ensureDriver(answered.runId);
+  return answered;
 }
 
-export async function recordAnswer(id: string, text: string): Promise<Omit<Answered, 'driver'>> {
+export async function recordAnswer(id: string, text: string): Promise<Answered> {
   if (!text.trim()) throw new UsageError('The answer is empty.', 'Give it after the id, in quotes.');
   if (text.length > ANSWER_LIMIT) throw new UsageError('The answer is over 1 MB.', 'Put it in a file, and name that.');
   const request = runStoreIfPresent()?.get<{ run: string }>('SELECT run FROM requests WHERE id = ?', id);
@@ -74,30 +74,23 @@ export async function sendToStep(sessionId: string, text: string): Promise<'stdi
   );
 }
 
-async function ensureDriver(runId: string): Promise<Answered['driver']> {
-  if (fleetOf(readRun(runId))) return 'running';
-  if (readRun(runId).status === 'running') {
-    await tellDriver(runId, { do: 'greet' });
-    return 'running';
-  }
-  await startDriver(runId);
-  return 'started';
+async function ensureDriver(runId: string): Promise<void> {
+  const run = readRun(runId);
+  if (fleetOf(run)) return;
+  if (run.status === 'running') await tellDriver(runId, { do: 'greet' });
+  else await startDriver(runId);
 }
 
 type Target = Pick<Waiting, 'runId' | 'item' | 'step'>;
 
-async function store(
-  { runId, item, step }: Target,
-  parkId: string | null,
-  given: string,
-): Promise<Omit<Answered, 'driver'>> {
+async function store({ runId, item, step }: Target, parkId: string | null, given: string): Promise<Answered> {
   const { text, count } = redactCounted(given.replaceAll('\0', ''));
   const keep = fleetOf(readRun(runId))?.answer ?? insertAnswer;
   if (await keep(runId, item ?? '', { step: step ?? '', parkId, text })) return { runId, masked: count };
   throw new BelayError('That has been answered already.');
 }
 
-async function permit(runId: string, id: string, text: string): Promise<Omit<Answered, 'driver'>> {
+async function permit(runId: string, id: string, text: string): Promise<Answered> {
   const answer = readPermissionAnswer(text);
   if (await tellDriver(runId, { do: 'permit', id, answer })) return { runId, masked: 0 };
   throw new BelayError(`The request ${id} ended with its driver.`, `Run \`belay resume ${runId}\`.`);

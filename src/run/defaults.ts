@@ -1,5 +1,5 @@
-import { homedir } from 'node:os';
 import { type Config, readConfig } from '../system/config.ts';
+import { expandTilde } from '../system/paths.ts';
 import { realPath } from '../system/project.ts';
 
 export type RunSettings = Omit<Config['run'], 'projects'>;
@@ -22,7 +22,7 @@ const BUILT_IN = {
 /** Later ones win, but lists add up: belay's own, the config's, the project's in the config, then `overrides`. */
 export function settingsFor(project: string, ...overrides: RunSettings[]): RunSettings & typeof BUILT_IN {
   const { projects, ...general } = readConfig().run;
-  const own = Object.entries(projects).find(([folder]) => realPath(folder.replace(/^~(?=\/|$)/, homedir)) === project);
+  const own = Object.entries(projects).find(([folder]) => realPath(expandTilde(folder)) === project);
   const settings: Record<string, unknown> = { ...BUILT_IN };
   for (const [key, value] of [general, own?.[1] ?? {}, ...overrides].flatMap((layer) => Object.entries(layer))) {
     if (Array.isArray(value) && key in BUILT_IN)

@@ -7,8 +7,15 @@ import type { Entry } from './journal/journal.ts';
 import { type ItemRow, type RunRow, readItems, readRun, readRuns, runsWithPrefix } from './journal/run-rows.ts';
 import { runStore } from './journal/schema.ts';
 import { type ItemEntry, readLastAgentResult, readRunEntries } from './journal/sqlite-journal.ts';
-import type { ItemReport, ItemStatus, RunLogLine, RunReport, StepReport, StepStatus } from './report.ts';
-import { isUnfinished } from './report.ts';
+import {
+  type ItemReport,
+  type ItemStatus,
+  isUnfinished,
+  type RunLogLine,
+  type RunReport,
+  type StepReport,
+  type StepStatus,
+} from './report.ts';
 import { readDiff } from './workspace/changes.ts';
 
 /** Newest first. */

@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { mendOf, messageOf } from './errors.ts';
-import { unlessMissing, writeAtomic } from './files.ts';
+import { listFolder, readIfPresent, writeAtomic } from './files.ts';
 import { asString, parseObject } from './json.ts';
 import { belayPath, ensureFolder } from './paths.ts';
 import { redactBuiltIn } from './redact.ts';
@@ -41,11 +41,11 @@ export function clearFault(source: string): void {
 }
 
 export function listFaults(): Fault[] {
-  const names = unlessMissing(() => readdirSync(belayPath('faults'))) ?? [];
+  const names = listFolder(belayPath('faults'));
   return names
     .filter((name) => name.endsWith('.json'))
     .map((name) => {
-      const found = parseObject(unlessMissing(() => readFileSync(belayPath('faults', name), 'utf8')) ?? '') ?? {};
+      const found = parseObject(readIfPresent(belayPath('faults', name)) ?? '') ?? {};
       return {
         source: asString(found.source) ?? name.slice(0, -'.json'.length),
         at: asString(found.at) ?? '',

@@ -4,9 +4,12 @@ import {
   fstatSync,
   fsyncSync,
   openSync,
+  readdirSync,
+  readFileSync,
   readSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { BelayError, codeOf } from './errors.ts';
@@ -40,6 +43,27 @@ export function unlessMissing<T>(read: () => T): T | undefined {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
     throw error;
   }
+}
+
+/** The names in a folder; none if it is not there. */
+export function listFolder(path: string): string[] {
+  return unlessMissing(() => readdirSync(path)) ?? [];
+}
+
+/** The text of a UTF-8 file, such as belay's own. `readText` is for those that people save. */
+export function readIfPresent(path: string): string | undefined {
+  return unlessMissing(() => readFileSync(path, 'utf8'));
+}
+
+/** 0 for a file that is not there. */
+export function sizeOf(path: string): number {
+  return unlessMissing(() => statSync(path, { throwIfNoEntry: false }))?.size ?? 0;
+}
+
+/** The bytes of an open file from `start` to `end`, or to its own end if that comes first. */
+export function readRange(descriptor: number, start: number, end: number): Buffer {
+  const buffer = Buffer.allocUnsafe(end - start);
+  return buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, start));
 }
 
 export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';

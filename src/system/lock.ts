@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, SQLITE, sqliteCodeOf } from './sqlite.ts';
 
 export interface Lock extends Disposable {
@@ -33,6 +34,6 @@ export async function acquireLock(path: string, signal?: AbortSignal): Promise<L
     signal?.throwIfAborted();
     const lock = tryLock(path);
     if (lock) return lock;
-    await new Promise((resolve) => setTimeout(resolve, 10 + Math.random() * 30));
+    await sleep(10 + Math.random() * 30);
   }
 }

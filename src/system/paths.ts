@@ -34,3 +34,8 @@ export function tildePath(path: string): string {
   const home = homedir();
   return path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
+
+/** A path that a person wrote, with the home folder for its leading `~`. */
+export function expandTilde(path: string): string {
+  return path.replace(/^~(?=\/|$)/, homedir);
+}

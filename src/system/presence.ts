@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing, writeAtomic } from './files.ts';
+import { listFolder, readIfPresent, writeAtomic } from './files.ts';
 import { parseObject } from './json.ts';
 import { belayPath, ensureFolder } from './paths.ts';
 import { isAlive, ownProcess, type ProcessId, pidNamespace } from './process.ts';
@@ -31,12 +31,10 @@ export function announce(folder: string, fact: unknown): () => void {
 /** The facts of living processes, oldest first. Those of dead ones are removed. */
 export function listPresent<Fact>(folder: string): Presence<Fact>[] {
   const present: Presence<Fact>[] = [];
-  for (const name of unlessMissing(() => readdirSync(belayPath(folder))) ?? []) {
+  for (const name of listFolder(belayPath(folder))) {
     if (!name.endsWith('.json')) continue;
     const path = belayPath(folder, name);
-    const found = parseObject(unlessMissing(() => readFileSync(path, 'utf8')) ?? '') as
-      | (Presence<Fact> & { namespace: string })
-      | undefined;
+    const found = parseObject(readIfPresent(path) ?? '') as (Presence<Fact> & { namespace: string }) | undefined;
     const foreign = found?.process && found.namespace !== pidNamespace();
     if (found?.process && !foreign && isAlive(found.process)) present.push(found);
     else if (!foreign || Date.now() - found.at > FOREIGN_LIFE_MS) removeIfAllowed(path);

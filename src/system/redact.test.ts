@@ -1,16 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell and workflow texts
-import { writeFileSync } from 'node:fs';
+
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { configure } from '../../test/support/config.ts';
 import { fakeSecrets, fakeShapes } from '../../test/support/secrets.ts';
-import { configPath } from './config.ts';
-import { ensureFolder } from './paths.ts';
 import { redact, redactBuiltIn, redactCounted, redactValue } from './redact.ts';
-
-function configure(config: unknown) {
-  ensureFolder();
-  writeFileSync(configPath(), JSON.stringify(config));
-}
 
 test('every shape and place is masked, whatever its random part', () => {
   const missed = [];

@@ -38,13 +38,13 @@ const LOOKS: Record<Status, [Shape, Tone]> = {
   discarded: ['dash', 'quiet'],
 };
 
-export function lookOf(status: Status): Look {
+export function statusLook(status: Status): Look {
   const [shape, tone] = LOOKS[status];
   return { word: status, shape, tone };
 }
 
 export function sessionLook(session: Session): Look {
-  return lookOf(session.state === 'idle' && session.unseen ? 'finished' : (session.blockedOn ?? session.state));
+  return statusLook(session.state === 'idle' && session.unseen ? 'finished' : (session.blockedOn ?? session.state));
 }
 
 function folderName(path: string): string {
@@ -98,7 +98,7 @@ export function sourceName(item: QueueItem, overview: Overview): string {
 /** Such as `2 working`, for each state that some session is in. */
 export function stateCounts(sessions: readonly Session[]): { look: Look; count: number }[] {
   return (['blocked', 'failed', 'working', 'idle', 'unknown', 'ended'] as const)
-    .map((state) => ({ look: lookOf(state), count: sessions.filter((session) => session.state === state).length }))
+    .map((state) => ({ look: statusLook(state), count: sessions.filter((session) => session.state === state).length }))
     .filter(({ count }) => count > 0);
 }
 

@@ -1,7 +1,7 @@
 import { readStatusFiles, type StatusFile } from '../claude/status-file.ts';
 import { type ProcessId, type ProcessInfo, pidNamespace, readProcesses } from '../system/process.ts';
 import type { Liveness } from './evidence.ts';
-import { type Origin, readSightings, type Sighting } from './records.ts';
+import { type HookOrigin, readSightings, type Sighting } from './records.ts';
 import { listSeats, type Seat } from './seats.ts';
 
 /** A session that some source knows of, matched with the process that has it. */
@@ -12,7 +12,7 @@ export interface Candidate {
   /** Set while it lives on this machine. */
   process: ProcessId | undefined;
   statusFile: StatusFile | undefined;
-  origin: Origin | undefined;
+  origin: HookOrigin | undefined;
   seat: Seat | undefined;
   lastSignAt: number;
 }

@@ -1,4 +1,5 @@
-import { appendFileSync, existsSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, existsSync, renameSync } from 'node:fs';
+import { sizeOf } from '../system/files.ts';
 import { belayPath } from '../system/paths.ts';
 import { redactValue } from '../system/redact.ts';
 import { clip } from '../system/text.ts';
@@ -9,7 +10,7 @@ const SIZE_LIMIT = 1024 * 1024;
 export function logForDebugging(entry: object): void {
   if (!existsSync(belayPath('debug'))) return;
   const path = belayPath('debug.jsonl');
-  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > SIZE_LIMIT) renameSync(path, belayPath('debug.1.jsonl'));
+  if (sizeOf(path) > SIZE_LIMIT) renameSync(path, belayPath('debug.1.jsonl'));
   const line = JSON.stringify(redactValue(entry), (_key, value) =>
     typeof value === 'string' ? clip(value, 2000) : value,
   );

@@ -1,7 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { statusFolder } from '../claude/status-file.ts';
 import { usualTranscript } from '../claude/transcript-tail.ts';
-import { unlessMissing } from '../system/files.ts';
+import { listFolder } from '../system/files.ts';
 import { PathWatcher } from '../system/path-watcher.ts';
 import { belayHome, belayPath } from '../system/paths.ts';
 import { listPresent } from '../system/presence.ts';
@@ -107,6 +106,6 @@ function mayHaveDied(processes: readonly ProcessId[]): boolean {
 /** macOS tells a folder's watcher of a write only when the file is closed, and a driver keeps its store's log open. */
 function openLogs(): string[] {
   if (process.platform !== 'darwin') return [];
-  const names = unlessMissing(() => readdirSync(belayHome())) ?? [];
+  const names = listFolder(belayHome());
   return names.filter((name) => name.endsWith('.db-wal') && !name.startsWith('memory')).map((name) => belayPath(name));
 }

@@ -1,11 +1,12 @@
-import type { HookCaller } from '../claude/hook-caller.ts';
+import { type HookCaller, readHookCaller } from '../claude/hook-caller.ts';
 import type { HookEvent } from '../claude/hook-payload.ts';
 import { requestKind, summariseRequest } from '../claude/tool-request.ts';
 import { openStore, openStoreIfPresent, type Store } from '../system/database.ts';
 import { identify, pidNamespace } from '../system/process.ts';
+import { DAY_MS } from '../system/time.ts';
 import type { BlockedOn, Terminal } from './session.ts';
 import { lastLine, shownText } from './shown-text.ts';
-import { watchStore } from './store.ts';
+import { watchSchema } from './store.ts';
 import { NO_TERMINAL, ownTerminal } from './terminal.ts';
 
 export interface Task {
@@ -26,7 +27,7 @@ export type Fact =
   | { is: 'compacting'; manual: boolean };
 
 /** The process that a hook came from. Every record has it, since any other record may be lost. */
-export interface Origin {
+export interface HookOrigin {
   pid: number | null;
   /** Null when the process was gone before its hook ran. */
   start: string | null;
@@ -38,10 +39,10 @@ export interface Origin {
   terminal: Terminal;
 }
 
-export type HookRecord = Fact & { at: number; origin: Origin };
+export type HookRecord = Fact & { at: number; origin: HookOrigin };
 
 const RECORDS_PER_SESSION = 200;
-const DAY_MS = 86_400_000;
+
 export const KEEP_ENDED_MS = 7 * DAY_MS;
 // Longer than Claude Code keeps a transcript, so that an import can still tell a step's prompt from a person's.
 const KEEP_STEPS_MS = 90 * DAY_MS;
@@ -51,7 +52,7 @@ const CLOCK_SLACK_MS = 5 * 60_000;
 export function recordHook(event: HookEvent, caller: HookCaller, at: number): void {
   const fact = factOf(event);
   if (!fact) return;
-  const origin: Origin = {
+  const origin: HookOrigin = {
     pid: caller.pid ?? null,
     start: (caller.pid && identify(caller.pid)?.start) || null,
     namespace: pidNamespace(),
@@ -60,9 +61,9 @@ export function recordHook(event: HookEvent, caller: HookCaller, at: number): vo
     entrypoint: caller.entrypoint,
     attended: caller.attended,
     // A driver records its steps' events, and its own terminal is not theirs.
-    terminal: process.env.CLAUDE_PID === String(caller.pid) ? ownTerminal(caller.pid) : NO_TERMINAL,
+    terminal: caller.pid && readHookCaller(process.env).pid === caller.pid ? ownTerminal(caller.pid) : NO_TERMINAL,
   };
-  const store = openStore(watchStore);
+  const store = openStore(watchSchema);
   store.transaction(() => {
     const values = [event.sessionId, at, JSON.stringify(fact), JSON.stringify(origin)];
     store.run('INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?)', ...values);
@@ -114,8 +115,8 @@ export function factOf(event: HookEvent): Fact | undefined {
 /** A session's records, oldest first. */
 export function readRecords(sessionId: string): HookRecord[] {
   const sql = 'SELECT at, fact, origin FROM records WHERE session_id = ? ORDER BY at';
-  const rows = openStoreIfPresent(watchStore)?.all<{ at: number; fact: string; origin: string }>(sql, sessionId) ?? [];
-  const origins = new Map<string, Origin>();
+  const rows = openStoreIfPresent(watchSchema)?.all<{ at: number; fact: string; origin: string }>(sql, sessionId) ?? [];
+  const origins = new Map<string, HookOrigin>();
   return rows.map(({ at, fact, origin }) => {
     if (!origins.has(origin)) origins.set(origin, JSON.parse(origin));
     return { ...JSON.parse(fact), at, origin: origins.get(origin) };
@@ -125,7 +126,7 @@ export function readRecords(sessionId: string): HookRecord[] {
 export interface Sighting {
   sessionId: string;
   at: number;
-  origin: Origin;
+  origin: HookOrigin;
   /** When a process last took the session up; 0 if no hook saw that. */
   takenUpAt: number;
 }
@@ -135,25 +136,25 @@ export function readSightings(): Sighting[] {
   const sql = `SELECT session_id AS sessionId, max(at) AS at, origin, coalesce((
       SELECT at FROM records WHERE session_id = latest.session_id AND fact LIKE '{"is":"start"%' ORDER BY at DESC LIMIT 1
     ), 0) AS takenUpAt FROM records AS latest GROUP BY session_id`;
-  const rows = openStoreIfPresent(watchStore)?.all<Omit<Sighting, 'origin'> & { origin: string }>(sql) ?? [];
+  const rows = openStoreIfPresent(watchSchema)?.all<Omit<Sighting, 'origin'> & { origin: string }>(sql) ?? [];
   return rows.map((row) => ({ ...row, origin: JSON.parse(row.origin) }));
 }
 
 /** Notes that the person has seen all that a session did up to `at`. */
 export function markSeen(sessionId: string, at: number): void {
-  openStore(watchStore).run('INSERT OR REPLACE INTO seen VALUES (?, ?)', sessionId, at);
+  openStore(watchSchema).run('INSERT OR REPLACE INTO seen VALUES (?, ?)', sessionId, at);
 }
 
 export function readSeenAt(sessionId: string): number {
   return (
-    openStoreIfPresent(watchStore)?.get<{ at: number }>('SELECT at FROM seen WHERE session_id = ?', sessionId)?.at ?? 0
+    openStoreIfPresent(watchSchema)?.get<{ at: number }>('SELECT at FROM seen WHERE session_id = ?', sessionId)?.at ?? 0
   );
 }
 
 function sweep(store: Store, now: number): void {
   const sql = 'SELECT session_id AS id, max(at), origin FROM records GROUP BY session_id HAVING max(at) < ?';
   for (const row of store.all<{ id: string; origin: string }>(sql, now - KEEP_ENDED_MS)) {
-    const { pid, start } = JSON.parse(row.origin) as Origin;
+    const { pid, start } = JSON.parse(row.origin) as HookOrigin;
     if (!pid || identify(pid)?.start !== start) store.run('DELETE FROM records WHERE session_id = ?', row.id);
   }
   store.run(
@@ -167,16 +168,16 @@ function sweep(store: Store, now: number): void {
 export function countFutureRecords(): number {
   const sql =
     'SELECT (SELECT count(*) FROM records WHERE at > ?1) + (SELECT count(*) FROM seen WHERE at > ?1) AS count';
-  return openStoreIfPresent(watchStore)?.get<{ count: number }>(sql, Date.now() + CLOCK_SLACK_MS)?.count ?? 0;
+  return openStoreIfPresent(watchSchema)?.get<{ count: number }>(sql, Date.now() + CLOCK_SLACK_MS)?.count ?? 0;
 }
 
 export function dropFutureRecords(): void {
-  const store = openStoreIfPresent(watchStore);
+  const store = openStoreIfPresent(watchSchema);
   for (const table of ['records', 'seen']) store?.run(`DELETE FROM ${table} WHERE at > ?`, Date.now() + CLOCK_SLACK_MS);
 }
 
 /** Removes what hooks recorded of these sessions. */
 export function forgetWatched(sessionIds: readonly string[]): void {
-  const store = openStoreIfPresent(watchStore);
+  const store = openStoreIfPresent(watchSchema);
   for (const id of sessionIds) store?.run('DELETE FROM records WHERE session_id = ?', id);
 }

@@ -6,7 +6,7 @@ import { ancestorsOf, isAlive, type ProcessId, pidNamespace } from '../system/pr
 import { redact } from '../system/redact.ts';
 import type { Exit } from '../system/supervise.ts';
 import { oneLine } from '../system/text.ts';
-import { type ClaimRow, judgeClaim, SEATS } from './seats.ts';
+import { type ClaimRow, judgeClaim, seatsSchema } from './seats.ts';
 
 const CLAIMS_KEPT = 20;
 
@@ -44,7 +44,7 @@ export function claimSeat(claimant: Claimant, now = Date.now()): Claim & { aband
   }
   const token = randomBytes(16).toString('hex');
   const [program, cwd] = [oneLine(redact(claimant.program), 100), redact(claimant.cwd)];
-  const store = openStore(SEATS);
+  const store = openStore(seatsSchema);
   return store.transaction(() => {
     const last = latestClaim(store, name);
     const abandoned = last && vacate(store, last, claimant, now);
@@ -98,7 +98,7 @@ export function recordEnd(claim: Claim, exit: Exit, launchError?: string): void 
 
 /** Names the session that sits in a wrapper's seat. An earlier owner's session, or a nested one, changes nothing. */
 export function seatWrappedSession(name: string, token: string, session: SeatedSession): void {
-  const store = openStoreIfPresent(SEATS);
+  const store = openStoreIfPresent(seatsSchema);
   store?.transaction(() => {
     const claim = latestClaim(store, name);
     if (claim?.token_hash === hashOf(token) && maySit(claim, session)) writeSession(store, claim, session);
@@ -107,7 +107,7 @@ export function seatWrappedSession(name: string, token: string, session: SeatedS
 
 /** Claims a seat for a session that has no wrapper, or follows its owner to a new session id after `/clear`. */
 export function seatOwnSession(name: string, cwd: string, session: SeatedSession): void {
-  const store = openStore(SEATS);
+  const store = openStore(seatsSchema);
   store.transaction(() => {
     const claim = latestClaim(store, name);
     if (!claim || claim.ending || !isSitter(claim, session.process)) {
@@ -118,7 +118,7 @@ export function seatOwnSession(name: string, cwd: string, session: SeatedSession
 
 /** The final record of a session that has no wrapper. A wrapper writes its own, with the true exit. */
 export function closeOwnSeat(name: string, sessionId: string, pid: number, at: number): void {
-  openStoreIfPresent(SEATS)?.run(
+  openStoreIfPresent(seatsSchema)?.run(
     `UPDATE claims SET ending = 'closed', ended_at = ?
      WHERE name = ? AND NOT wrapped AND session_id = ? AND owner_pid = ? AND started_at <= ?`,
     ...[at, name, sessionId, pid, at],
@@ -147,7 +147,7 @@ function writeSession(store: Store, claim: { name: string; epoch: number }, sess
 
 function update(claim: Claim, columns: string, ...values: (string | number | null)[]): void {
   const sql = `UPDATE claims SET ${columns} WHERE name = ? AND token_hash = ?`;
-  openStore(SEATS).run(sql, ...values, claim.name, hashOf(claim.token));
+  openStore(seatsSchema).run(sql, ...values, claim.name, hashOf(claim.token));
 }
 
 function latestClaim(store: Store, name: string): ClaimRow | undefined {

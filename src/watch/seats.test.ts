@@ -10,13 +10,13 @@ import {
   seatOwnSession,
   seatWrappedSession,
 } from './seat-claims.ts';
-import { listSeats, SEATS } from './seats.ts';
+import { listSeats, seatsSchema } from './seats.ts';
 
 const DEAD = { pid: process.pid, start: 'an earlier process with this pid' };
 const claim = (owner = ownProcess(), now = undefined) => claimSeat({ name: 'a', owner, program: 'x', cwd: '/' }, now);
 const session = (id, at, process = ownProcess()) => ({ id, at, process });
 const seat = (options = {}) => listSeats(options)[0];
-const moveToContainer = () => openStore(SEATS).run("UPDATE claims SET namespace = 'pid:[1]'");
+const moveToContainer = () => openStore(seatsSchema).run("UPDATE claims SET namespace = 'pid:[1]'");
 
 function childProcess() {
   const child = spawn('sleep', ['300']);
@@ -35,7 +35,7 @@ test('a final record is changed by no late hook, heartbeat, second ending or suc
   const first = claim();
   seatWrappedSession('a', first.token, session('s1', 1));
   recordEnd(first, { code: 3, signal: null });
-  const rows = () => openStore(SEATS).all('SELECT * FROM claims WHERE epoch = 1');
+  const rows = () => openStore(seatsSchema).all('SELECT * FROM claims WHERE epoch = 1');
   const final = rows();
 
   seatWrappedSession('a', first.token, session('late', 2));

@@ -6,7 +6,7 @@ import { shortDuration } from '../system/text.ts';
 export const HEARTBEAT_MS = 10_000;
 const STALE_MS = 4.5 * HEARTBEAT_MS;
 
-export const SEATS: StoreSchema = {
+export const seatsSchema: StoreSchema = {
   name: 'seats',
   migrations: [
     `CREATE TABLE claims (
@@ -102,7 +102,7 @@ export interface Seat {
 
 /** Each seat's latest claim; with `history`, the earlier ones that are kept too. By name, then newest first. */
 export function listSeats({ history = false, now = Date.now() } = {}): Seat[] {
-  const rows = openStoreIfPresent(SEATS)?.all<ClaimRow>('SELECT * FROM claims ORDER BY name, epoch DESC') ?? [];
+  const rows = openStoreIfPresent(seatsSchema)?.all<ClaimRow>('SELECT * FROM claims ORDER BY name, epoch DESC') ?? [];
   return rows
     .filter((row, index) => history || rows[index - 1]?.name !== row.name)
     .map((row) => ({

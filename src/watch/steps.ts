@@ -1,7 +1,7 @@
 import { openStore, openStoreIfPresent } from '../system/database.ts';
 import { announce, listPresent, type Presence } from '../system/presence.ts';
 import { redact } from '../system/redact.ts';
-import { watchStore } from './store.ts';
+import { watchSchema } from './store.ts';
 
 export const DRIVERS_FOLDER = 'drivers';
 /** Holds the run's id, in a step's environment. */
@@ -15,7 +15,7 @@ export interface StepMark {
 
 /** Says that a session is a step of a run. Call it before the session is spawned. */
 export function markStep({ sessionId, runId, name }: StepMark): void {
-  openStore(watchStore).run(
+  openStore(watchSchema).run(
     'INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)',
     sessionId,
     runId,
@@ -26,7 +26,7 @@ export function markStep({ sessionId, runId, name }: StepMark): void {
 
 export function findStep(sessionId: string): StepMark | undefined {
   const sql = 'SELECT session_id AS sessionId, run_id AS runId, name FROM steps WHERE session_id = ?';
-  return openStoreIfPresent(watchStore)?.get<StepMark>(sql, sessionId);
+  return openStoreIfPresent(watchSchema)?.get<StepMark>(sql, sessionId);
 }
 
 export function isStep(sessionId: string): boolean {

@@ -1,6 +1,6 @@
 import type { StoreSchema } from '../system/database.ts';
 
-export const watchStore: StoreSchema = {
+export const watchSchema: StoreSchema = {
   name: 'watch',
   migrations: [
     `CREATE TABLE records (

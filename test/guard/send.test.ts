@@ -6,6 +6,7 @@ import { waitsForShells } from '../../src/claude/background.ts';
 import { readRelayed } from '../../src/claude/relay.ts';
 import { listFaults } from '../../src/system/faults.ts';
 import { readRecords } from '../../src/watch/records.ts';
+import { submit } from '../run/support.ts';
 import { bash, byPrompt, enter, gate, needs, newest, oldest, say, tool, versions, waitFor } from '../support/live.ts';
 import { heldFor, openGuardedRig, sessionOf, subagent, until } from './background.ts';
 
@@ -195,7 +196,7 @@ test('an agent cannot send, and an ended session is reached only with --resume',
   await expect.poll(() => sessionOf(rig, run.sessionId)).toMatchObject({ state: 'ended' });
   expect((await rig.belay(['send', run.sessionId, 'again'])).stderr).toContain('Add --resume');
 
-  rig.model.play([tool('mcp__belay__submit', { result: 'ok' })]);
+  rig.model.play([submit('ok')]);
   const resumed = await rig.json(['send', '--resume', run.sessionId, 'once more']);
   expect(resumed).toMatchObject({ delivered: 'resume', runId: expect.any(String) });
   expect((await rig.model.waitForRequest('once more')).text).toContain('the first prompt');
@@ -208,7 +209,7 @@ test.each([
   'a step in a tool call gets a message by $delivered, and send says if it is queued',
   async ({ delivered, flags }) => {
     const rig = await openGuardedRig({
-      model: [bash(`touch "$HOME/begun"; ${until('"$HOME/go"')}`), tool('mcp__belay__submit', { result: 'ok' })],
+      model: [bash(`touch "$HOME/begun"; ${until('"$HOME/go"')}`), submit('ok')],
     });
     const run = rig.belay(['run', 'tidy up', ...flags]);
     const { sessionId } = await rig.model.waitForRequest('tidy up');

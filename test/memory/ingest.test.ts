@@ -17,12 +17,12 @@ import { closeStores, Store } from '../../src/system/database.ts';
 import { listFaults } from '../../src/system/faults.ts';
 import { belayPath } from '../../src/system/paths.ts';
 import { markStep } from '../../src/watch/steps.ts';
+import { configure } from '../support/config.ts';
 import {
   assistant,
   BELAY,
   belay,
   call,
-  configure,
   filesHolding,
   folder,
   json,

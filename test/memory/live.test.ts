@@ -1,7 +1,9 @@
 // Ingest from the transcripts and hooks of the real Claude Code.
+
 import { expect, test } from 'vitest';
 import { readEntries } from '../../src/memory/store/entries.ts';
 import { getStoredSession } from '../../src/memory/store/sessions.ts';
+import { submit } from '../run/support.ts';
 import { bash, enter, gate, installHooks, needs, openRig, say, tool, versions } from '../support/live.ts';
 import { filesHolding } from './transcripts.ts';
 
@@ -81,7 +83,7 @@ test.each(versions)('on %s, a resume and a fork store nothing twice, and a sessi
 
 test("forget reaches a run's journal and log, and the watch store", async () => {
   const rig = await openRig({
-    model: [say('About the quokka.'), tool('mcp__belay__submit', { result: 'quokka fed' })],
+    model: [say('About the quokka.'), submit('quokka fed')],
   });
   await installHooks(rig);
   const run = await rig.json(['run', 'feed the quokka', '--until', 'true']);

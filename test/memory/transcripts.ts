@@ -64,11 +64,6 @@ export function transcript(records = [], { cwd = folder(), id = randomUUID(), at
 
 export const textsOf = (sessionId, filter?) => readEntries(sessionId, filter).map((entry) => entry.text);
 
-export function configure(config) {
-  mkdirSync(belayHome(), { recursive: true });
-  writeFileSync(join(belayHome(), 'config.json'), JSON.stringify(config));
-}
-
 export function start(argv, { cwd = process.env.HOME, input = '', env = {} } = {}) {
   const child = spawn(argv[0], argv.slice(1), { cwd, env: { ...process.env, ...env } });
   const output = { stdout: '', stderr: '' };

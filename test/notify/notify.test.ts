@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, byPrompt, gate, installHooks, needs, openRig, say, tool, waitFor } from '../support/live.ts';
+import { submit } from '../run/support.ts';
+import { bash, byPrompt, gate, installHooks, needs, openRig, say, waitFor } from '../support/live.ts';
 
 needs('tmux');
 
@@ -88,10 +89,7 @@ test('a turn that another Stop hook ends a little late is still announced', asyn
 });
 
 test("a run's end is announced, and so is a step that parks, once each", async () => {
-  const { rig, settled } = await openNotifyingRig(
-    { afterSeconds: 0.3, longTurnSeconds: 0 },
-    { model: [tool('mcp__belay__submit', { result: 'ok' })] },
-  );
+  const { rig, settled } = await openNotifyingRig({ afterSeconds: 0.3, longTurnSeconds: 0 }, { model: [submit('ok')] });
   const done = await rig.json(['run', 'tidy up']);
   expect(await settled()).toMatchObject([{ title: `Run ${done.id} is done` }]);
 

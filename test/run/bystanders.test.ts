@@ -1,12 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { addPane, closeRunWindow } from '../../src/run/agent/run-window.ts';
-import { bash, byPrompt, enter, installHooks, needs, openRig, say, tool } from '../support/live.ts';
+import { bash, byPrompt, enter, installHooks, needs, openRig, say } from '../support/live.ts';
+import { submit } from './support.ts';
 
 test("a claude that a step starts inherits its environment, and takes over nothing of the step's", async () => {
   const rig = await openRig({
     settings: { permissions: { allow: ['Bash'] } },
     model: byPrompt({
-      'the outer task': [bash("claude -p 'the inner task'"), tool('mcp__belay__submit', { result: 'outer' })],
+      'the outer task': [bash("claude -p 'the inner task'"), submit('outer')],
       'the inner task': [say('inner reply')],
     }),
   });

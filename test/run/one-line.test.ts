@@ -6,7 +6,6 @@ import { ask, belay, bytesUnder, latestRun, stepsOf, submit } from './support.ts
 
 const ALLOW = ['--allow', 'Bash'];
 const SECRET = `ghp_${'aB3'.repeat(12)}`;
-const git = async (rig, ...args) => (await rig.exec(['git', ...args])).stdout.trim();
 const waiting = async (rig) => (await belay(rig, 'queue')).items;
 
 test('the work is checked and committed on a branch, and the checkout is untouched', async () => {
@@ -44,8 +43,8 @@ test('the work is checked and committed on a branch, and the checkout is untouch
     usd: run.items[0].steps[0].usd,
     items: [{ steps: [{ turns: 4 }] }],
   });
-  expect(await git(rig, 'show', `${branch}:web/fixed`)).toBe(cwd);
-  expect(await git(rig, 'status', '--porcelain', '--branch')).toBe('## main\n?? draft.txt');
+  expect(await rig.git('show', `${branch}:web/fixed`)).toBe(cwd);
+  expect(await rig.git('status', '--porcelain', '--branch')).toBe('## main\n?? draft.txt');
   expect((await rig.belay(['diff', run.id.slice(0, 4)])).stdout).toContain('-old\n+new\n');
   expect((await rig.belay(['logs', run.id])).stdout).toContain('Bash: pwd > fixed');
   expect(bytesUnder(rig.belayHome) + branch).not.toContain(SECRET.slice(4));
@@ -54,7 +53,7 @@ test('the work is checked and committed on a branch, and the checkout is untouch
   const forked = await belay(rig, 'run', 'and more', '--fork', run.id, ...ALLOW);
   expect(forked.status).toBe('done');
   expect(rig.model.requests.at(-1).text).toContain('fix it with');
-  expect(await git(rig, 'show', `${forked.items[0].branch}:web/fixed`)).toBe(cwd);
+  expect(await rig.git('show', `${forked.items[0].branch}:web/fixed`)).toBe(cwd);
 });
 
 test("the agent's flags, a long task and uncommitted files all reach Claude Code", async () => {
@@ -85,7 +84,7 @@ test("the agent's flags, a long task and uncommitted files all reach Claude Code
   expect(['Bash', 'Edit', 'Read', 'Write'].filter((name) => first.tools.includes(name))).toEqual(['Bash', 'Read']);
   expect(second.latest).toContain('draft local');
   expect(stepsOf(run)).toEqual(['build done', 'merge done']);
-  expect(await git(rig, 'ls-tree', '--name-only', run.items[0].branch)).not.toContain('.env');
+  expect(await rig.git('ls-tree', '--name-only', run.items[0].branch)).not.toContain('.env');
 });
 
 test('nothing is spent when setup or the check cannot run, and resume takes a mended one', async () => {

@@ -15,7 +15,7 @@ import { readRecords } from '../../src/watch/records.ts';
 import { dismissSession, findSession, listSessions } from '../../src/watch/sessions.ts';
 import { BLIP_MS, Settler } from '../../src/watch/settle.ts';
 import { markStep } from '../../src/watch/steps.ts';
-import { watchStore } from '../../src/watch/store.ts';
+import { watchSchema } from '../../src/watch/store.ts';
 import { standIn } from './stand-in.ts';
 
 const DAY = 86_400_000;
@@ -100,19 +100,19 @@ describe('a store in trouble', () => {
     const session = standIn();
     session.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'make' } });
     session.status('waiting', { waitingFor: 'permission prompt', statusUpdatedAt: Date.now() });
-    expect(openStore(watchStore).transaction(status).stdout).toContain('permission: Bash: make');
+    expect(openStore(watchSchema).transaction(status).stdout).toContain('permission: Bash: make');
   });
 
   test('a damaged store is named with its mend, and never passes for no sessions', () => {
     standIn().status('busy');
     ensureFolder();
-    writeFileSync(storePath(watchStore), 'not a database'.repeat(500));
+    writeFileSync(storePath(watchSchema), 'not a database'.repeat(500));
     expect(status()).toMatchObject({
       status: 1,
       stdout: '',
       stderr: expect.stringMatching(/watch\.db is damaged.*\nMove it aside/),
     });
-    rmSync(storePath(watchStore));
+    rmSync(storePath(watchSchema));
     expect(status().stdout).toContain('working');
   });
 });

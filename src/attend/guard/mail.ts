@@ -1,10 +1,11 @@
 // Messages for a headless run that has no inbox socket, kept until its turn next ends. The launcher looks for the folder.
+
 import { randomUUID } from 'node:crypto';
-import { readdirSync, readFileSync, rmdirSync, unlinkSync } from 'node:fs';
+import { readdirSync, rmdirSync, unlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { RELAY_LIMIT } from '../../claude/relay.ts';
 import { BelayError } from '../../system/errors.ts';
-import { unlessMissing, writeAtomic } from '../../system/files.ts';
+import { listFolder, readIfPresent, unlessMissing, writeAtomic } from '../../system/files.ts';
 import { belayPath, ensureFolder } from '../../system/paths.ts';
 
 const MESSAGES_PER_BLOCK = 50;
@@ -41,7 +42,7 @@ export function listMailboxes(): string[] {
 
 /** The files of the waiting messages, oldest first. */
 export function listMail(sessionId: string): string[] {
-  const names = unlessMissing(() => readdirSync(belayPath('mail', sessionId))) ?? [];
+  const names = listFolder(belayPath('mail', sessionId));
   return names
     .filter((name) => name.endsWith('.txt'))
     .sort()
@@ -52,7 +53,7 @@ export function listMail(sessionId: string): string[] {
 export function takeMail(sessionId: string): string[] {
   const taken: string[] = [];
   for (const path of listMail(sessionId)) {
-    const text = unlessMissing(() => readFileSync(path, 'utf8'));
+    const text = readIfPresent(path);
     if (text !== undefined && !fitsInBlock(taken, text)) break;
     if (text !== undefined && removeMail(path)) taken.push(text);
   }

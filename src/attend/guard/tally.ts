@@ -1,8 +1,8 @@
 // How often each of a session's tasks has outlasted the longest wait. Claude Code's own cap resets on any tool call.
 
-import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing, writeAtomic } from '../../system/files.ts';
+import { readIfPresent, writeAtomic } from '../../system/files.ts';
 import { asNumber, parseObject } from '../../system/json.ts';
 import { belayPath, ensureFolder } from '../../system/paths.ts';
 import { DAY_MS } from '../../system/time.ts';
@@ -10,7 +10,7 @@ import { DAY_MS } from '../../system/time.ts';
 const KEEP_MS = 7 * DAY_MS;
 
 export function readTally(sessionId: string): Map<string, number> {
-  const text = unlessMissing(() => readFileSync(belayPath('guard', `${sessionId}.json`), 'utf8'));
+  const text = readIfPresent(belayPath('guard', `${sessionId}.json`));
   return new Map(Object.entries(parseObject(text ?? '') ?? {}).map(([id, count]) => [id, asNumber(count) ?? 0]));
 }
 

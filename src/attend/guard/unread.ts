@@ -1,9 +1,8 @@
 // A run that fails or is stopped ends without a last Stop. Its queued messages' sender may be long gone.
 
-import { readFileSync } from 'node:fs';
 import { BelayError } from '../../system/errors.ts';
 import { clearFault, listFaults, recordFault } from '../../system/faults.ts';
-import { unlessMissing } from '../../system/files.ts';
+import { readIfPresent } from '../../system/files.ts';
 import { redact } from '../../system/redact.ts';
 import { countOf, oneLine, shortId } from '../../system/text.ts';
 import { observeById } from '../../watch/sessions.ts';
@@ -11,7 +10,7 @@ import { listMail, listMailboxes, removeMail } from './mail.ts';
 
 export function reportUnread(sessionId: string): void {
   const unread = listMail(sessionId).flatMap((path) => {
-    const text = unlessMissing(() => readFileSync(path, 'utf8'));
+    const text = readIfPresent(path);
     return text !== undefined && removeMail(path) ? [quoted(text)] : [];
   });
   if (unread.length === 0) return;

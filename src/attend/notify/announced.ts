@@ -3,7 +3,7 @@ import { DAY_MS } from '../../system/time.ts';
 
 const KEEP_MS = 7 * DAY_MS;
 
-export const ANNOUNCED: StoreSchema = {
+export const announcedSchema: StoreSchema = {
   name: 'notify',
   migrations: ['CREATE TABLE announced (key TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID'],
 };
@@ -11,7 +11,7 @@ export const ANNOUNCED: StoreSchema = {
 /** Those of `waits` that no process has claimed before. One step takes them all, so that a burst is not split. */
 export function claimAnnouncements<Wait extends { key: string }>(waits: readonly Wait[]): Wait[] {
   if (waits.length === 0) return [];
-  const store = openStore(ANNOUNCED);
+  const store = openStore(announcedSchema);
   return store.transaction(() => {
     store.run('DELETE FROM announced WHERE at < ?', Date.now() - KEEP_MS);
     return waits.filter(

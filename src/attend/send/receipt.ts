@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Receipt, receiptIn } from '../../claude/inbox.ts';
 import { relays } from '../../claude/relay.ts';
 import { pastedForm } from '../../claude/step-records.ts';
+import { followRecords } from '../../claude/transcript/lines.ts';
 import { findTranscript } from '../../claude/transcript-tail.ts';
-import { followRecords, sizeOf } from '../../claude/turn-log.ts';
+import { sizeOf } from '../../system/files.ts';
 import { isAlive, type ProcessId } from '../../system/process.ts';
 import type { Session } from '../../watch/session.ts';
 

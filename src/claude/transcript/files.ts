@@ -2,7 +2,7 @@
 
 import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { unlessMissing } from '../../system/files.ts';
+import { listFolder, unlessMissing } from '../../system/files.ts';
 import { claudePath, folderSlug } from '../paths.ts';
 import { isUuid } from '../session-id.ts';
 
@@ -24,7 +24,7 @@ export function transcriptFolders(cwd: string, nested: boolean): string[] {
   const slug = folderSlug(cwd).slice(0, SLUG_LIMIT);
   const root = transcriptsRoot();
   if (!nested && slug.length < SLUG_LIMIT) return [join(root, slug)];
-  const names = unlessMissing(() => readdirSync(root)) ?? [];
+  const names = listFolder(root);
   return names.filter((name) => name === slug || name.startsWith(`${slug}-`)).map((name) => join(root, name));
 }
 

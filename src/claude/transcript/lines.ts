@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { decodeText, detectEncoding, type Encoding } from '../../system/files.ts';
+import { decodeText, detectEncoding, type Encoding, sizeOf } from '../../system/files.ts';
 import { asObject, asObjects, type JsonObject, parseObject } from '../../system/json.ts';
 import { keyOf } from './entry.ts';
 
@@ -112,6 +112,23 @@ export class LineFile implements Disposable {
     const count = wanted > 0 ? readSync(this.#descriptor, shared, held, wanted, position + held) : 0;
     return shared.subarray(0, held + count);
   }
+}
+
+/** Passes on each whole record from `offset` to the end, and returns the offset to read from next. */
+export function readRecordsFrom(path: string, offset: number, onRecord: (record: JsonObject) => void): number {
+  if (sizeOf(path) <= offset) return offset;
+  using file = new LineFile(path);
+  file.offset = offset;
+  while (file.read(onRecord));
+  return file.offset;
+}
+
+/** The same, again and again: each call reads what is new. */
+export function followRecords(path: string, offset: number, onRecord: (record: JsonObject) => void): () => void {
+  let next = offset;
+  return () => {
+    next = readRecordsFrom(path, next, onRecord);
+  };
 }
 
 /** The records on a line: none for a blank one, and undefined for one that is not JSON. */

@@ -1,5 +1,5 @@
-import { homedir } from 'node:os';
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
+import { expandTilde } from '../../system/paths.ts';
 import { declare, JSON_FLAG } from '../declare.ts';
 
 export function addSetupCommands(program: Command): void {
@@ -54,5 +54,5 @@ export function addSetupCommands(program: Command): void {
 /** An unset shell variable gives an empty name, and a shell leaves the `~` in `--settings=~/…` alone. */
 function fileName(text: string): string {
   if (text === '') throw new InvalidArgumentError('Give the path of a file.');
-  return text.replace(/^~(?=\/)/, homedir);
+  return expandTilde(text);
 }

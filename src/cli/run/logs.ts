@@ -1,4 +1,4 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { readItems, readRun } from '../../run/journal/run-rows.ts';
 import type { RunLogLine } from '../../run/report.ts';
 import { findItem, readRunLog } from '../../run/runs.ts';
@@ -25,6 +25,6 @@ export async function showLogs(
     after = lines.at(-1)?.id ?? after;
     if (lines.length === PAGE) continue;
     if (!goesOn) return;
-    await delay(200);
+    await sleep(200);
   }
 }

@@ -1,6 +1,6 @@
 // A run's log as it grows. On a terminal, what is at work stays in view below it.
 
-import { setTimeout as delay } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { readRun } from '../../run/journal/run-rows.ts';
 import type { RunLogLine, RunReport } from '../../run/report.ts';
 import { findRun, readRunLog } from '../../run/runs.ts';
@@ -32,7 +32,7 @@ export function formatLogLine(line: RunLogLine, backlog: boolean): string {
 /** Shows the progress of another process's run, for as long as that drives it. */
 export async function followProgress(runId: string, flags: { json?: boolean }): Promise<void> {
   const progress = showProgress(runId, flags);
-  while (readRun(runId).status === 'running') await delay(REFRESH_MS);
+  while (readRun(runId).status === 'running') await sleep(REFRESH_MS);
   progress.stop();
 }
 

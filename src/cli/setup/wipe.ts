@@ -1,9 +1,8 @@
-import { readdirSync } from 'node:fs';
 import { callerSession, requirePerson } from '../../attend/authority.ts';
 import { isInsideSession } from '../../claude/hook-caller.ts';
 import { wipe } from '../../install/wipe.ts';
 import { UsageError } from '../../system/errors.ts';
-import { unlessMissing } from '../../system/files.ts';
+import { listFolder } from '../../system/files.ts';
 import { belayHome, tildePath, worktreesHome } from '../../system/paths.ts';
 import { oneLine } from '../../system/text.ts';
 import { print, printJson } from '../output.ts';
@@ -20,7 +19,7 @@ export async function runWipe({ yes, json }: { yes?: boolean; json?: boolean }):
   // A damaged store cannot say who is calling, and must not stand in the way of its own deletion.
   if (canTellCaller() || isInsideSession(process.env)) requirePerson('wipe');
   const { removed, kept } = await wipe();
-  const worktrees = unlessMissing(() => readdirSync(worktreesHome()))?.length ? worktreesHome() : null;
+  const worktrees = listFolder(worktreesHome()).length > 0 ? worktreesHome() : null;
   if (json) return printJson({ removed, deleted: belayHome(), kept, worktrees });
   for (const line of describeRemoved(removed)) print(line);
   if (kept.length === 0) print(`Deleted ${folder}.`);

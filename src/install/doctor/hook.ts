@@ -1,9 +1,10 @@
 // Whether the installed hook runs, has run, and has failed.
+
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { reportAbandonedMail } from '../../attend/guard/unread.ts';
 import { listFaults } from '../../system/faults.ts';
-import { unlessMissing } from '../../system/files.ts';
+import { readIfPresent } from '../../system/files.ts';
 import { asString, parseObject } from '../../system/json.ts';
 import { tildePath } from '../../system/paths.ts';
 import { version } from '../../system/self.ts';
@@ -36,7 +37,7 @@ export function checkHook(): Finding[] {
     return [failed(`The hook runs belay ${answer.version}, and this is ${version}.`, mend)];
 
   const expected = launcherText({ node: asString(answer.node), hook: asString(answer.hook) });
-  if (unlessMissing(() => readFileSync(launcherPath(), 'utf8')) !== expected) {
+  if (readIfPresent(launcherPath()) !== expected) {
     return [warning('The hook works, but belay or Node has changed since it was installed.', mend)];
   }
   return [ok(`The installed hook answers in ${milliseconds} ms`)];

@@ -1,6 +1,6 @@
-import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import { readConfig } from '../../system/config.ts';
+import { expandTilde } from '../../system/paths.ts';
 import { projectOf, realPath } from '../../system/project.ts';
 
 export interface Place {
@@ -25,7 +25,7 @@ export function placeFinder(): (cwd: string) => Place {
 }
 
 function folderPatterns(setting: string): RegExp[] {
-  const path = setting.replace(/^~/, homedir).replace(/(?:\/\*\*)?\/*$/, '');
+  const path = expandTilde(setting).replace(/(?:\/\*\*)?\/*$/, '');
   return [path, ...(isAbsolute(path) ? [realPath(path)] : [])].map((spelling) => {
     const source = spelling
       .replace(/[.+?^${}()|[\]\\]/g, '\\$&')

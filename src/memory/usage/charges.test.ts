@@ -1,8 +1,6 @@
-import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { configure } from '../../../test/support/config.ts';
 import { estimateCost } from '../../claude/prices.ts';
-import { configPath } from '../../system/config.ts';
-import { ensureFolder } from '../../system/paths.ts';
 import { chargesOf } from './charges.ts';
 
 const OPUS = 'claude-opus-5-6';
@@ -92,11 +90,7 @@ test.each([
 });
 
 test('an unknown model is flagged and never free, and the config can price any model', () => {
-  ensureFolder();
-  writeFileSync(
-    configPath(),
-    JSON.stringify({ prices: { local: { input: 1, output: 2 }, [OPUS]: { input: 0, output: 7 } } }),
-  );
+  configure({ prices: { local: { input: 1, output: 2 }, [OPUS]: { input: 0, output: 7 } } });
   const cost = (model) => estimateCost({ ...none, model, outputTokens: 1e6 });
   expect(cost('constructor')).toEqual({ usd: 20, known: false });
   expect(cost('local')).toEqual({ usd: 2, known: true });

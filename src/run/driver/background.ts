@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { setTimeout as delay } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError } from '../../system/errors.ts';
 import { belayHome } from '../../system/paths.ts';
 import { distPath } from '../../system/self.ts';
@@ -21,6 +21,6 @@ export async function startDriver(runId: string): Promise<void> {
     if (run.epoch > epoch || (run.pid !== null && run.pid !== process.pid) || (gone && run.status === 'done')) return;
     if (gone)
       throw new BelayError(`No driver could be started for run ${runId}.`, `\`belay resume ${runId}\` shows why.`);
-    await delay(20);
+    await sleep(20);
   }
 }

@@ -11,7 +11,7 @@ import {
 } from '../agent/contract.ts';
 import type { Entry } from '../journal/journal.ts';
 import { fromPerson, knowledgeOf } from './knowledge.ts';
-import { type Attempt, INTERRUPTED, type LiveStep, type Scope } from './scope.ts';
+import { INTERRUPTED, type LiveStep, type Scope, type StepOutcome } from './scope.ts';
 
 export interface Conversation extends Pick<AgentSpec, 'prompt' | 'session' | 'options' | 'schema' | 'until'> {
   limits?: AgentSpec['limits'];
@@ -22,7 +22,7 @@ export interface Conversation extends Pick<AgentSpec, 'prompt' | 'session' | 'op
 const DENIALS_KEPT = 50;
 const GO_ON = 'You were stopped part-way, and can now go on. Check what is already done, then finish the task.';
 
-export async function converse(scope: Scope, step: LiveStep, conversation: Conversation): Promise<Attempt> {
+export async function converse(scope: Scope, step: LiveStep, conversation: Conversation): Promise<StepOutcome> {
   const { spec, services, workspace } = scope;
   const { check, pane, limits, options, ...task } = conversation;
   if (services.pausedUntil > Date.now()) {
@@ -74,7 +74,7 @@ function paneOf(ofRun: PaneOptions | null, wanted: boolean | undefined): PaneOpt
   return wanted === false && ofRun?.mode === 'live' ? undefined : (ofRun ?? undefined);
 }
 
-function parked(reason: AgentPark): Attempt {
+function parked(reason: AgentPark): StepOutcome {
   const park = { kind: reason.kind, text: reason.message };
   switch (reason.kind) {
     case 'question':

@@ -1,4 +1,4 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError } from '../../system/errors.ts';
 import type { Effect, StepOptions } from './api.ts';
 import { hashValues } from './digest.ts';
@@ -37,7 +37,7 @@ export function effectStep(
 /** A function cannot be killed. One that ignores its signal gets a moment to finish, and is then left behind. */
 function unlessAbandoned<T>(signal: AbortSignal, run: () => Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
-    const giveUp = (): void => void delay(GRACE_MS).then(() => reject(signal.reason));
+    const giveUp = (): void => void sleep(GRACE_MS).then(() => reject(signal.reason));
     signal.addEventListener('abort', giveUp, { once: true });
     run()
       .then(resolve, reject)

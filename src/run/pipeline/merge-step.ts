@@ -5,14 +5,14 @@ import type { MergeOptions, MergeResult } from './api.ts';
 import { converse } from './converse.ts';
 import { checkOptions, mergeOptions } from './options.ts';
 import { commandOptions } from './prepare.ts';
-import type { Attempt, LiveStep, Scope, StepDefinition } from './scope.ts';
+import type { LiveStep, Scope, StepDefinition, StepOutcome } from './scope.ts';
 
 export function mergeStep(scope: Scope, name: string, options: MergeOptions): StepDefinition<MergeResult> {
   checkOptions(`merge('${name}')`, mergeOptions, options);
   return { kind: 'merge', name, input: options.into, alone: true, perform: (step) => merge(scope, step, options) };
 }
 
-async function merge(scope: Scope, step: LiveStep, options: MergeOptions): Promise<Attempt> {
+async function merge(scope: Scope, step: LiveStep, options: MergeOptions): Promise<StepOutcome> {
   const { spec, workspace, writer } = scope;
   const until = (options.until ?? writer?.until ?? spec.until) || undefined;
   const sessionId = step.entry.sessionId ?? (writer && scope.ledger.get(writer.name)?.sessionId);

@@ -7,11 +7,14 @@ import { newWaitId } from '../journal/waits.ts';
 import { checkpoint } from '../workspace/workspace.ts';
 import { hashValues } from './digest.ts';
 import { discarded } from './ledger.ts';
-import { type Attempt, INTERRUPTED, type LiveStep, type Scope, type StepDefinition } from './scope.ts';
+import { INTERRUPTED, type LiveStep, type Scope, type StepDefinition, type StepOutcome } from './scope.ts';
 import { StepError } from './step-error.ts';
 
 const NEVER = (): Promise<never> => new Promise(() => {});
-const STOP_AT: Attempt = { status: 'parked', park: { kind: 'stop-at', text: 'The time given to --stop-at has come.' } };
+const STOP_AT: StepOutcome = {
+  status: 'parked',
+  park: { kind: 'stop-at', text: 'The time given to --stop-at has come.' },
+};
 
 export async function runStep<Result>(scope: Scope, step: StepDefinition<Result>): Promise<Result> {
   const { activity, ledger } = scope;
@@ -97,7 +100,7 @@ async function attempt(scope: Scope, step: StepDefinition<unknown>, inputHash: s
 }
 
 /** Does the step, unless something stands in its way. */
-async function decide(scope: Scope, step: StepDefinition<unknown>, live: LiveStep): Promise<Attempt> {
+async function decide(scope: Scope, step: StepDefinition<unknown>, live: LiveStep): Promise<StepOutcome> {
   const waits = step.kind === 'ask' || step.kind === 'sleep';
   if (step.once && live.interrupted) {
     const text = `"${step.name}" was interrupted, and may have had its effect. Run it again?`;

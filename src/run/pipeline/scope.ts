@@ -82,7 +82,7 @@ export interface LiveStep {
   log(kind: LogLine['kind'], text: string): void;
 }
 
-export type Attempt =
+export type StepOutcome =
   | { status: 'done'; value: unknown }
   | { status: 'parked'; park: Pick<Park, 'kind' | 'text' | 'wakeAt' | 'flag'> & { choices?: string[] } }
   | { status: 'halted'; halt: Halt };
@@ -99,7 +99,7 @@ export interface StepDefinition<Result> {
   /** Turns the recorded JSON into what the pipeline gets, or throws why it does not fit. */
   accept?(stored: unknown): Result | Promise<Result>;
   /** What it throws fails the step. */
-  perform(step: LiveStep): Promise<Attempt>;
+  perform(step: LiveStep): Promise<StepOutcome>;
 }
 
-export const INTERRUPTED: Attempt = { status: 'halted', halt: { kind: 'interrupted' } };
+export const INTERRUPTED: StepOutcome = { status: 'halted', halt: { kind: 'interrupted' } };

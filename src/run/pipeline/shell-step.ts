@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { setTimeout as delay } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { withoutSessionMarkers } from '../../claude/flags.ts';
 import { BelayError } from '../../system/errors.ts';
 import { redact } from '../../system/redact.ts';
@@ -12,7 +12,7 @@ import { NO_SPEND } from '../agent/contract.ts';
 import type { ShellOptions, ShellResult } from './api.ts';
 import { familyTag } from './digest.ts';
 import { checkOptions, millisecondsOf, shellOptions } from './options.ts';
-import { type Attempt, INTERRUPTED, type LiveStep, type Scope, type StepDefinition } from './scope.ts';
+import { INTERRUPTED, type LiveStep, type Scope, type StepDefinition, type StepOutcome } from './scope.ts';
 
 const OUTPUT_LIMIT = 400_000;
 const LOGGED_OUTPUT = 2000;
@@ -41,9 +41,9 @@ async function runCommand(
   step: LiveStep,
   [program = '', ...args]: readonly string[],
   options: ShellOptions,
-): Promise<Attempt> {
+): Promise<StepOutcome> {
   const { minutes } = scope.spec.limits;
-  const outOfTime: Attempt = {
+  const outOfTime: StepOutcome = {
     status: 'parked',
     park: { kind: 'limit', flag: '--minutes', text: `The item's limit of ${minutes} minutes is used up.` },
   };
@@ -104,7 +104,7 @@ async function collect(pipe: Readable | null, ended: Promise<unknown>): Promise<
     if (text.length > 4 * OUTPUT_LIMIT) text = text.slice(-2 * OUTPUT_LIMIT);
   });
   // A daemon that got away can hold the pipe open for ever.
-  await Promise.race([finished(pipe).catch(() => {}), ended.then(() => delay(2000, undefined, { ref: false }))]);
+  await Promise.race([finished(pipe).catch(() => {}), ended.then(() => sleep(2000, undefined, { ref: false }))]);
   pipe.destroy();
   if (total <= OUTPUT_LIMIT) return text;
   const kept = tailOf(redact(text), OUTPUT_LIMIT);

@@ -1,4 +1,4 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { redact } from '../../system/redact.ts';
 import { matchChoice } from '../journal/waits.ts';
 import type { AskOptions, Duration } from './api.ts';
@@ -61,7 +61,7 @@ export function sleepStep(scope: Scope, name: string, duration: Duration): StepD
       if (left > SHORT_SLEEP_MS) return { status: 'parked', park: { kind: 'sleep', text: 'It is asleep.', wakeAt } };
       if (left > 0) {
         await step.save({ state: { status: 'started' } });
-        await delay(left, undefined, { signal: scope.signal });
+        await sleep(left, undefined, { signal: scope.signal });
       }
       return { status: 'done', value: undefined };
     },

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, rmdirSync } from 'node:fs';
+import { existsSync, rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { unlessMissing } from '../../system/files.ts';
+import { listFolder } from '../../system/files.ts';
 import { git, gitList, listWorktrees, resolveCommit, type Worktree } from '../../system/git.ts';
 import { tildePath, worktreesHome } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
@@ -29,8 +29,7 @@ export interface Verdict {
 
 /** The repositories that have worktrees of belay's. */
 export function repositoriesWithWorktrees(): string[] {
-  const inside = (folder: string): string[] =>
-    (unlessMissing(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
+  const inside = (folder: string): string[] => listFolder(folder).map((name) => join(folder, name));
   const roots = inside(worktreesHome()).flatMap(inside).flatMap(inside);
   const projects = roots.filter((root) => existsSync(join(root, '.git'))).map(projectOf);
   return [...new Set(projects)].filter((project) => existsSync(project) && !roots.includes(project));

@@ -1,7 +1,8 @@
 // Files that a worktree needs and that must never be committed: copies of ignored files, and what setup made.
-import { cpSync, existsSync, readFileSync } from 'node:fs';
+
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText, unlessMissing, writeAtomic } from '../../system/files.ts';
+import { readIfPresent, readText, unlessMissing, writeAtomic } from '../../system/files.ts';
 import { gitList, tryGit } from '../../system/git.ts';
 import { gitPath } from './snapshot.ts';
 
@@ -12,7 +13,7 @@ const PACKAGES = /^(.*?(?:^|\/)(?:node_modules|\.venv|venv|__pycache__))\/.*/s;
 
 export async function readLocalFiles(root: string): Promise<string[]> {
   const record = await gitPath(root, RECORD);
-  return JSON.parse(unlessMissing(() => readFileSync(record, 'utf8')) ?? '[]');
+  return JSON.parse(readIfPresent(record) ?? '[]');
 }
 
 async function addLocalFiles(root: string, paths: readonly string[]): Promise<void> {

@@ -1,7 +1,7 @@
 /** @jsxImportSource preact */
 import type { VNode } from 'preact';
 import type { QueueItem } from '../../attend/queue.ts';
-import { adviceOn, hasScreen, isDismissible, lookOf, sessionOf, sourceName } from '../../view/wording.ts';
+import { adviceOn, hasScreen, isDismissible, sessionOf, sourceName, statusLook } from '../../view/wording.ts';
 import type { Update } from '../protocol.ts';
 import { useActing } from './acting.tsx';
 import { AnswerForm } from './answer.tsx';
@@ -13,7 +13,7 @@ import { link } from './route.ts';
 /** One thing that waits for a person, with all that can be done about it. */
 export function ItemCard({ item, update }: { item: QueueItem; update: Update }): VNode {
   const { busy, act } = useActing();
-  const look = lookOf(item.kind);
+  const look = statusLook(item.kind);
   const name = sourceName(item, update);
   const answerable = item.answerable && !update.readOnly;
   const canJump = hasScreen(sessionOf(item, update));

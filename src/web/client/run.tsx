@@ -1,9 +1,8 @@
 /** @jsxImportSource preact */
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { RunReport } from '../../run/report.ts';
-import { isUnfinished } from '../../run/report.ts';
-import { dollars, homeRelative, lookOf } from '../../view/wording.ts';
+import { isUnfinished, type RunReport } from '../../run/report.ts';
+import { dollars, homeRelative, statusLook } from '../../view/wording.ts';
 import type { Update } from '../protocol.ts';
 import { useActing } from './acting.tsx';
 import { api } from './api.ts';
@@ -40,12 +39,12 @@ export function RunPage({ id, update }: { id: string; update: Update }): VNode {
             ]}
           />
         </div>
-        <State look={lookOf(run.status)} />
+        <State look={statusLook(run.status)} />
         {isUnfinished(run) && !update.readOnly && <Cancel id={run.id} />}
       </header>
       <Problem text={error} />
       {run.reason && waiting.length === 0 && (
-        <p class="note text" data-tone={lookOf(run.status).tone}>
+        <p class="note text" data-tone={statusLook(run.status).tone}>
           {run.reason}
         </p>
       )}

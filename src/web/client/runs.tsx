@@ -1,7 +1,7 @@
 /** @jsxImportSource preact */
 import type { VNode } from 'preact';
 import type { RunSummary } from '../../view/model.ts';
-import { dollars, homeRelative, lookOf } from '../../view/wording.ts';
+import { dollars, homeRelative, statusLook } from '../../view/wording.ts';
 import type { Update } from '../protocol.ts';
 import { Age, Empty, Section } from './parts.tsx';
 import { link } from './route.ts';
@@ -31,7 +31,7 @@ export function RunList({ runs, home }: { runs: RunSummary[]; home: string }): V
         <Row
           key={run.id}
           href={link('runs', run.id)}
-          look={lookOf(run.status)}
+          look={statusLook(run.status)}
           name={run.id}
           title={run.title}
           facts={[homeRelative(run.project, home), run.progress]}

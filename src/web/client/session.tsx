@@ -9,10 +9,10 @@ import {
   dollars,
   hasScreen,
   homeRelative,
-  lookOf,
   sessionExtras,
   sessionLook,
   sessionName,
+  statusLook,
 } from '../../view/wording.ts';
 import type { Update } from '../protocol.ts';
 import { useActing } from './acting.tsx';
@@ -55,7 +55,7 @@ export function SessionPage({ id, update }: { id: string; update: Update }): VNo
         </div>
         {session && <State look={sessionLook(session)} />}
         {session && <Age since={session.since} />}
-        {!session && value && <State look={{ ...lookOf('ended'), word: 'not open' }} />}
+        {!session && value && <State look={{ ...statusLook('ended'), word: 'not open' }} />}
         {session?.runId && <a href={link('runs', session.runId)}>Open its run</a>}
         {hasScreen(session) && !update.readOnly && (
           <button type="button" data-key="g" disabled={busy} onClick={() => act(api`/sessions/${id}/jump`)}>

@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import type { ItemReport, RunReport, StepReport } from '../../run/report.ts';
 import { countOf, shortDuration } from '../../system/text.ts';
-import { dollars, lookOf } from '../../view/wording.ts';
+import { dollars, statusLook } from '../../view/wording.ts';
 import { Facts, Icon, State, useNow } from './parts.tsx';
 import { link } from './route.ts';
 
@@ -39,7 +39,7 @@ function ItemHead({ item }: { item: ItemReport }): VNode {
     <div>
       <div class="bar">
         <h3 class="grow text">{item.title}</h3>
-        <State look={lookOf(item.status)} />
+        <State look={statusLook(item.status)} />
       </div>
       <Facts
         facts={[
@@ -56,7 +56,7 @@ function ItemHead({ item }: { item: ItemReport }): VNode {
 }
 
 function Step({ step, whole }: { step: StepReport; whole: Span }): VNode {
-  const look = lookOf(step.status);
+  const look = statusLook(step.status);
   const from = Date.parse(step.startedAt);
   const to = step.endedAt ? Date.parse(step.endedAt) : whole.to;
   const share = (length: number): string => `${(100 * length) / Math.max(1, whole.to - whole.from)}%`;
