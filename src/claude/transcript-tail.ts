@@ -16,6 +16,9 @@ export interface TranscriptTail {
 const WINDOWS = [32 * 1024, 256 * 1024, 8 * 1024 * 1024];
 const CACHE_LIMIT = 500;
 const NEWLINE = 10;
+const HEAD_BYTES = 128;
+// Shared by all reads that fit: with many sessions, collecting a buffer for each costs more than the reading.
+const scratch = Buffer.allocUnsafeSlow(256 * 1024);
 
 interface Cached extends TranscriptTail {
   stamp: string;
@@ -100,12 +103,12 @@ function bestTitle(records: JsonObject[]): Pick<Cached, 'title' | 'titled'> | un
 
 /** A line that either end of the range cuts through is no JSON object, and so drops out. */
 function recordsIn(descriptor: number, start: number, end: number): JsonObject[] {
-  const bytes = readRange(descriptor, start, end);
+  const bytes = readRange(descriptor, start, end, scratch);
   const records: JsonObject[] = [];
   for (let from = start === 0 ? 0 : bytes.indexOf(NEWLINE) + 1; from < bytes.length; ) {
     const newline = bytes.indexOf(NEWLINE, from);
     const to = newline < 0 ? bytes.length : newline;
-    if (!BOOKKEEPING_LINE.test(bytes.toString('latin1', from, Math.min(to, from + 32)))) {
+    if (!BOOKKEEPING_LINE.test(bytes.toString('latin1', from, Math.min(to, from + HEAD_BYTES)))) {
       const line = bytes.toString('utf8', from, to).trim();
       const record = line.endsWith('}') ? parseObject(line) : undefined;
       if (record) records.push(record);

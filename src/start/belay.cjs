@@ -25,6 +25,6 @@ function writeStdoutDirectly() {
 }
 
 const command = process.argv[2];
-if (command === 'search') writeStdoutDirectly();
+if (command === 'search' || (command === 'status' && !process.argv.includes('--watch'))) writeStdoutDirectly();
 if (['search', 'show', 'status'].includes(command)) require('./start.cjs').start(command);
 else import('./cli.js');

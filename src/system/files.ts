@@ -60,10 +60,10 @@ export function sizeOf(path: string): number {
   return unlessMissing(() => statSync(path, { throwIfNoEntry: false }))?.size ?? 0;
 }
 
-/** The bytes of an open file from `start` to `end`, or to its own end if that comes first. */
-export function readRange(descriptor: number, start: number, end: number): Buffer {
-  const buffer = Buffer.allocUnsafe(end - start);
-  return buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, start));
+/** The bytes of an open file from `start` to `end`, or to its own end if that comes first; in `spare` if they fit. */
+export function readRange(descriptor: number, start: number, end: number, spare?: Buffer): Buffer {
+  const buffer = spare && spare.length >= end - start ? spare : Buffer.allocUnsafe(end - start);
+  return buffer.subarray(0, readSync(descriptor, buffer, 0, end - start, start));
 }
 
 export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';

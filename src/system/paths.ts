@@ -2,8 +2,14 @@ import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 
+let known: { variables: string; home: string } | undefined;
+
+/** Asked for at every use of a store, so it is worked out anew only when the environment has changed. */
 export function belayHome(): string {
-  return resolve(process.env.BELAY_HOME || join(dataHome(), 'belay'));
+  const { BELAY_HOME, XDG_DATA_HOME, HOME } = process.env;
+  const variables = `${BELAY_HOME}\0${XDG_DATA_HOME}\0${HOME}`;
+  if (known?.variables !== variables) known = { variables, home: resolve(BELAY_HOME || join(dataHome(), 'belay')) };
+  return known.home;
 }
 
 /** The XDG specification ignores a relative path, which would put a folder in every checkout. */

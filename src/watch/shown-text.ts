@@ -9,5 +9,6 @@ export function shownText(text: string, limit = 300): string {
 /** The last line of a reply that says something. */
 export function lastLine(text: string): string {
   const lines = redact(plainText(text)).split('\n');
-  return shownText(lines.findLast((line) => /[\p{L}\p{N}]/u.test(line)) ?? '');
+  // The second pattern takes milliseconds to compile, and the first mostly decides.
+  return shownText(lines.findLast((line) => /[a-z\d]/i.test(line) || /[\p{L}\p{N}]/u.test(line)) ?? '');
 }
