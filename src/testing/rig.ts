@@ -96,12 +96,13 @@ function assemble(scratch: Scratch, model: ScriptedModel): Rig {
     write: (files) => writeFiles(project, files),
     headless(prompt, { args = [], ...options } = {}) {
       const { sessionId, flags } = nameSession(args);
-      return Object.assign(exec(['claude', '-p', ...flags, ...args, '--', prompt], options), { sessionId });
+      return Object.assign(exec(['claude', '-p', ...flags, ...modeFlags(args), ...args, '--', prompt], options), {
+        sessionId,
+      });
     },
     async interactive({ args = [], wrapper = [], ...options } = {}) {
       const { sessionId, flags } = nameSession(args);
-      if (!args.some((arg) => arg.startsWith('--permission-mode'))) flags.push('--permission-mode', 'manual');
-      const opened = await terminal([...wrapper, 'claude', ...flags, ...args], options);
+      const opened = await terminal([...wrapper, 'claude', ...flags, ...modeFlags(args), ...args], options);
       await opened.waitForScreen(/─\s*\n❯/);
       return { ...opened, sessionId };
     },
@@ -115,6 +116,11 @@ function assemble(scratch: Scratch, model: ScriptedModel): Rig {
     close,
     [Symbol.asyncDispose]: close,
   };
+}
+
+/** Some versions start in auto mode, which asks the model to judge each tool call, and a script cannot. */
+function modeFlags(args: string[]): string[] {
+  return args.some((arg) => arg.startsWith('--permission-mode')) ? [] : ['--permission-mode', 'manual'];
 }
 
 /** The id that a session with these arguments will have (empty if only Claude Code can know), and the flags for it. */
