@@ -1,4 +1,5 @@
 // The parts of Claude Code's settings that belay reads or changes, as plain values.
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { asObject, asObjects, type JsonObject } from '../system/json.ts';
@@ -25,9 +26,18 @@ export function userSettingsPath(): string {
   return claudePath('settings.json');
 }
 
-export function managedSettingsPath(): string {
-  const folder = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
-  return join(folder, 'managed-settings.json');
+const MANAGED_FOLDER = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
+
+/** An organisation's policy files, each overriding the one before. */
+export function managedSettingsPaths(folder = MANAGED_FOLDER): string[] {
+  const dropIns = join(folder, 'managed-settings.d');
+  let names: string[] = [];
+  try {
+    names = readdirSync(dropIns).filter((name) => /^[^.].*\.json$/.test(name));
+  } catch {
+    // There are none, or none that a session could read.
+  }
+  return [join(folder, 'managed-settings.json'), ...names.sort().map((name) => join(dropIns, name))];
 }
 
 /** The files that a session in `cwd` reads, each overriding the one before. */

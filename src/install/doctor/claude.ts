@@ -1,6 +1,6 @@
 // Whether Claude Code is one that belay knows, and lets hooks run.
 import { claudeVersion, NEWEST_TESTED, OLDEST_SUPPORTED } from '../../claude/program.ts';
-import { KNOWN_EVENTS, listHooks, managedSettingsPath, settingsPaths } from '../../claude/settings.ts';
+import { KNOWN_EVENTS, listHooks, managedSettingsPaths, settingsPaths } from '../../claude/settings.ts';
 import { asObject } from '../../system/json.ts';
 import { tildePath } from '../../system/paths.ts';
 import { compareVersions } from '../../system/versions.ts';
@@ -25,11 +25,12 @@ export function checkSettings(): Finding[] {
   const { files, unreadable } = readKnownSettings();
   const findings = unreadable.map(({ error }) => failedWith(error));
 
-  const layers = [...settingsPaths(process.cwd()), managedSettingsPath()].map((path) => ({
+  const managed = managedSettingsPaths();
+  const layers = [...settingsPaths(process.cwd()), ...managed].map((path) => ({
     path: tildePath(path),
     value: readLeniently(path),
   }));
-  const switches = { disableAllHooks: layers, allowManagedHooksOnly: layers.slice(-1) };
+  const switches = { disableAllHooks: layers, allowManagedHooksOnly: layers.slice(-managed.length) };
   for (const [key, readFrom] of Object.entries(switches)) {
     const decisive = readFrom.findLast(({ value }) => value[key] !== undefined);
     if (decisive?.value[key] !== true) continue;

@@ -6,6 +6,7 @@ import { checkSettings, checkVersion } from './claude.ts';
 import { checkClock } from './clock.ts';
 import { type Finding, failedWith } from './finding.ts';
 import { checkFaults, checkHook } from './hook.ts';
+import { checkPrograms } from './programs.ts';
 import { checkRegistration } from './registration.ts';
 import { checkReach, checkWords } from './sessions.ts';
 import { checkConfig, checkFolder, checkStores } from './storage.ts';
@@ -13,6 +14,7 @@ import { checkConfig, checkFolder, checkStores } from './storage.ts';
 // The hook runs before its failures are read, so that it can add one of its own.
 const CHECKS: Record<string, () => Finding[] | Promise<Finding[]>> = {
   claude: checkVersion,
+  programs: checkPrograms,
   settings: checkSettings,
   registration: checkRegistration,
   hook: checkHook,

@@ -1,5 +1,5 @@
 // Whether belay's folder, config and stores can be used.
-import { existsSync, rmSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statfsSync, statSync } from 'node:fs';
 import { configPath, readConfig } from '../../system/config.ts';
 import { openStoreIfPresent, type StoreSchema } from '../../system/database.ts';
 import { codeOf, messageOf } from '../../system/errors.ts';
@@ -12,6 +12,15 @@ import { type Finding, failed, failedWith, ok, warning } from './finding.ts';
 // About what one hook's transaction needs.
 const ROOM_BYTES = 256 * 1024;
 
+// By the numbers in Linux's statfs(2). macOS numbers its file systems as it loads them.
+const NETWORK_FILE_SYSTEMS: Record<string, number[]> = {
+  NFS: [0x6969],
+  SMB: [0x517b, 0xff534d42, 0xfe534d42],
+  '9P': [0x01021997],
+  AFS: [0x5346414f, 0x6b414653],
+  Ceph: [0x00c36400],
+};
+
 export function checkFolder(): Finding[] {
   const folder = belayHome();
   if (!existsSync(folder)) return [ok(`${tildePath(folder)} has not been needed yet`)];
@@ -23,8 +32,19 @@ export function checkFolder(): Finding[] {
     const message = `${tildePath(folder)} cannot be written (${codeOf(error) ?? messageOf(error)}).`;
     return [failed(message, 'Free some space on its disk, and check that you may write to it.')];
   }
+  const network = networkFileSystemOf(folder);
+  if (network) {
+    const message = `${tildePath(folder)} is on ${network}, where SQLite is not safe if another machine opens it too.`;
+    return [warning(message, 'Set BELAY_HOME to a folder on a local disk, then run `belay install` again.')];
+  }
   if ((statSync(folder).mode & 0o077) === 0) return [ok(`${tildePath(folder)} is private, and can be written`)];
   return [warning(`Other users may look into ${tildePath(folder)}.`, `Run \`chmod 700 ${shellQuote(folder)}\`.`)];
+}
+
+function networkFileSystemOf(folder: string): string | undefined {
+  if (process.platform !== 'linux') return undefined;
+  const { type } = statfsSync(folder);
+  return Object.entries(NETWORK_FILE_SYSTEMS).find(([, numbers]) => numbers.includes(type))?.[0];
 }
 
 export function checkConfig(): Finding[] {

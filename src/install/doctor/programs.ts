@@ -1,0 +1,20 @@
+// Whether git and tmux are new enough. Only runs need them, so neither fails the doctor.
+import { BelayError, messageOf } from '../../system/errors.ts';
+import { requireGit } from '../../system/git.ts';
+import { tmuxVersion } from '../../system/tmux.ts';
+import { type Finding, ok, warning } from './finding.ts';
+
+export function checkPrograms(): Promise<Finding[]> {
+  return Promise.all([
+    requireGit().then((version) => ok(`git ${version}`), neededBy('A run in a repository')),
+    tmuxVersion().then(
+      (version) => ok(version ? `tmux ${version}` : 'No tmux, which only panes need'),
+      neededBy('A run with panes'),
+    ),
+  ]);
+}
+
+function neededBy(use: string): (error: unknown) => Finding {
+  return (error) =>
+    warning(`${messageOf(error)} ${use} needs it.`, (error instanceof BelayError && error.mend) || 'Install it again.');
+}
