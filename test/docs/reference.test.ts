@@ -98,8 +98,9 @@ test('every link in the manual leads to a file', () => {
 });
 
 test('every guarantee names a test that exists', () => {
-  const named = [...readFileSync('docs/guarantees.md', 'utf8').matchAll(/`([\w/.-]+\.test\.ts)`: ([^|]+?) +\|/g)];
+  const text = readFileSync('docs/guarantees.md', 'utf8');
+  const named = [...text.matchAll(/`([\w/.-]+\.test\.ts)`: ([^|]+?) +\|/g)];
   const missing = named.filter(([, file, title]) => !existsSync(file) || !readFileSync(file, 'utf8').includes(title));
-  expect(named.length).toBeGreaterThan(20);
+  expect(named).toHaveLength(text.match(/^\| (?!Guarantee |-)/gm).length);
   expect(missing.map(([row]) => row)).toEqual([]);
 });
