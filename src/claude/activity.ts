@@ -17,7 +17,8 @@ export type Activity = { at: number } & (
 );
 
 /** Large records that say nothing of progress, told from the start of their line so that they need no parsing. */
-export const BOOKKEEPING_LINE = /^\{(?:"type":"(?:api-request|file-history|progress)|(?:"(?:parentUuid|isSidechain|agentId)":[\w"-]+,)+"attachment":)/;
+export const BOOKKEEPING_LINE =
+  /^\{(?:"type":"(?:api-request|file-history|progress)|(?:"(?:parentUuid|isSidechain|agentId)":[\w"-]+,)+"attachment":)/;
 
 const NOT_A_PROMPT = /^<(?:local-command-|command-name>|bash-std|system-reminder>)/;
 

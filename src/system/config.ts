@@ -26,7 +26,8 @@ export type Config = { [Name in SectionName]: z.infer<ReturnType<(typeof SECTION
 
 const SIZE_LIMIT = 1024 * 1024;
 const RECHECK_MS = 1000;
-let cached: { path: string; stamp: string; checkedAt: number; config: Config } | undefined;
+const filled = new WeakMap<object, Config>();
+let cached: { path: string; stamp: string; checkedAt: number; given: Partial<Config> } | undefined;
 
 export function configPath(): string {
   return belayPath('config.json');
@@ -34,24 +35,35 @@ export function configPath(): string {
 
 /** The user's settings, with every default filled in. Cheap to call often; an edit shows within a second. */
 export function readConfig(): Config {
+  const given = readGivenSettings();
+  let config = filled.get(given);
+  if (!config) {
+    config = withDefaults({ ...given });
+    filled.set(given, config);
+  }
+  return config;
+}
+
+/** Only the sections that the file has. Without a file this builds no schema at all. */
+export function readGivenSettings(): Partial<Config> {
   const path = configPath();
   const now = performance.now();
-  if (cached?.path === path && now - cached.checkedAt < RECHECK_MS) return cached.config;
+  if (cached?.path === path && now - cached.checkedAt < RECHECK_MS) return cached.given;
   const file = statSync(path, { throwIfNoEntry: false });
   if (file && file.size > SIZE_LIMIT) throw invalid(path, 'is larger than 1 MB');
   const stamp = `${file?.mtimeMs} ${file?.size}`;
-  const unchanged = cached?.path === path && cached.stamp === stamp ? cached.config : undefined;
-  cached = { path, stamp, checkedAt: now, config: unchanged ?? parseConfig(file ? readText(path) : '', path) };
-  return cached.config;
+  const unchanged = cached?.path === path && cached.stamp === stamp ? cached.given : undefined;
+  cached = { path, stamp, checkedAt: now, given: unchanged ?? (file ? parseConfig(readText(path), path) : {}) };
+  return cached.given;
 }
 
-function parseConfig(text: string, path: string): Config {
+function parseConfig(text: string, path: string): Partial<Config> {
   const parsed = parseJsonc(text);
   if ('mistake' in parsed) throw invalid(path, `is not valid JSON (${parsed.mistake})`);
   const value = parsed.value ?? {};
   const given = Object.entries(SECTIONS).filter(([name]) => Object.hasOwn(value, name));
   const result = z.strictObject(Object.fromEntries(given.map(([name, build]) => [name, build()]))).safeParse(value);
-  if (result.success) return withDefaults(result.data);
+  if (result.success) return result.data;
   throw invalid(path, `has a mistake: ${result.error.issues.map(describeIssue).join('; ')}`);
 }
 

@@ -1,4 +1,4 @@
-import { readConfig } from './config.ts';
+import { readGivenSettings } from './config.ts';
 import { asObject } from './json.ts';
 import { findBlocks } from './redact/blocks.ts';
 import { findNamedValues, isSecretField } from './redact/names.ts';
@@ -22,7 +22,8 @@ export function redact(text: string): string {
 }
 
 export function redactCounted(text: string): Redacted {
-  const sources = readConfig().redact.patterns;
+  const sources = readGivenSettings().redact?.patterns;
+  if (!sources) return mask(text, []);
   let patterns = compiled.get(sources);
   if (!patterns) {
     patterns = sources.flatMap(spellings).map((source) => new RegExp(source, 'gm'));

@@ -26,9 +26,17 @@ export interface Observation {
   process: ProcessId | undefined;
 }
 
+type Place = Pick<Session, 'cwd' | 'branch'>;
+
 const TITLE_LIMIT = 120;
 
-export function observeSession(candidate: Candidate, holds: Hold[], now: number): Observation {
+/** `places` lets the sessions of one listing share what is read of their folders. */
+export function observeSession(
+  candidate: Candidate,
+  holds: Hold[],
+  now: number,
+  places = new Map<string, Place>(),
+): Observation {
   const { id, pid, statusFile, origin, seat, liveness } = candidate;
   const records = readRecords(id).filter((record) => record.origin.pid === pid);
   const cwd = statusFile?.cwd || records[0]?.origin.cwd || origin?.cwd || '';
@@ -57,11 +65,13 @@ export function observeSession(candidate: Candidate, holds: Hold[], now: number)
   const kind = step ? 'step' : kindOf(candidate, evidence);
   const seatEnd = ended && seat?.verdict.state === 'ended' ? seat.verdict : undefined;
   const title = step?.name ?? tail?.title;
+  const place = places.get(cwd) ?? placeOf(cwd);
+  places.set(cwd, place);
   const session: Session = {
     id,
     name: statusFile?.name ? shownText(statusFile.name, TITLE_LIMIT) : null,
     title: title ? shownText(title, TITLE_LIMIT) : null,
-    ...place(cwd),
+    ...place,
     pid,
     kind,
     state: verdict.state,
@@ -91,7 +101,7 @@ export function observeSeat(seat: Seat): Observation {
     id: `seat:${seat.name}`,
     name: seat.name,
     title: shownText(seat.program, TITLE_LIMIT),
-    ...place(seat.cwd),
+    ...placeOf(seat.cwd),
     pid: (child ?? owner).pid,
     kind: 'background',
     state: verdict.state,
@@ -128,7 +138,7 @@ function kindOf({ statusFile, origin }: Candidate, { headless }: Evidence): Sess
   return (statusFile ? statusFile.background : origin?.attended === false) ? 'background' : 'interactive';
 }
 
-function place(cwd: string): Pick<Session, 'cwd' | 'branch'> {
+function placeOf(cwd: string): Place {
   const branch = cwd ? branchOf(cwd) : null;
   return { cwd, branch: branch && oneLine(branch, TITLE_LIMIT) };
 }

@@ -24,13 +24,14 @@ export function listSessions(options: ListOptions = {}): Session[] {
 export function observeSessions({ all = false, now = Date.now() }: ListOptions = {}): Observation[] {
   const { candidates, bareSeats } = findCandidates(now);
   const holds = listHolds();
+  const places = new Map();
   const worthReading = ({ liveness, lastSignAt, seat }: Candidate): boolean => {
     if (liveness.is === 'alive' || liveness.is === 'suspended') return true;
     if (all) return seat !== undefined || now - lastSignAt < KEEP_ENDED_MS;
     return liveness.is === 'uncheckable' && (seat !== undefined || now - lastSignAt < SHOW_UNCHECKABLE_MS);
   };
   return [
-    ...candidates.filter(worthReading).map((candidate) => observeSession(candidate, holds, now)),
+    ...candidates.filter(worthReading).map((candidate) => observeSession(candidate, holds, now, places)),
     ...bareSeats.map(observeSeat),
   ]
     .filter(

@@ -1,5 +1,5 @@
 import { isHeadless } from '../../claude/hook-caller.ts';
-import { readConfig } from '../../system/config.ts';
+import { readGivenSettings } from '../../system/config.ts';
 import { BelayError } from '../../system/errors.ts';
 import { redact } from '../../system/redact.ts';
 import type { SqlValue } from '../../system/sqlite.ts';
@@ -79,7 +79,7 @@ export function asStored(name: string): string {
   if (!store) return name;
   // Compiling the built-in rules is a tenth of a hook's time, and a name that is stored as it is has passed them.
   const known = 'SELECT 1 FROM sessions WHERE ? IN (project, cwd, branch) ORDER BY number DESC LIMIT 1';
-  if (readConfig().redact.patterns.length === 0 && store.get(known, name)) return name;
+  if (!readGivenSettings().redact && store.get(known, name)) return name;
   return new Forgotten(store).masked(redact(name));
 }
 
