@@ -81,20 +81,35 @@ test('docs/config.md lists every setting, with its default', async () => {
   await expect(page('docs/config.md', text)).toMatchFileSnapshot('../../docs/config.md');
 });
 
-test('every link in the manual leads to a file', () => {
-  const pages = [
-    'README.md',
-    'CONTRIBUTING.md',
-    ...readdirSync('docs')
-      .filter((name) => name.endsWith('.md'))
-      .map((name) => `docs/${name}`),
-  ];
-  const broken = pages.flatMap((path) =>
-    [...readFileSync(path, 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)/g)]
-      .map(([, target]) => `${path.replace(/[^/]*$/, '')}${target}`)
-      .filter((target) => !existsSync(target)),
+const manual = readdirSync('docs')
+  .filter((name) => name.endsWith('.md'))
+  .map((name) => `docs/${name}`);
+
+function anchorsOf(path) {
+  const headings = readFileSync(path, 'utf8').match(/(?<=^#+ ).*/gm) ?? [];
+  return headings.map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+}
+
+test('every link in the manual leads to a file, and to its heading', () => {
+  const broken = ['README.md', 'CONTRIBUTING.md', ...manual].flatMap((path) =>
+    [...readFileSync(path, 'utf8').matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)]
+      .filter(([, file, anchor]) => {
+        const target = file ? `${path.replace(/[^/]*$/, '')}${file}` : path;
+        return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+      })
+      .map(([link]) => `${path}: ${link}`),
   );
   expect(broken).toEqual([]);
+});
+
+test('the README lists every page', () => {
+  const readme = readFileSync('README.md', 'utf8');
+  expect(manual.filter((path) => !readme.includes(`(${path})`))).toEqual([]);
 });
 
 test('every guarantee names a test that exists', () => {
