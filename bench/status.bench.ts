@@ -23,6 +23,8 @@ await sleep(1000);
 const status = JSON.parse(readFileSync(`${rig.claudeHome}/sessions/${real.pid}.json`, 'utf8'));
 const transcript = rig.transcript(real.sessionId) as string;
 
+const { tmux } = (await rig.json(['status'])).sessions[0].terminal;
+
 const copies = [];
 for (let index = 1; index < SESSIONS; index++) {
   const { pid } = rig.exec(['sleep', '3600']);
@@ -46,7 +48,7 @@ for (let index = 1; index < SESSIONS; index++) {
     });
     await rig.exec(['node', `${process.cwd()}/dist/hook.cjs`, name, 'observe'], {
       input,
-      env: { CLAUDE_PID: String(pid) },
+      env: { CLAUDE_PID: String(pid), TMUX: `${tmux.socket},1,0`, TMUX_PANE: tmux.pane },
     });
   }
   copies.push({ id, pid, set });

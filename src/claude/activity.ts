@@ -16,9 +16,12 @@ export type Activity = { at: number } & (
   | { is: 'task-finished'; id: string }
 );
 
-/** Large records that say nothing of progress, told from the start of their line so that they need no parsing. */
-export const BOOKKEEPING_LINE =
-  /^\{(?:"type":"(?:api-request|file-history|progress)|(?:"(?:parentUuid|isSidechain|agentId)":[\w"-]+,)+"attachment":)/;
+const TYPES_READ = 'user|assistant|call-started|system|queue-operation|custom-title|ai-title';
+
+/** Records that say nothing of progress or title, told from the start of their line so that they need no parsing. */
+export const BOOKKEEPING_LINE = new RegExp(
+  `^\\{(?:"type":"(?!(?:${TYPES_READ})")|(?:"(?:parentUuid|isSidechain|agentId)":[\\w"-]+,)+"attachment":)`,
+);
 
 const NOT_A_PROMPT = /^<(?:local-command-|command-name>|bash-std|system-reminder>)/;
 

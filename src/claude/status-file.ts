@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { listFolder } from '../system/files.ts';
 import { asNumber, asString, type JsonObject, parseObject } from '../system/json.ts';
 import { sleepSync } from '../system/time.ts';
@@ -42,18 +41,19 @@ export function statusFolder(): string {
 }
 
 export function readStatusFiles(): StatusFile[] {
+  const folder = statusFolder();
   // The folder also holds key files, which are none of our business.
-  const names = listFolder(statusFolder()).filter((name) => /^\d+\.json$/.test(name));
-  return names.flatMap((name) => readStatusFile(Number.parseInt(name, 10)) ?? []);
+  const names = listFolder(folder).filter((name) => /^\d+\.json$/.test(name));
+  return names.flatMap((name) => readStatusFile(Number.parseInt(name, 10), folder) ?? []);
 }
 
-export function readStatusFile(pid: number): StatusFile | undefined {
+export function readStatusFile(pid: number, folder = statusFolder()): StatusFile | undefined {
   // It is rewritten in place, so a read may catch it half-written.
   for (let attempt = 0; attempt < 3; attempt++) {
     if (attempt > 0) sleepSync(2);
     let text: string;
     try {
-      text = readFileSync(join(statusFolder(), `${pid}.json`), 'utf8');
+      text = readFileSync(`${folder}/${pid}.json`, 'utf8');
     } catch {
       return undefined;
     }

@@ -71,9 +71,12 @@ export function subagentTranscript(transcriptPath: string, agentId: string): str
 function readTail(descriptor: number, size: number, earlier: Cached | undefined): Omit<Cached, 'stamp' | 'size'> {
   let records: JsonObject[] = [];
   let activity: Activity[] = [];
+  let end = size;
   for (const window of WINDOWS) {
-    records = recordsIn(descriptor, Math.max(0, size - window), size);
-    activity = records.flatMap(activitiesOf);
+    const range = recordsIn(descriptor, Math.max(0, size - window), end);
+    records = [...range.records, ...records];
+    activity = [...range.records.flatMap(activitiesOf), ...activity];
+    end = range.firstLineAt;
     if (window >= size || activity.some(({ is }) => ['prompt', 'reply', 'call', 'failure'].includes(is))) break;
   }
   const best = bestTitle(records);
@@ -84,7 +87,7 @@ function readTail(descriptor: number, size: number, earlier: Cached | undefined)
 
 function readOpening(descriptor: number, size: number): Pick<Cached, 'title' | 'titled'> {
   for (const window of WINDOWS) {
-    const records = recordsIn(descriptor, 0, Math.min(size, window / 4));
+    const { records } = recordsIn(descriptor, 0, Math.min(size, window / 4));
     const best = bestTitle(records);
     if (best) return best;
     for (const first of records.flatMap(activitiesOf)) {
@@ -102,10 +105,11 @@ function bestTitle(records: JsonObject[]): Pick<Cached, 'title' | 'titled'> | un
 }
 
 /** A line that either end of the range cuts through is no JSON object, and so drops out. */
-function recordsIn(descriptor: number, start: number, end: number): JsonObject[] {
+function recordsIn(descriptor: number, start: number, end: number): { records: JsonObject[]; firstLineAt: number } {
   const bytes = readRange(descriptor, start, end, scratch);
   const records: JsonObject[] = [];
-  for (let from = start === 0 ? 0 : bytes.indexOf(NEWLINE) + 1; from < bytes.length; ) {
+  const first = start === 0 ? 0 : bytes.indexOf(NEWLINE) + 1 || bytes.length;
+  for (let from = first; from < bytes.length; ) {
     const newline = bytes.indexOf(NEWLINE, from);
     const to = newline < 0 ? bytes.length : newline;
     if (!BOOKKEEPING_LINE.test(bytes.toString('latin1', from, Math.min(to, from + HEAD_BYTES)))) {
@@ -115,5 +119,5 @@ function recordsIn(descriptor: number, start: number, end: number): JsonObject[]
     }
     from = to + 1;
   }
-  return records;
+  return { records, firstLineAt: start + first };
 }

@@ -112,7 +112,8 @@ export function openStore(schema: StoreSchema): Store {
 
 /** For readers, which create nothing: the store, unless it was never written. */
 export function openStoreIfPresent(schema: StoreSchema): Store | undefined {
-  return existsSync(storePath(schema)) ? openStore(schema) : undefined;
+  const path = storePath(schema);
+  return existsSync(path) ? (opened.get(path) ?? openStore(schema)) : undefined;
 }
 
 export function closeStores(): void {

@@ -20,7 +20,7 @@ export function dataHome(): string {
 
 /** A path inside belay's folder. Nothing is created. */
 export function belayPath(...parts: string[]): string {
-  return join(belayHome(), ...parts);
+  return [belayHome(), ...parts].join('/');
 }
 
 /** Creates a folder inside belay's (or belay's own), for the user alone, and returns its path. */
