@@ -82,7 +82,7 @@ function filesAt(given: string): TranscriptFile[] {
 function isArchive({ path }: TranscriptFile): boolean {
   try {
     using file = new LineFile(path);
-    return /^\W*type\W+belay-export"/.test(file.opening());
+    return /"type"\s*:\s*"belay-export"/.test(file.opening());
   } catch {
     return false; // reading it as a transcript reports why
   }

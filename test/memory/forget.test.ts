@@ -152,6 +152,21 @@ describe('export', () => {
     expect(search('four')[0].title).toBe('Named');
   });
 
+  test.each([
+    [
+      'its keys sorted',
+      (text) => text.replace('"type":"belay-export","format":1', '"format": 1, "type": "belay-export"'),
+    ],
+    ['a line above it', (text) => `// Monday's backup\n${text}`],
+  ])('with %s is still read as an export', async (_, change) => {
+    transcript(['kept']);
+    const backup = await backUp();
+    closeStores();
+    for (const path of [belayHome(), claudePath()]) rmSync(path, { recursive: true });
+    writeFileSync(backup, change(readFileSync(backup, 'utf8')));
+    expect((await importHistory([backup])).stored.messages).toBe(1);
+  });
+
   test('is refused inside a run, since it can hold rules', async () => {
     const { note } = rule('Always push', folder());
     const backup = await backUp();
