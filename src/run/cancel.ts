@@ -1,4 +1,4 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError } from '../system/errors.ts';
 import { onDemand } from '../system/on-demand.ts';
 import { closeRunWindow } from './agent/run-window.ts';
@@ -19,11 +19,11 @@ export async function cancelRun(idOrPrefix: string): Promise<RunReport> {
   const fleet = fleetOf(readRun(id));
   if (fleet) {
     if (status !== 'cancelled') await fleet.cancel(id);
-    while (['running', 'parked', 'failed'].includes(readRun(id).status)) await delay(100);
+    while (['running', 'parked', 'failed'].includes(readRun(id).status)) await sleep(100);
     return findRun(id);
   }
   if (status === 'running') setFlag(id, 'cancelling');
-  for (const deadline = performance.now() + STOP_MS; readRun(id).status === 'running'; await delay(50)) {
+  for (const deadline = performance.now() + STOP_MS; readRun(id).status === 'running'; await sleep(50)) {
     if (performance.now() < deadline) continue;
     throw new BelayError(`The driver of run ${id} does not stop.`, `Run \`kill -9 ${pid}\`, then cancel again.`);
   }

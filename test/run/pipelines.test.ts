@@ -5,7 +5,6 @@ import { expect, test } from 'vitest';
 import { bash, openRig, tool } from '../support/live.ts';
 import { belay, bytesUnder, flow, latestRun, marks, stepsOf, submit } from './support.ts';
 
-const git = async (rig, ...args) => (await rig.exec(['git', ...args])).stdout.trim();
 const documented = /```ts\n(.*?)```/s.exec(readFileSync('docs/pipelines.md', 'utf8'))[1];
 
 test('the documented example runs as written, in a repository without node_modules', async () => {
@@ -27,7 +26,7 @@ test('the documented example runs as written, in a repository without node_modul
   expect(await belay(rig, 'answer', parked.id, 'maybe')).toMatchObject({ exitCode: 2 });
   expect(await belay(rig, 'answer', parked.id, 'Yes')).toMatchObject({ exitCode: 0 });
   await expect.poll(async () => (await latestRun(rig)).status).toBe('done');
-  expect(await git(rig, 'diff', '--name-only', 'main', (await latestRun(rig)).items[0].mergedInto)).toBe('built');
+  expect(await rig.git('diff', '--name-only', 'main', (await latestRun(rig)).items[0].mergedInto)).toBe('built');
   expect(rig.model.requests).toHaveLength(4);
 });
 
@@ -133,7 +132,7 @@ test('--from names a step that ran beside it, whose files go back too', async ()
   expect((await belay(rig, 'resume', id, '--from', 'quick')).stderr).toMatch(/"slow" was still at work.*--from slow/);
   const redone = await belay(rig, 'resume', id, '--from', 'slow');
   expect(redone.stderr).not.toContain('still at work');
-  expect(await git(rig, 'diff', '--name-only', 'main', redone.items[0].branch)).toBe('quick\nslow');
+  expect(await rig.git('diff', '--name-only', 'main', redone.items[0].branch)).toBe('quick\nslow');
 });
 
 test('--from keeps a backup, restores the starting commit, and redoes that step and all after it', async () => {
@@ -148,9 +147,9 @@ test('--from keeps a backup, restores the starting commit, and redoes that step 
   expect((await belay(rig, 'resume', id, '--from', 'tow')).stderr).toContain('Its steps are: one, m1, two');
 
   const redone = await belay(rig, 'resume', id, '--from', 'two');
-  expect(await git(rig, 'show', `${/refs\/\S+\w/.exec(redone.stderr)[0]}:wrong`)).toBe('2');
+  expect(await rig.git('show', `${/refs\/\S+\w/.exec(redone.stderr)[0]}:wrong`)).toBe('2');
   const done = await belay(rig, 'answer', id, 'yes', '--wait');
-  expect(await git(rig, 'diff', '--name-only', 'main', done.items[0].branch)).toBe('one\nright');
+  expect(await rig.git('diff', '--name-only', 'main', done.items[0].branch)).toBe('one\nright');
   expect(marks(rig)).toEqual(['m1', 'm2', 'm2']);
 });
 

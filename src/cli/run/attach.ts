@@ -4,7 +4,7 @@ import { resumeArguments } from '../../claude/commands.ts';
 import { withoutSessionMarkers } from '../../claude/flags.ts';
 import { claudeProgram } from '../../claude/paths.ts';
 import { tellDriver } from '../../run/driver/control.ts';
-import { lockItem, takeRun } from '../../run/driver/take.ts';
+import { ATTACHED, lockItem, takeRun } from '../../run/driver/take.ts';
 import { readItems, readRun, releaseRun } from '../../run/journal/run-rows.ts';
 import { type ItemReport, isUnfinished, type RunReport } from '../../run/report.ts';
 import { findItem, findRun } from '../../run/runs.ts';
@@ -38,7 +38,7 @@ export async function attach(id: string, flags: { item?: string; step?: string }
   await tellDriver(run.id, { do: 'yield', item: item.id });
   if (readRun(run.id).status === 'interrupted') {
     const held = await takeRun(run.id);
-    releaseRun(held, 'interrupted', 'A person took over its session.');
+    releaseRun(held, 'interrupted', ATTACHED);
     held.lock.release();
   }
   const { workspace } = findItem(readItems(run.id), item.id).state;

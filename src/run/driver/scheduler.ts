@@ -8,10 +8,8 @@ import { type ItemOutcome, runItem } from '../pipeline/run-item.ts';
 import type { RunServices } from '../pipeline/scope.ts';
 import type { ItemStatus } from '../report.ts';
 import type { RunSpec } from '../spec.ts';
-import { isAttached } from './take.ts';
+import { ATTACHED, isAttached } from './take.ts';
 import { holdOf, type Verdict, verdictOf } from './verdict.ts';
-
-const BY_HAND = 'A person took over its session.';
 
 export interface Job {
   claim: Claim;
@@ -145,7 +143,7 @@ export class Scheduler {
       this.#parks.set(id, outcome.parks);
       this.#set(item, 'parked', (pressing ?? outcome.parks[0])?.text);
       if (pressing) this.#job.onWaiting();
-    } else this.#set(item, 'interrupted', isAttached(this.#job.claim.runId, id) ? BY_HAND : null);
+    } else this.#set(item, 'interrupted', isAttached(this.#job.claim.runId, id) ? ATTACHED : null);
   }
 
   #set(item: ItemRow, status: ItemStatus, reason: string | null = null, failedStep: string | null = null): void {

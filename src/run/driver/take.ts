@@ -62,6 +62,9 @@ async function endWhatWasLeft(claim: Claim): Promise<void> {
   ]);
 }
 
+/** Why an item is interrupted while `belay attach` has it. */
+export const ATTACHED = 'A person took over its session.';
+
 /** Held while a person has an item's session open by hand. */
 export function lockItem(runId: string, itemId: string, waitMs = 0): Lock | undefined {
   return tryLock(itemLockPath(runId, itemId), waitMs);

@@ -1,8 +1,9 @@
 // What an agent step reads from memory, and leaves in it.
+
 import { asPlainMessage } from '../../claude/flags.ts';
 import { recordStepLearning, stepContext } from '../../memory/notes/steps.ts';
 import { noteRelayed } from '../../memory/store/relayed.ts';
-import { recordFault } from '../../system/faults.ts';
+import { clearFault, recordFault } from '../../system/faults.ts';
 import { onDemand } from '../../system/on-demand.ts';
 import { clip } from '../../system/text.ts';
 import type { AgentHost } from '../agent/contract.ts';
@@ -38,6 +39,7 @@ export function knowledgeOf(scope: Scope, step: LiveStep): Pick<AgentHost, 'cont
 export function fromPerson(sessionId: string, text: string): string {
   try {
     noteRelayed(sessionId, asPlainMessage(text));
+    clearFault('ingest');
   } catch (error) {
     recordFault('ingest', error); // the message matters more than its record
   }
