@@ -10,6 +10,7 @@ export interface StoreSchema {
   migrations: readonly string[];
 }
 
+export const DAMAGE_MEND = 'Move it aside, with its -wal and -shm files; belay then starts a new one.';
 const BUSY_TIMEOUT_MS = 5000;
 const opened = new Map<string, Store>();
 
@@ -168,7 +169,7 @@ function explain(error: unknown, path: string): unknown {
       );
     case SQLITE.corrupt:
     case SQLITE.notDatabase:
-      return failure('is damaged', 'Move it aside, with its -wal and -shm files; belay then starts a new one.');
+      return failure('is damaged', DAMAGE_MEND);
     case SQLITE.full:
     case SQLITE.io:
     case SQLITE.readOnly:

@@ -1,7 +1,8 @@
 // Whether belay's folder, config and stores can be used.
+
 import { existsSync, rmSync, statfsSync, statSync } from 'node:fs';
 import { configPath, readConfig } from '../../system/config.ts';
-import { openStoreIfPresent, type StoreSchema } from '../../system/database.ts';
+import { DAMAGE_MEND, openStoreIfPresent, type StoreSchema } from '../../system/database.ts';
 import { codeOf, messageOf } from '../../system/errors.ts';
 import { writeAtomic } from '../../system/files.ts';
 import { belayHome, belayPath, tildePath } from '../../system/paths.ts';
@@ -64,8 +65,7 @@ function checkStore(schema: StoreSchema): Finding | undefined {
     if (!store) return undefined;
     const verdict = store.get<{ quick_check: string }>('PRAGMA quick_check(1)')?.quick_check;
     if (verdict !== 'ok') {
-      const mend = 'Move it aside, with its -wal and -shm files; belay then starts a new one.';
-      return failed(`${tildePath(store.path)} is damaged (${verdict}).`, mend);
+      return failed(`${tildePath(store.path)} is damaged (${verdict}).`, DAMAGE_MEND);
     }
     store.transaction(() => {});
     return ok(store.path);
