@@ -16,7 +16,7 @@ import {
   type StepReport,
   type StepStatus,
 } from './report.ts';
-import { readDiff } from './workspace/changes.ts';
+import { type DiffForm, readDiff } from './workspace/changes.ts';
 
 /** Newest first. */
 export function listRuns(filter: { limit?: number; project?: string } = {}): RunReport[] {
@@ -48,13 +48,13 @@ export function readRunLog(
 }
 
 /** The work of one item or of all, with what is not committed yet. It is not redacted. */
-export async function readRunDiff(runId: string, options: { item?: string; stat?: boolean } = {}): Promise<string> {
+export async function readRunDiff(runId: string, options: DiffForm & { item?: string } = {}): Promise<string> {
   const all = readItems(readRun(runId).id);
   const items = options.item === undefined ? all : [findItem(all, options.item)];
   let patch = '';
   for (const { spec, state } of items) {
     const diff = state.workspace ? await readDiff(state.workspace, options) : '';
-    if (diff) patch += `${items.length > 1 ? `# ${spec.id}\n` : ''}${diff}${diff.endsWith('\n') ? '' : '\n'}`;
+    if (diff) patch += `${items.length > 1 ? `# ${spec.id}\n` : ''}${diff}`;
   }
   return patch;
 }

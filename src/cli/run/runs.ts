@@ -27,7 +27,7 @@ export async function cancel(id: string, flags: { json?: boolean }): Promise<voi
 }
 
 export async function showDiff(id: string, flags: { item?: string; stat?: boolean; json?: boolean }): Promise<void> {
-  const diff = await readRunDiff(id, flags);
+  const diff = await readRunDiff(id, { ...flags, binary: !flags.json && !process.stdout.isTTY });
   if (flags.json) printJson({ id: readRun(id).id, diff });
   else if (!process.stdout.isTTY)
     process.stdout.write(diff); // exact, so that `git apply` takes it

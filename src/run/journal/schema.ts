@@ -39,7 +39,8 @@ export function runStoreIfPresent(): Store | undefined {
 /** A transaction that is on the disk when it returns, so that a power cut cannot make a finished step run again. */
 export function durably<T>(write: (store: Store) => T): T {
   const store = runStore();
-  store.exec('PRAGMA synchronous = FULL');
+  // On macOS a plain fsync leaves the write in the drive's cache.
+  store.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON');
   try {
     return store.transaction(() => write(store));
   } finally {

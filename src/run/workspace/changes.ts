@@ -49,16 +49,24 @@ export async function summariseChanges(workspace: Workspace): Promise<ChangeSumm
   };
 }
 
+export interface DiffForm {
+  stat?: boolean;
+  /** With the content of binary files, which `git apply` needs and a reader does not. */
+  binary?: boolean;
+}
+
 /** The item's work as a patch, with what is not committed yet. */
-export async function readDiff(workspace: Workspace, options: { stat?: boolean } = {}): Promise<string> {
+export async function readDiff(workspace: Workspace, options: DiffForm = {}): Promise<string> {
   const range = await rangeOf(workspace);
   if (!range) {
     throw new BelayError(
       workspace.branch ? `The branch ${workspace.branch} is gone.` : 'This run worked outside git, so it has no diff.',
     );
   }
-  const form = options.stat ? ['--stat'] : ['--patch', '--src-prefix=a/', '--dst-prefix=b/'];
-  return git(range.folder, ['diff', '--no-ext-diff', '--no-color', ...form, range.from, range.to, '--']);
+  const form = options.stat ? ['--stat'] : ['--patch', ...(options.binary ? ['--binary'] : [])];
+  // Not `git diff`, which follows the user's config: text conversions, prefixes, no context.
+  const diff = await git(range.folder, ['diff-tree', '-r', '--find-renames', ...form, range.from, range.to]);
+  return diff && `${diff}\n`;
 }
 
 export async function changedFiles(workspace: Workspace): Promise<FileChange[]> {

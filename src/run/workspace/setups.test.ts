@@ -5,6 +5,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { filesAt, git, makeRepo, read, subjects, write } from '../../../test/support/repo.ts';
 import { requireGit } from '../../system/git.ts';
 import { compareVersions } from '../../system/versions.ts';
+import { readDiff } from './changes.ts';
 import { findLeftovers, judge } from './clean.ts';
 import { mergeWork } from './merge.ts';
 import { inspectOrigin } from './origin.ts';
@@ -52,6 +53,17 @@ test("the user's git config changes neither the commits nor the conflicts", asyn
   expect(await mergeThree(repo)).toMatch(/^<+ .*\nx\n=+\nz\n>+ .*\n$/);
   git(repo, 'config', 'i18n.logOutputEncoding', 'UTF-8');
   expect(subjects(repo, TARGET)).toEqual(['Start', 'x', '#12 Mend the café', 'z']);
+});
+
+test("a patch applies whatever the user's diff config, binary files and all", async () => {
+  const repo = makeRepo({ 'a.txt': 'a\nb\nc\n', '.gitattributes': '*.txt diff=loud\n' });
+  git(repo, 'config', 'diff.loud.textconv', 'tr a-z A-Z <');
+  git(repo, 'config', 'diff.context', '0');
+  git(repo, 'config', 'diff.noprefix', 'true');
+  const files = { 'a.txt': 'a\nx\nc\n', 'z.png': '\0\x01' };
+  write(repo, { '../patch': await readDiff(await worked(repo, 'x', files), { binary: true }) });
+  git(repo, 'apply', '../patch');
+  expect(Object.keys(files).map((path) => read(repo, path))).toEqual(Object.values(files));
 });
 
 test('in a sparse checkout, new files outside it are kept and absent ones are not deleted', async () => {
