@@ -6,8 +6,6 @@ import { BelayError } from '../system/errors.ts';
 import { oneLine } from '../system/text.ts';
 import { claudeProgram } from './paths.ts';
 
-export { compareVersions } from '../system/versions.ts';
-
 export const OLDEST_SUPPORTED = '2.1.237';
 export const NEWEST_TESTED = '2.1.358';
 

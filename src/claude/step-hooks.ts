@@ -2,9 +2,9 @@
 import { join } from 'node:path';
 import { asObject, asString, type JsonObject } from '../system/json.ts';
 import { shellQuote } from '../system/text.ts';
+import { compareVersions } from '../system/versions.ts';
 import type { HookCaller } from './hook-caller.ts';
 import { type HookEvent, parseHookPayload } from './hook-payload.ts';
-import { compareVersions } from './program.ts';
 import { summariseRequest } from './tool-request.ts';
 
 export const TOKEN_VARIABLE = 'BELAY_STEP_TOKEN';

@@ -53,9 +53,10 @@ export async function startInPane(pane: string, launch: Launch): Promise<Runner>
     // An escape character could end the paste, and the rest would be keys.
     const input = plainText(text.replace(/\r\n?/g, '\n')).replace(/\\$/, '\\ ');
     unread.push(pastedForm(input));
-    await tmux(['load-buffer', '-b', buffer, '-', ';', 'paste-buffer', '-p', '-r', '-d', '-b', buffer, '-t', pane], {
-      input,
-    });
+    // A pane that someone has scrolled back gets a paste without its brackets, and no key.
+    const leaveCopyMode = ['copy-mode', '-q', '-t', pane, ';'];
+    const pasteBuffer = ['paste-buffer', '-p', '-r', '-d', '-b', buffer, '-t', pane];
+    await tmux(['load-buffer', '-b', buffer, '-', ';', ...leaveCopyMode, ...pasteBuffer], { input });
     let pressedAt: number | undefined;
     for (const deadline = performance.now() + PASTE_WAIT_MS; performance.now() < deadline; await sleep(30)) {
       const shown = inputBoxOn(await screen('-e')) === 'draft';
@@ -63,7 +64,7 @@ export async function startInPane(pane: string, launch: Launch): Promise<Runner>
       // Enter would approve a dialog, so it is pressed only on seeing the text in the input box.
       if (!shown || status() === 'dialog') continue;
       if (pressedAt !== undefined && performance.now() - pressedAt < PRESS_AGAIN_MS) continue;
-      await tmux(['send-keys', '-t', pane, 'Enter']);
+      await tmux([...leaveCopyMode, 'send-keys', '-t', pane, 'Enter']);
       pressedAt = performance.now();
     }
     throw new BelayError("The message was pasted into the step's pane, but not sent.", 'Press Enter there.');

@@ -1,19 +1,18 @@
 // A run's tmux session: a control pane with its progress, and a pane for each step that is shown.
 import { withoutSessionMarkers } from '../../claude/flags.ts';
-import { BelayError, messageOf } from '../../system/errors.ts';
+import { BelayError } from '../../system/errors.ts';
 import { belayHome } from '../../system/paths.ts';
 import { distPath } from '../../system/self.ts';
 import { oneLine } from '../../system/text.ts';
-import { tmux } from '../../system/tmux.ts';
+import { tmux, tmuxVersion } from '../../system/tmux.ts';
 
 const PRINT_ID = ['-P', '-F', '#{pane_id}'];
 // Claude Code needs room, so further panes get a window of their own.
 const PANES_PER_WINDOW = 4;
 
 export async function requireTmux(): Promise<void> {
-  await tmux(['-V']).catch((error) => {
-    throw new BelayError(`--pane and --mirror need tmux: ${messageOf(error)}`, 'Install tmux, or run without them.');
-  });
+  if (await tmuxVersion()) return;
+  throw new BelayError('--pane and --mirror need tmux: tmux is not installed.', 'Install tmux, or run without them.');
 }
 
 function runSessionName(runId: string): string {
@@ -63,6 +62,8 @@ export function addPane(runId: string): Promise<string> {
       ...option('-p', 'remain-on-exit', 'on'),
       // Claude Code's last screen then stays in a pane that is kept.
       ...option('-p', 'alternate-screen', 'off'),
+      // With it on, the Enter for one step would also approve another's dialog.
+      ...option('-w', 'synchronize-panes', 'off'),
       ...option('-w', 'pane-border-status', 'top'),
       ...option('-w', 'pane-border-format', ' #{pane_title} '),
       ...option('-w', 'main-pane-height', '20%'),
@@ -80,7 +81,9 @@ async function createSession(runId: string): Promise<string> {
   // This may start the user's tmux server, which must not count as a part of this run or of a session.
   const { BELAY_FAMILY, ...env } = withoutSessionMarkers(process.env);
   const create = ['new-session', '-d', '-s', runSessionName(runId), '-n', 'belay', '-x', '200', '-y', '60'];
-  const pane = (await tmux([...create, ...PRINT_ID, '--', ...controlCommand(runId)], { env })).trim();
+  // In the same command: with that option on, the session would be gone before a second.
+  const keep = [';', 'set-option', '-t', `=${runSessionName(runId)}:`, 'destroy-unattached', 'off'];
+  const pane = (await tmux([...create, ...PRINT_ID, '--', ...controlCommand(runId), ...keep], { env })).trim();
   await setPaneTitle(pane, controlTitle(runId));
   followed.add(runId);
   return pane;

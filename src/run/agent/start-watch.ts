@@ -24,7 +24,8 @@ export async function startProblem(
   runner: Runner,
   { started, listed, prompted, working, ageMs }: CheckIns & { working: boolean; ageMs: number },
 ): Promise<AgentOutcome | undefined> {
-  if (working && !prompted) return hooksOff('disableAllHooks, --bare or a managed policy turns them off');
+  if (working && !prompted)
+    return hooksOff('disableAllHooks, allowedHttpHookUrls, --bare or a managed policy turns them off');
   if (!working) {
     if (ageMs < tuning.startMs) return undefined;
     const dialog = await runner.dialog?.();
