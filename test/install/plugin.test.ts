@@ -113,6 +113,13 @@ describe('wipe', () => {
     );
   });
 
+  test('after an uninstall, still says what open sessions need', async () => {
+    const rig = await openRig();
+    await rig.belay(['install']);
+    await rig.belay(['uninstall']);
+    expect((await rig.belay(['wipe', '--yes'])).stdout).toContain('/reload-plugins');
+  });
+
   test("deletes only belay's own files when BELAY_HOME is a folder with others in it", async () => {
     const BELAY_HOME = process.env.HOME as string;
     writeFileSync(join(BELAY_HOME, 'thesis.db'), 'mine');

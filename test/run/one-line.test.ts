@@ -119,6 +119,7 @@ test('a limit and a question park the step, and the same session goes on from ea
   });
   const [question] = await waiting(rig);
   expect(question).toMatchObject({ kind: 'question', choices: ['red', 'blue'], runId: parked.id });
+  expect((await rig.belay(['queue'])).stdout).toContain(`belay answer ${question.id} CHOICE (red, blue)`);
   const done = await belay(rig, 'answer', question.id, `green ${SECRET}`, '--wait');
   expect(done).toMatchObject({ exitCode: 0, status: 'done', stderr: expect.stringContaining('masked 1 secret') });
   expect(rig.model.requests.at(-1).prompts.at(-1)).toContain('green [redacted]');

@@ -1,5 +1,6 @@
 import { callerSession, requirePerson } from '../../attend/authority.ts';
 import { isInsideSession } from '../../claude/hook-caller.ts';
+import { marketplacePath } from '../../install/files.ts';
 import { wipe } from '../../install/wipe.ts';
 import { UsageError } from '../../system/errors.ts';
 import { listFolder } from '../../system/files.ts';
@@ -18,6 +19,8 @@ export async function runWipe({ yes, json }: { yes?: boolean; json?: boolean }):
   }
   // A damaged store cannot say who is calling, and must not stand in the way of its own deletion.
   if (canTellCaller() || isInsideSession(process.env)) requirePerson('wipe');
+  // An uninstall leaves this folder for the sessions that are open.
+  const hadPlugin = listFolder(marketplacePath()).length > 0;
   const { removed, kept } = await wipe();
   const worktrees = listFolder(worktreesHome()).length > 0 ? worktreesHome() : null;
   if (json) return printJson({ removed, deleted: belayHome(), kept, worktrees });
@@ -25,7 +28,7 @@ export async function runWipe({ yes, json }: { yes?: boolean; json?: boolean }):
   if (kept.length === 0) print(`Deleted ${folder}.`);
   else print(`Deleted belay's files in ${folder}, and kept the others: ${oneLine(kept.join(', '), 200)}`);
   if (worktrees) print(`The worktrees in ${tildePath(worktrees)} hold your work, and were kept.`);
-  if (removed.plugin) print('Restart the sessions that are open, which still look for the plugin.');
+  if (hadPlugin) print('Open sessions still look for the plugin: run /reload-plugins in each, or restart it.');
 }
 
 function canTellCaller(): boolean {
