@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { onDemand } from './on-demand.ts';
 
@@ -13,4 +14,14 @@ test('code is loaded once: when it is needed, or else before an upgrade can take
   expect(await later()).toBe(2);
   expect(loaded).toEqual(['needed', 'later']);
   await expect(missing()).rejects.toThrow('gone');
+});
+
+test('what a driver or a view runs imports nothing late in any other way', () => {
+  const files = readdirSync('src', { recursive: true, encoding: 'utf8' });
+  const longLived = files.filter((file) =>
+    /^(run(?!\/fleet)|attend|watch|view|board|web|mcp)\/.*(?<!\.test)\.tsx?$/.test(file),
+  );
+  const late = /(?<!onDemand\(\(\) => |typeof )import\('/;
+  expect(longLived.length).toBeGreaterThan(100);
+  expect(longLived.filter((file) => late.test(readFileSync(`src/${file}`, 'utf8')))).toEqual([]);
 });
