@@ -9,6 +9,6 @@ export default defineConfig({
     include: ['packages/temporal/test/*.test.ts'],
     testTimeout: 300_000,
     fileParallelism: false,
-    expect: { poll: { timeout: 120_000, interval: 200 } },
+    expect: { poll: { timeout: 120_000, interval: 500 } },
   },
 });

@@ -1,5 +1,5 @@
-import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { type Captured, capture } from './capture.ts';
 import { BelayError, codeOf } from './errors.ts';
 import { tildePath } from './paths.ts';
 import { requireVersion } from './versions.ts';
@@ -7,12 +7,6 @@ import { requireVersion } from './versions.ts';
 export interface GitOptions {
   input?: string;
   env?: NodeJS.ProcessEnv;
-}
-
-export interface GitResult {
-  ok: boolean;
-  stdout: string;
-  stderr: string;
 }
 
 // For `add --sparse`. Before 2.31 git also does not tell which worktrees are locked.
@@ -49,24 +43,27 @@ const UNATTENDED = [
 // Git sets these for its hooks and aliases. They would aim every command at the user's checkout, or at other paths.
 const NOT_INHERITED = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|\w+_PATHSPECS)$/;
 
+let run = capture;
+
+/** Has this process's git commands started by `other`, until the result is disposed of. */
+export function runGitThrough(other: typeof capture): Disposable {
+  run = other;
+  return {
+    [Symbol.dispose]() {
+      run = capture;
+    },
+  };
+}
+
 /** Runs git in `folder`; a failure is a result. */
-export function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+export function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<Captured> {
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name)));
   const env = { ...inherited, GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...options.env };
-  return new Promise((resolve, reject) => {
-    // In a group of its own, so that Ctrl-C cannot stop it between two writes.
-    const child = spawn('git', [...UNATTENDED, ...args], { cwd: folder, env, detached: true });
-    const stdout: Buffer[] = [];
-    const stderr: Buffer[] = [];
-    child.on('error', (error) => reject(codeOf(error) === 'ENOENT' ? notStarted(folder) : error));
-    child.stdout.on('data', (chunk) => stdout.push(chunk));
-    child.stderr.on('data', (chunk) => stderr.push(chunk));
-    child.on('close', (code) =>
-      resolve({ ok: code === 0, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() }),
-    );
-    child.stdin.on('error', () => {}); // git may exit without reading it
-    child.stdin.end(options.input);
-  });
+  return run({ program: 'git', args: [...UNATTENDED, ...args], cwd: folder, env, input: options.input }).catch(
+    (error) => {
+      throw codeOf(error) === 'ENOENT' ? notStarted(folder) : error;
+    },
+  );
 }
 
 /** What git prints, without the last line end. Throws when it fails. */
@@ -106,9 +103,16 @@ export async function asCommitter(folder: string): Promise<GitOptions> {
 }
 
 /** Makes a commit of `tree` that no branch points at. */
-export async function commitTree(folder: string, tree: string, parent: string, message: string): Promise<string> {
+export async function commitTree(
+  folder: string,
+  tree: string,
+  parents: string | readonly string[],
+  message: string,
+): Promise<string> {
   const input = `${message.replaceAll('\0', '').trim()}\n`;
-  return git(folder, ['commit-tree', tree, '-p', parent], { ...(await asCommitter(folder)), input });
+  const args = ['commit-tree', tree, ...[parents].flat().flatMap((parent) => ['-p', parent])];
+  const asUser = await tryGit(folder, args, { input });
+  return asUser.ok ? asUser.stdout.trim() : git(folder, args, { ...(await asCommitter(folder)), input });
 }
 
 export interface Worktree {

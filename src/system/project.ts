@@ -12,7 +12,7 @@ const reftableBranches = new Map<string, { tables: string | undefined; branch: s
 export function projectOf(folder: string): string {
   const gitDir = findGitDir(folder);
   if (!gitDir) return realPath(folder);
-  const common = realPath(resolve(gitDir, firstLine(join(gitDir, 'commondir')) ?? '.'));
+  const common = commonDirOf(gitDir);
   return basename(common) === '.git' ? dirname(common) : common;
 }
 
@@ -48,12 +48,22 @@ export function realPath(path: string): string {
 
 function findGitDir(start: string): string | undefined {
   for (let folder = realPath(start); ; folder = dirname(folder)) {
-    const dotGit = join(folder, '.git');
-    if (isFile(join(dotGit, 'HEAD'))) return dotGit;
-    const linked = isFile(dotGit) && firstLine(dotGit)?.match(/^gitdir: (.+)/)?.[1];
-    if (linked) return resolve(folder, linked);
-    if (folder === dirname(folder)) return undefined;
+    const gitDir = gitDirAt(folder);
+    if (gitDir || folder === dirname(folder)) return gitDir;
   }
+}
+
+/** Git's folder for the checkout whose top is `root`. */
+export function gitDirAt(root: string): string | undefined {
+  const dotGit = join(root, '.git');
+  if (isFile(join(dotGit, 'HEAD'))) return dotGit;
+  const linked = isFile(dotGit) && firstLine(dotGit)?.match(/^gitdir: (.+)/)?.[1];
+  return linked ? resolve(realPath(root), linked) : undefined;
+}
+
+/** The folder that all worktrees of a repository share. */
+export function commonDirOf(gitDir: string): string {
+  return realPath(resolve(gitDir, firstLine(join(gitDir, 'commondir')) ?? '.'));
 }
 
 function isFile(path: string): boolean {

@@ -1,114 +1,12 @@
 // belay loads this when it is given --temporal.
-import { randomUUID } from 'node:crypto';
-import { Client, Connection, type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
-import { type ClientConnectConfig, loadClientConnectConfig } from '@temporalio/envconfig';
-import { type Fleet, type FleetPackage, PROTOCOL } from '../../../src/run/fleet/protocol.ts';
-import { dataConverter } from './codec.ts';
-import { itemWorkflowId, runWorkflowId, toBoth, toItem, toRun } from './messages.ts';
-import { persisting } from './retry.ts';
-
-const PATIENCE_MS = 90_000;
-const CALL_MS = 30_000;
-const STAND_IN_AFTER_MS = 2500;
-const CLOSED_RUNS_LISTED = 20;
+import { type FleetPackage, PROTOCOL } from '../../../src/run/fleet/protocol.ts';
+import { configFor, probe } from './connection.ts';
+import { openFleet } from './fleet.ts';
 
 export const protocol: FleetPackage['protocol'] = PROTOCOL;
 
-export const connect: FleetPackage['connect'] = async (given) => {
-  const config = loadClientConnectConfig();
-  const address = given ?? config.connectionOptions.address ?? 'localhost:7233';
-  const namespace = config.namespace ?? 'default';
-  const connectionOptions = { ...config.connectionOptions, address };
-  let connection: Connection | undefined;
-  try {
-    connection = await Connection.connect({ ...connectionOptions, connectTimeout: 5000 });
-    await connection.workflowService.describeNamespace({ namespace });
-  } catch (cause) {
-    await connection?.close();
-    throw new Error(`Temporal at ${address} cannot be used: ${(cause as Error).message}`, { cause });
-  }
-  return fleetOn(connection, { connectionOptions, namespace });
+export const connect: FleetPackage['connect'] = async (address) => {
+  const config = configFor(address);
+  await probe(config);
+  return openFleet(config);
 };
-
-function fleetOn(connection: Connection, config: ClientConnectConfig): Fleet {
-  const client = new Client({ connection, namespace: config.namespace, dataConverter });
-  const closing = new AbortController();
-  const standIns = new Map<string, Promise<void>>();
-  const run = (runId: string): WorkflowHandle => client.workflow.getHandle(runWorkflowId(runId));
-  const item = (runId: string, id: string): WorkflowHandle => client.workflow.getHandle(itemWorkflowId(runId, id));
-  const call = <T>(send: () => Promise<T>): Promise<T> =>
-    persisting(() => client.withDeadline(Date.now() + CALL_MS, send), PATIENCE_MS, closing.signal);
-
-  const standIn = async (workflow: WorkflowHandle): Promise<void> => {
-    const [{ taskQueue }, { serveWorkflows }] = await Promise.all([workflow.describe(), import('./workers.ts')]);
-    if (standIns.has(taskQueue) || closing.signal.aborted) return;
-    // With no cache, no workflow is left waiting for this process once it has gone.
-    standIns.set(
-      taskQueue,
-      serveWorkflows(config, taskQueue, closing.signal, 0).catch(() => {}),
-    );
-  };
-
-  /** Only a worker can answer a query or an update. When none does, this process runs the workflows for a while. */
-  const ask = async <T>(workflow: WorkflowHandle, send: (workflow: WorkflowHandle) => Promise<T>): Promise<T> => {
-    const timer = setInterval(() => standIn(workflow).catch(() => {}), STAND_IN_AFTER_MS);
-    try {
-      return await call(() => send(workflow));
-    } finally {
-      clearInterval(timer);
-    }
-  };
-
-  const unlessGone = <T>(reading: Promise<T>): Promise<T | undefined> =>
-    reading.catch((error) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error)));
-
-  const idsOf = async (status: string, limit: number): Promise<string[]> => {
-    const ids: string[] = [];
-    for await (const found of client.workflow.list({
-      query: `WorkflowType = 'belayRun' AND ExecutionStatus = '${status}'`,
-    })) {
-      if (ids.push(found.workflowId.slice(runWorkflowId('').length)) >= limit) break;
-    }
-    return ids;
-  };
-
-  return {
-    name: `${config.connectionOptions.address}/${config.namespace}`,
-    async submit(taskQueue, submitted) {
-      const options = { taskQueue, workflowId: runWorkflowId(submitted.runId), args: [submitted] };
-      await call(() => client.workflow.start('belayRun', { ...options, workflowIdConflictPolicy: 'USE_EXISTING' }));
-    },
-    listRuns: () =>
-      call(async () => (await Promise.all([idsOf('Running', 1000), idsOf('Completed', CLOSED_RUNS_LISTED)])).flat()),
-    async readRun(runId) {
-      const status = (await unlessGone(call(() => run(runId).describe())))?.status.name;
-      if (status === 'COMPLETED') return call(() => run(runId).result());
-      const isOpen = status === 'RUNNING' || status === 'CONTINUED_AS_NEW';
-      return isOpen ? ask(run(runId), (workflow) => workflow.query(toRun.read)) : undefined;
-    },
-    readItem: (runId, itemId, ended) =>
-      unlessGone(ask(item(runId, itemId), (workflow) => (ended ? workflow.result() : workflow.query(toItem.view)))),
-    async answer(runId, itemId, answer) {
-      const updateId = randomUUID();
-      const kept = (workflow: WorkflowHandle): Promise<boolean> =>
-        workflow.executeUpdate(toRun.answerAhead, { args: [itemId, answer], updateId });
-      if (answer.parkId === null && (await ask(run(runId), kept))) return true;
-      return ask(item(runId, itemId), (workflow) =>
-        workflow.executeUpdate(toItem.answer, { args: [answer], updateId }),
-      );
-    },
-    async resume(runId, resume) {
-      const open = await ask(run(runId), (workflow) => workflow.executeUpdate(toRun.resume, { args: [resume.spec] }));
-      for (const id of open) {
-        await unlessGone(ask(item(runId, id), (workflow) => workflow.executeUpdate(toItem.resume, { args: [resume] })));
-      }
-    },
-    cancel: (runId) => call(() => run(runId).signal(toBoth.cancel)),
-    serve: async (service) => (await import('./workers.ts')).serveItems(config, client, service),
-    async [Symbol.asyncDispose]() {
-      closing.abort();
-      await Promise.all(standIns.values());
-      await connection.close();
-    },
-  };
-}

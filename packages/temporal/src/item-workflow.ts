@@ -32,6 +32,7 @@ export async function belayItem(record: ItemRecord): Promise<ItemRecord> {
   let turn: CancellationScope | undefined;
   const isPast = (mark: 'long' | 'full'): boolean =>
     writes >= WRITES[mark] || workflowInfo().historySize >= BYTES[mark];
+  const isLong = (): boolean => isPast('long') || workflowInfo().continueAsNewSuggested;
 
   const become = async (status: ItemStatus): Promise<void> => {
     record.status = status;
@@ -53,7 +54,7 @@ export async function belayItem(record: ItemRecord): Promise<ItemRecord> {
       if (change.entries.some(({ state }) => state.status === 'done')) lostTurns = 0;
       if (record.status === 'pending') await become('running');
       if (isPast('full')) return 'full';
-      return isPast('long') ? 'long' : 'written';
+      return isLong() ? 'long' : 'written';
     },
     {
       validator(epoch, _change) {
@@ -99,7 +100,7 @@ export async function belayItem(record: ItemRecord): Promise<ItemRecord> {
   };
 
   while (!cancelled && record.status !== 'done') {
-    if (isPast('long') || workflowInfo().continueAsNewSuggested) {
+    if (isLong()) {
       await condition(allHandlersFinished);
       if (!cancelled) await continueAsNew<typeof belayItem>(record);
     } else if (record.status === 'pending') {

@@ -19,6 +19,8 @@ import { planOf, type RunState, totalUsd } from './run-plan.ts';
 
 // A short history is quick to replay on another worker, and stays under the limit of 2,000 open children.
 const LONGEST_HISTORY = 2000;
+// Each child gets a copy of the spec, and all that start together must fit in one message of 4 MB.
+const SPEC_CHARACTERS_AT_ONCE = 500_000;
 
 export async function belayRun(input: NewRun | RunState): Promise<RunRecord> {
   const now = Date.now();
@@ -28,6 +30,7 @@ export async function belayRun(input: NewRun | RunState): Promise<RunRecord> {
   for (const { id, reason, boundary } of state.done) {
     started.set(id, { epoch: 0, version: 0, status: 'done', reason, usd: 0, wakes: false, fatal: false, boundary });
   }
+  const neededLater = new Set(state.items.flatMap(({ dependsOn }) => dependsOn));
   let changed = true;
   const touch = (): void => {
     changed = true;
@@ -41,7 +44,8 @@ export async function belayRun(input: NewRun | RunState): Promise<RunRecord> {
   setHandler(toRun.report, (itemId, summary) => {
     const before = started.get(itemId);
     if (before && before.version >= summary.version) return;
-    started.set(itemId, { ...summary, usd: Math.max(summary.usd, before?.usd ?? 0) });
+    const boundary = neededLater.has(itemId) ? summary.boundary : null;
+    started.set(itemId, { ...summary, boundary, usd: Math.max(summary.usd, before?.usd ?? 0) });
     if (state.merging?.itemId === itemId && state.merging.epoch < summary.epoch) state.merging = undefined;
     if (summary.status === 'done') state.failuresInARow = 0;
     if (summary.status === 'failed') state.failuresInARow++;
@@ -110,7 +114,9 @@ export async function belayRun(input: NewRun | RunState): Promise<RunRecord> {
     const plan = planOf(state, started, Date.now());
     if (plan.record.status === 'done' || plan.record.status === 'cancelled') return plan.record;
     if (isLong()) await continueAsNew<typeof belayRun>({ ...state, started: [...started] });
-    await Promise.all(plan.start.map(start));
+    const atOnce = Math.ceil(SPEC_CHARACTERS_AT_ONCE / JSON.stringify(state.spec).length);
+    changed ||= plan.start.length > atOnce;
+    await Promise.all(plan.start.slice(0, atOnce).map(start));
   }
 }
 

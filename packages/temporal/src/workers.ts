@@ -9,7 +9,8 @@ import { openAttempt } from './attempt.ts';
 import { dataConverter } from './codec.ts';
 import type { Turn } from './messages.ts';
 
-const HEARTBEAT_MS = 1000;
+// Each one counts against a namespace's rate limit, and a cancellation arrives only in the reply to one.
+const HEARTBEAT = { leastMs: 1000, mostMs: 5000, perTimeout: 10 };
 
 // belay decides what a signal means, and what is printed.
 Runtime.install({
@@ -41,7 +42,9 @@ export async function serveWorkflows(
 export async function serveItems(config: ClientConnectConfig, client: Client, service: Service): Promise<void> {
   const workOnItem = async (turn: Turn): Promise<ItemOutcome> => {
     const activity = Context.current();
-    const heartbeat = setInterval(() => activity.heartbeat(), HEARTBEAT_MS);
+    const shareMs = (activity.info.heartbeatTimeoutMs ?? 0) / HEARTBEAT.perTimeout;
+    const everyMs = Math.min(Math.max(shareMs, HEARTBEAT.leastMs), HEARTBEAT.mostMs);
+    const heartbeat = setInterval(() => activity.heartbeat(), everyMs);
     try {
       return await service.work(openAttempt(client, turn, activity.cancellationSignal));
     } finally {
@@ -55,8 +58,7 @@ export async function serveItems(config: ClientConnectConfig, client: Client, se
       taskQueue: service.queue,
       activities: { workOnItem },
       maxConcurrentActivityTaskExecutions: service.parallel,
-      // A cancellation arrives only in the reply to a heartbeat.
-      maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+      maxHeartbeatThrottleInterval: HEARTBEAT.leastMs,
       shutdownGraceTime: '20 days',
     });
     service.onReady();

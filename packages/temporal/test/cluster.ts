@@ -25,9 +25,21 @@ ${body}
 });
 `;
 
-/** `model` answers for every machine, and is also given the name of the one that asks. */
-export async function openCluster({ model = () => undefined, heartbeatSeconds = 30, files } = {}) {
-  const desk = await createRig({ claude: claudeBinary(), files, config: { fleet: { heartbeatSeconds } } });
+/** A task list of that many items, from `i0` on. */
+export const taskList = (count) => Array.from({ length: count }, (_, n) => `Job (id: i${n})`).join('\n');
+
+/**
+ * `model` answers for every machine, and is also given the name of the one that asks. The server keeps its data in
+ * memory unless it is `restartable`, and takes `serverSettings` as its dynamic config.
+ */
+export async function openCluster({
+  model = () => undefined,
+  heartbeatSeconds = 30,
+  restartable = false,
+  serverSettings = {},
+  namespace = 'default',
+} = {}) {
+  const desk = await createRig({ claude: claudeBinary(), config: { fleet: { heartbeatSeconds } } });
   const rigs = [desk];
   const remote = join(desk.root, 'shop.git');
   desk.env.MARKS = join(desk.root, 'marks');
@@ -36,30 +48,47 @@ export async function openCluster({ model = () => undefined, heartbeatSeconds = 
 
   const port = await freePort();
   const address = `127.0.0.1:${port}`;
-  const temporal = (...args) => desk.exec([TEMPORAL, ...args, '--address', address]);
+  const temporal = (...args) => desk.exec([TEMPORAL, ...args, '--address', address, '--namespace', namespace]);
   let server: Running;
   async function startServer() {
-    const where = ['--ip', '127.0.0.1', '--port', String(port), '--db-filename', join(desk.root, 'temporal.db')];
-    server = desk.exec([TEMPORAL, 'server', 'start-dev', '--headless', '--log-level', 'error', ...where]);
+    server = desk.exec([
+      ...[
+        TEMPORAL,
+        'server',
+        'start-dev',
+        '--headless',
+        '--log-level',
+        'error',
+        '--ip',
+        '127.0.0.1',
+        '--port',
+        `${port}`,
+      ],
+      `--namespace=${namespace}`,
+      ...(restartable ? ['--db-filename', join(desk.root, 'temporal.db')] : []),
+      ...Object.entries(serverSettings).map(([name, value]) => `--dynamic-config-value=${name}=${value}`),
+    ]);
     await waitFor(async () => (await temporal('workflow', 'list')).exitCode === 0, PATIENT);
   }
   await startServer();
 
-  async function addWorker(name, parallel = 1) {
+  async function addWorker(name, { parallel = 1, env: more = {}, at = address } = {}) {
     const rig = await createRig({ claude: claudeBinary(), model: (request) => model(request, name) });
     rigs.push(rig);
     const clone = join(rig.root, 'clone');
     await rig.git('clone', remote, clone);
-    const env = { MARKS: desk.env.MARKS, WORKER: name };
+    const env = { MARKS: desk.env.MARKS, WORKER: name, ...more };
     const worker = {
       rig,
       clone,
       async start() {
-        worker.process = rig.belay(['worker', '--temporal', address, '--parallel', String(parallel)], {
+        worker.process = rig.belay(['worker', '--temporal', at, '--parallel', String(parallel)], {
           cwd: clone,
           env,
         });
-        await waitFor(() => worker.said().includes('Working for'), { ...PATIENT, what: worker.said });
+        const isReady = () => worker.said().includes('Working for');
+        const ended = worker.process.then(() => isReady() || Promise.reject(new Error(worker.said())));
+        await Promise.race([ended, waitFor(isReady, { ...PATIENT, what: worker.said })]);
         return worker;
       },
       said: () => Object.values(worker.process.output()).join(''),

@@ -25,14 +25,14 @@ const ENGINES = {
   async Temporal() {
     const cluster = await openCluster({ heartbeatSeconds: 6 });
     onTestFinished(cluster.close);
-    let worker = await cluster.addWorker('first', 2);
+    let worker = await cluster.addWorker('first', { parallel: 2 });
     return {
       rig: cluster.desk,
       belay: cluster.belay,
       git: cluster.onRemote,
       crash: () => worker.rig.close(),
       async recover() {
-        worker = await cluster.addWorker('next', 2);
+        worker = await cluster.addWorker('next', { parallel: 2 });
       },
     };
   },
@@ -53,19 +53,26 @@ describe.each(Object.keys(ENGINES))('on %s', (name) => {
   }
 
   test('after a crash only the interrupted step runs again, with every earlier result and file', async () => {
-    const { rig, start, crash, recover, reaches, git } = await open(`
+    const { rig, belay, start, crash, recover, reaches, git } = await open(`
       const small = await step('small', () => (mark('small'), { n: 1, text: 'é\\u2028' }));
       const large = await step('large', () => (mark('large'), 'x'.repeat(900_000)));
       await shell('write')\`echo kept > kept.txt\`;
+      appendFileSync(item.cwd + '/between-steps.txt', 'x');
       await shell('hang')\`echo hang >> "$MARKS"; test "$(grep -c hang "$MARKS")" -gt 1 || exec sleep 600\`;
       await step('report', () => mark(\`\${small.n} \${small.text.length} \${large.length}\`));
+      await ask('go', 'Merge?');
       await merge('merge');`);
     const id = await start();
     await expect.poll(() => marks(rig)).toContain('hang');
     await crash(id);
     await recover(id);
-    await reaches(id, 'done');
+    await reaches(id, 'parked');
     expect(marks(rig)).toEqual(['small', 'large', 'hang', 'hang', '1 2 900000']);
+
+    // The commit that this step started from was made by the process that died.
+    expect(await belay('resume', id, '--from', 'hang')).toMatchObject({ status: 'parked' });
+    expect(await belay('answer', id, 'yes', '--wait')).toMatchObject({ status: 'done' });
+    expect(marks(rig).slice(5)).toEqual(['hang', '1 2 900000']);
     expect(await git('show', `belay/${id}/merged:kept.txt`)).toBe('kept');
   });
 

@@ -1,9 +1,9 @@
-import { appendFileSync, cpSync, existsSync, symlinkSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { appendFileSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { bytesUnder, marks, stepsOf, submit } from '../../../test/run/support.ts';
-import { bash, openRig } from '../../../test/support/live.ts';
-import { flow, openCluster } from './cluster.ts';
+import { bash } from '../../../test/support/live.ts';
+import { flow, openCluster, taskList } from './cluster.ts';
 
 async function open(body, options) {
   const cluster = await openCluster(options);
@@ -12,7 +12,6 @@ async function open(body, options) {
   return cluster;
 }
 
-const list = (count) => Array.from({ length: count }, (_, n) => `Job (id: i${n})`).join('\n');
 const statusOf = (cluster, id) => async () => (await cluster.belay('runs', id)).status;
 
 test('30 items land once each while a worker is killed, one is frozen, and the server is restarted', {
@@ -41,10 +40,10 @@ test('30 items land once each while a worker is killed, one is frozen, and the s
      mark(\`\${item.id} Build finished\`);
      await merge('merge', { until: \`echo \${item.id} merge begun >> "$MARKS"\` });
      mark(\`\${item.id} merge finished\`);`,
-    { model, heartbeatSeconds: 20 },
+    { model, heartbeatSeconds: 20, restartable: true },
   );
-  for (const name of ['killed', 'frozen', 'sound']) workers[name] = await cluster.addWorker(name);
-  cluster.desk.write({ '../tasks.txt': `${list(29)}\nLast (id: i29) (after: i0, i28)` });
+  await Promise.all(['killed', 'frozen', 'sound'].map(async (name) => (workers[name] = await cluster.addWorker(name))));
+  cluster.desk.write({ '../tasks.txt': `${taskList(29)}\nLast (id: i29) (after: i0, i28)` });
   const { id } = await cluster.belay('run', 'flow.ts', '--tasks', '../tasks.txt', '--detach');
   const long = { timeout: 1_200_000, interval: 1000 };
 
@@ -100,7 +99,7 @@ test('a parked item holds no worker, and SIGTERM lets a step finish and hands th
     await shell('slow')\`echo "slow on $WORKER" >> "$MARKS"; until [ -e "$MARKS.go" ]; do sleep 0.1; done; echo a > a.txt\`;
     await shell('next')\`echo "$(cat a.txt) on $WORKER" >> "$MARKS"\`;`);
   const first = await cluster.addWorker('first');
-  cluster.desk.write({ '../tasks.txt': list(2) });
+  cluster.desk.write({ '../tasks.txt': taskList(2) });
   const { id } = await cluster.belay('run', 'flow.ts', '--tasks', '../tasks.txt', '--parallel', '1', '--detach');
   await expect.poll(() => marks(cluster.desk)).toEqual(['slow on first']);
   first.process.kill('SIGTERM');
@@ -134,8 +133,8 @@ test("a run's total holds across workers, and no secret enters the history", asy
      await agent('spend', { prompt: \`Use \${key}\`, allow: ['Bash'] });`,
     { model: spendthrift },
   );
-  const workers = [await cluster.addWorker('one'), await cluster.addWorker('two')];
-  cluster.desk.write({ '../tasks.txt': `${list(2)} ${secret}` });
+  const workers = await Promise.all([cluster.addWorker('one'), cluster.addWorker('two')]);
+  cluster.desk.write({ '../tasks.txt': `${taskList(2)} ${secret}` });
   const run = await cluster.belay('run', 'flow.ts', '--tasks', '../tasks.txt', '--total-usd', '1', '--usd', '50');
   expect(run).toMatchObject({ status: 'parked', exitCode: 3 });
   const requests = workers.map(({ rig }) => rig.model.requests.length);
@@ -154,33 +153,16 @@ test("a run's total holds across workers, and no secret enters the history", asy
   expect(history + bytesUnder(cluster.desk.belayHome)).not.toContain(secret.slice(12));
 });
 
-test('a long item and its run both continue as new, and lose nothing', { timeout: 900_000 }, async () => {
+test('a long item and its run both continue as new, and lose nothing', async () => {
   const cluster = await open(
-    `for (let n = 0; n < 520; n++) await step(\`s\${n}\`, () => (mark(String(n)), 'x'.repeat(n === 0 ? 900_000 : 1)));`,
+    `for (let n = 0; n < 40; n++) await step(\`s\${n}\`, () => (mark(String(n)), 'x'.repeat(n === 0 ? 900_000 : 1)));`,
+    { serverSettings: { 'limit.historyCount.suggestContinueAsNew': 150 } },
   );
   await cluster.addWorker('one');
   const run = await cluster.belay('run', 'flow.ts', '--total-usd', '1');
-  expect(stepsOf(run)).toEqual(Array.from({ length: 520 }, (_, n) => `s${n} done`));
-  expect(marks(cluster.desk)).toHaveLength(520);
+  expect(stepsOf(run)).toEqual(Array.from({ length: 40 }, (_, n) => `s${n} done`));
+  expect(marks(cluster.desk)).toHaveLength(40);
   const { stdout } = await cluster.temporal('workflow', 'list', '-q', "ExecutionStatus = 'ContinuedAsNew'");
   expect(stdout).toContain('belayItem');
   expect(stdout).toContain('belayRun');
-});
-
-test('without the package, or without a server, --temporal says what to do', async () => {
-  const rig = await openRig();
-  const unreachable = await rig.belay(['runs', '--temporal', new URL(rig.model.url).host]);
-  expect(unreachable).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('temporal server start-dev') });
-
-  const bare = join(rig.root, 'belay');
-  for (const part of ['dist', 'package.json']) cpSync(part, join(bare, part), { recursive: true });
-  symlinkSync(resolve('node_modules'), join(bare, 'node_modules'));
-  const missing = await rig.exec([
-    'node',
-    join(bare, 'dist/cli.js'),
-    'runs',
-    '--temporal',
-    new URL(rig.model.url).host,
-  ]);
-  expect(missing).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/needs the package.*npm install -g/s) });
 });

@@ -7,12 +7,16 @@ import { BelayError } from '../../system/errors.ts';
 import { plainText } from '../../system/text.ts';
 import { print } from '../output.ts';
 
+// Steps inherit the environment, and whoever has these can run code on every worker.
+const CREDENTIAL = /^TEMPORAL_(API_KEY|TLS_CLIENT_KEY_\w+|GRPC_META_\w+|CODEC_AUTH)$/;
+
 export async function work({ temporal, parallel }: { temporal: string | true; parallel: number }): Promise<void> {
   if (callerSession()?.runId) throw new BelayError('A step cannot start a worker.');
   const remote = await findRemote(await findCheckout(process.cwd()));
   const say = (line: string): void => print(`${new Date().toTimeString().slice(0, 8)}  ${plainText(line)}`);
   const [drain, halt] = [new AbortController(), new AbortController()];
   await using fleet = await connectFleet(temporal);
+  for (const name of Object.keys(process.env)) if (CREDENTIAL.test(name)) delete process.env[name];
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
     process.on(signal, () => {
       say(

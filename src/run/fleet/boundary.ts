@@ -1,6 +1,6 @@
 // Carries an item's worktree from one machine to another, through the git remote.
 import { existsSync, mkdirSync } from 'node:fs';
-import { asCommitter, git, resolveCommit } from '../../system/git.ts';
+import { commitTree, git, resolveCommit } from '../../system/git.ts';
 import { currentBase, recordBase } from '../workspace/base.ts';
 import { removeLeftover } from '../workspace/clean.ts';
 import { itemBranch, refsOf } from '../workspace/names.ts';
@@ -9,7 +9,7 @@ import type { OwnWorktree } from '../workspace/types.ts';
 import { checkpoint, openWorkspace, resetTo } from '../workspace/workspace.ts';
 import { ensureWorktree, worktreePath } from '../workspace/worktree.ts';
 import type { Boundary, ItemRecord } from './protocol.ts';
-import { fetchCommit, push, type Remote } from './remote.ts';
+import { fetchCommit, type Remote } from './remote.ts';
 
 export interface Cargo {
   /** Steps' starting commits. */
@@ -18,11 +18,22 @@ export interface Cargo {
   blobs: string[];
 }
 
+export type Send = (remote: Remote, refspec: string) => Promise<void>;
+
+interface Shipment {
+  epoch: number;
+  last: Boundary | undefined;
+  cargo: Cargo;
+  /** Whether a merge may have changed the branch's base, or left a conflict. */
+  rebased: boolean;
+  send: Send;
+}
+
 /** Pushes the files as they are now to the attempt's own ref. Nothing is pushed if the remote has it all. */
 export async function pushBoundary(
   remote: Remote,
   workspace: OwnWorktree,
-  { epoch, last, cargo }: { epoch: number; last: Boundary | undefined; cargo: Cargo },
+  { epoch, last, cargo, rebased, send }: Shipment,
 ): Promise<Boundary | undefined> {
   const { root, branch, runStart } = workspace;
   const commit = (await checkpoint(workspace)) ?? runStart;
@@ -30,22 +41,28 @@ export async function pushBoundary(
   const others = cargo.commits.filter((other) => other !== before);
   if (commit === before && others.length === 0 && cargo.blobs.length === 0) return last;
 
-  const input = [...new Set(cargo.blobs)].map((blob) => `100644 blob ${blob}\t${blob}\n`).join('');
-  const tree = await git(root, ['mktree'], { input });
-  const parents = [...new Set([commit, ...others, ...(last ? [last.holder] : [])])].flatMap((one) => ['-p', one]);
-  const holder = await git(root, ['commit-tree', tree, ...parents, '-m', 'A step ended'], await asCommitter(root));
   const ref = `${refsOf(branch)}/attempt/${epoch}`;
-  await push(remote, `+${holder}:${ref}`);
-  await git(root, ['update-ref', ref, holder]);
+  const parents = [...new Set([commit, ...others, ...(last ? [last.holder] : [])])];
+  const isAll = parents.length === 1 && cargo.blobs.length === 0;
+  const holder = isAll ? commit : await commitHolder(root, parents, cargo.blobs);
+  await send(remote, `+${holder}:${ref}`);
+  if (!isAll) await git(root, ['update-ref', ref, holder]);
+  if (!rebased) return { ref, holder, commit, base: workspace.base, conflict: null };
   const base = (await currentBase(root, branch)) ?? workspace.base;
   return { ref, holder, commit, base, conflict: (await resolveCommit(root, `${refsOf(branch)}/conflict`)) ?? null };
+}
+
+async function commitHolder(root: string, parents: string[], blobs: string[]): Promise<string> {
+  const input = [...new Set(blobs)].map((blob) => `100644 blob ${blob}\t${blob}\n`).join('');
+  const tree = input ? await git(root, ['mktree'], { input }) : `${parents[0]}^{tree}`;
+  return commitTree(root, tree, parents, 'A step ended');
 }
 
 export function hasWorktree(repo: string, { runId, item }: ItemRecord): boolean {
   return existsSync(worktreePath(repo, itemBranch(runId, item.id)));
 }
 
-/** Makes the item's worktree anew: from its last boundary, or else from the run's start and its dependencies. */
+/** Makes the item's worktree: from its last boundary, or else from the run's start and its dependencies. */
 export async function unpackWorktree(
   remote: Remote,
   record: ItemRecord,
@@ -55,7 +72,6 @@ export async function unpackWorktree(
   const { runId, item, after, handover } = record;
   const { boundary } = handover;
   const branch = itemBranch(runId, item.id);
-  await dropWorktree(repo, runId, branch);
   for (const { ref, holder } of boundary ? [boundary] : after.map((other) => other.boundary)) {
     await fetchCommit(remote, ref, holder);
   }

@@ -16,7 +16,7 @@ export async function connectFleet(address: string | true): Promise<Fleet> {
   } catch (error) {
     throw new BelayError(
       messageOf(error),
-      'Check the address, TEMPORAL_NAMESPACE and TEMPORAL_API_KEY. `temporal server start-dev` starts a local server.',
+      'Check the address, TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and TEMPORAL_TLS*. `temporal server start-dev` starts a local server.',
       { cause: error },
     );
   }

@@ -64,18 +64,18 @@ function writeRun(
 
 function writeItems({ runId, items }: RunRecord, records: readonly ItemRecord[]): void {
   const store = runStore();
+  const known = new Map(readItems(runId).map((row) => [row.spec.id, row]));
   for (const [position, { spec, status, reason }] of items.entries()) {
+    const row = known.get(spec.id);
+    if (row?.status === status && row.reason === reason) continue;
     store.run(
       `INSERT INTO items (run, id, position, spec, status, reason) VALUES (?, ?, ?, ?, ?, ?)
        ON CONFLICT (run, id) DO UPDATE SET status = excluded.status, reason = excluded.reason`,
       ...[runId, spec.id, position, JSON.stringify(spec), status, reason],
     );
   }
-  const seen = new Map(
-    readItems(runId).map(({ spec, state }) => [spec.id, (state as CopiedState).copied?.logged ?? 0]),
-  );
   const lines = records.flatMap(({ item, log, logged }) => {
-    const fresh = logged - (seen.get(item.id) ?? 0);
+    const fresh = logged - ((known.get(item.id)?.state as CopiedState | undefined)?.copied?.logged ?? 0);
     return fresh > 0 ? log.slice(-fresh).map((line) => ({ itemId: item.id, line })) : [];
   });
   for (const { itemId, line } of lines.sort((a, b) => a.line.at - b.line.at)) appendLog(runId, itemId, line);

@@ -10,9 +10,9 @@ import {
   StaleEpochError,
 } from '../journal/journal.ts';
 import type { OwnWorktree } from '../workspace/types.ts';
-import { type Cargo, pushBoundary } from './boundary.ts';
+import { type Cargo, pushBoundary, type Send } from './boundary.ts';
 import type { Attempt, Change, FleetEntry, Handover, ItemRecord } from './protocol.ts';
-import type { Remote } from './remote.ts';
+import { push, type Remote } from './remote.ts';
 
 // Temporal takes at most 2 MB in one payload, and an item's whole record must fit in one.
 const INLINE_RESULT = 16 * 1024;
@@ -32,6 +32,12 @@ export interface JournalSetting {
   isDraining(): boolean;
   /** Ends the attempt. */
   stop(): void;
+}
+
+interface Flush extends Partial<Change> {
+  /** The files are pushed first. */
+  boundary?: boolean;
+  send?: Send;
 }
 
 /** An item's journal on Temporal. The end of a step is journaled only once its files are on the git remote. */
@@ -87,9 +93,10 @@ export class FleetJournal implements Journal {
     if (ended && (this.#long || this.#setting.isDraining()) && this.isBetweenSteps()) this.#setting.stop();
   }
 
-  writeState(state: ItemState): Promise<void> {
+  /** It goes out with the next write. A turn that is lost before then has done nothing that the next will not redo. */
+  async writeState(state: ItemState): Promise<void> {
     this.#state = state;
-    return this.flush({ state, boundary: true });
+    Object.assign(this.#pending, { state, handover: this.handover });
   }
 
   async answers(): Promise<Answer[]> {
@@ -109,6 +116,10 @@ export class FleetJournal implements Journal {
     else this.#flushSoon();
   }
 
+  hasMerged(commit: string): boolean {
+    return [...this.#entries.values()].some(({ candidate, state }) => candidate === commit && state.status === 'done');
+  }
+
   isBetweenSteps(): boolean {
     return ![...this.#entries.values()].some(({ state }) => state.status === 'started');
   }
@@ -125,17 +136,17 @@ export class FleetJournal implements Journal {
   }
 
   /** Sends all that is pending, after every earlier write. Once one has failed, so does each later one. */
-  flush({ boundary = false, ...more }: Partial<Change> & { boundary?: boolean } = {}): Promise<void> {
+  flush({ boundary = false, send = push, ...more }: Flush = {}): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const change = { ...this.#pending, ...more };
     this.#pending = { entries: [], log: [] };
-    this.#tail = this.#tail.then(() => this.#send(change, boundary));
+    this.#tail = this.#tail.then(() => this.#send(change, boundary, send));
     this.#tail.catch(() => this.#setting.stop());
     return this.#tail;
   }
 
-  async #send(change: Change, atBoundary: boolean): Promise<void> {
+  async #send(change: Change, atBoundary: boolean, send: Send): Promise<void> {
     const { attempt, remote, workspace, stop } = this.#setting;
     const entries: FleetEntry[] = [];
     for (const entry of change.entries) entries.push(await this.#slim(entry));
@@ -144,7 +155,14 @@ export class FleetJournal implements Journal {
       const cargo = this.#cargo;
       this.#cargo = { commits: [], blobs: [] };
       const last = this.handover.boundary;
-      this.handover.boundary = await pushBoundary(remote, workspace, { epoch: attempt.epoch, last, cargo });
+      const rebased = [...this.#entries.values()].some(({ kind }) => kind === 'merge');
+      this.handover.boundary = await pushBoundary(remote, workspace, {
+        epoch: attempt.epoch,
+        last,
+        cargo,
+        rebased,
+        send,
+      });
       handover = this.handover;
     }
     const receipt = await attempt.write({ ...change, entries, handover });

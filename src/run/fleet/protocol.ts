@@ -6,7 +6,7 @@ import type { ItemStatus, RunStatus } from '../report.ts';
 import type { ItemSpec, RunSpec } from '../spec.ts';
 
 /** Raised whenever a record or a workflow changes, since a history can only be replayed by the code that wrote it. */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 
 /** An item's files at the end of a step, as they are on the git remote. */
 export interface Boundary {

@@ -3,7 +3,7 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { BelayError } from '../../system/errors.ts';
 import { endFamily } from '../../system/family.ts';
-import { git } from '../../system/git.ts';
+import { resolveCommit } from '../../system/git.ts';
 import { projectOf } from '../../system/project.ts';
 import { redact } from '../../system/redact.ts';
 import { clip } from '../../system/text.ts';
@@ -19,11 +19,12 @@ import { lockRepository } from '../workspace/locks.ts';
 import { mergeWork } from '../workspace/merge.ts';
 import { itemBranch } from '../workspace/names.ts';
 import type { OwnWorktree } from '../workspace/types.ts';
-import { ensureWorktree, worktreePath } from '../workspace/worktree.ts';
+import { ensureWorktree, isWorktreeMade, worktreePath } from '../workspace/worktree.ts';
 import { dropWorktree, hasWorktree, unpackWorktree } from './boundary.ts';
 import { FleetJournal } from './fleet-journal.ts';
 import type { Attempt, ItemRecord } from './protocol.ts';
-import { fetchCommit, PUSH, type Remote, remoteRefs, startRef } from './remote.ts';
+import { endTurn } from './publish.ts';
+import { fetchCommit, type Remote, startRef } from './remote.ts';
 import { remoteTarget, revokePermits } from './remote-target.ts';
 import { withPortableSessions } from './sessions.ts';
 
@@ -52,12 +53,13 @@ export async function workOnItem(worker: Worker, attempt: Attempt, record: ItemR
   if (record.entries.some(({ candidate, state }) => candidate && state.status !== 'done')) {
     await revokePermits(remote, branch);
   }
-  await fetchCommit(remote, startRef(runId), record.spec.origin.start ?? '');
-  const spec = await localSpec(record, remote.repo);
+  const spec = await localSpec(record, remote);
   await endWhatWasLeft(record, handover.host === host);
 
   let workspace = record.state.workspace as OwnWorktree | undefined;
   if (!workspace || handover.host !== host || !hasWorktree(remote.repo, record)) {
+    // Only an earlier turn can have left a copy here.
+    if (attempt.epoch > 1) await dropWorktree(remote.repo, runId, branch);
     const origin = { ...spec.origin, start: spec.origin.start ?? '' };
     const protect = [
       ...spec.protect,
@@ -68,6 +70,7 @@ export async function workOnItem(worker: Worker, attempt: Attempt, record: ItemR
     workspace = unpacked;
     record.state = { workspace, prepared: !spec.setup };
     handover.host = host;
+    await replaceLostStarts(record, workspace);
     for (const session of handover.sessions) if (session.busy) session.host = null;
   }
   const pipeline = await pipelineOf(spec).catch((error) =>
@@ -78,6 +81,8 @@ export async function workOnItem(worker: Worker, attempt: Attempt, record: ItemR
   const setting = { attempt, record, remote, workspace, isDraining: () => drain.aborted, stop: () => stop.abort() };
   const journal = new FleetJournal(setting);
   await journal.writeState(record.state);
+  // Its dependencies were merged here, in a commit that no other worker would make again.
+  if (record.after.length > 0 && !handover.boundary) await journal.flush({ boundary: true });
   if (record.rewind) {
     const live = record.entries.some(({ name, state }) => name === record.rewind && state.status !== 'discarded');
     if (live) await rewindTo(journal, record.rewind);
@@ -90,17 +95,21 @@ export async function workOnItem(worker: Worker, attempt: Attempt, record: ItemR
     mergeWork: (place, request) =>
       journal.whileMerging(() => mergeWork(place, request, remoteTarget(remote, branch, attempt))),
   };
-  if (drain.aborted) return { status: 'interrupted' };
-  const outcome = await runItem({ runId, spec, item, pipeline, journal, after: [], services, signal });
-  if (outcome.status === 'done' || outcome.status === 'failed') await publish(remote, workspace, journal);
+  const outcome: ItemOutcome = drain.aborted
+    ? { status: 'interrupted' }
+    : await runItem({ runId, spec, item, pipeline, journal, after: [], services, signal });
+  await endTurn(setting, journal, outcome);
   if (outcome.status === 'done') await dropWorktree(remote.repo, runId, branch);
   return outcome.status === 'failed' ? failed(outcome) : outcome;
 }
 
 /** The run as it would have been started in this clone. */
-async function localSpec({ runId, spec }: ItemRecord, repo: string): Promise<RunSpec> {
+async function localSpec({ runId, spec }: ItemRecord, remote: Remote): Promise<RunSpec> {
+  const { repo } = remote;
+  const start = spec.origin.start ?? '';
+  if (!spec.pipeline) await fetchCommit(remote, startRef(runId), start);
   const origin = { ...spec.origin, repo, cwd: moved(spec, spec.origin.cwd, repo) };
-  const pipeline = spec.pipeline && moved(spec, spec.pipeline, await checkOutStart(repo, runId, origin.start ?? ''));
+  const pipeline = spec.pipeline && moved(spec, spec.pipeline, await checkOutStart(remote, runId, start));
   const mcpConfigs = spec.mcpConfigs.map((path) => moved(spec, path, repo));
   return { ...spec, project: projectOf(repo), origin, pipeline, mcpConfigs };
 }
@@ -112,11 +121,15 @@ function moved({ origin }: RunSpec, path: string, root: string): string {
 }
 
 /** The pipeline is loaded from the run's own commit, where no agent works. It may import the clone's packages. */
-async function checkOutStart(repo: string, runId: string, start: string): Promise<string> {
+async function checkOutStart(remote: Remote, runId: string, start: string): Promise<string> {
+  const { repo } = remote;
   const branch = `belay/${runId}/start.checkout`;
   using _lock = await lockRepository(repo, branch);
   const root = worktreePath(repo, branch);
-  await ensureWorktree(repo, branch, start);
+  if (!isWorktreeMade(root)) {
+    await fetchCommit(remote, startRef(runId), start);
+    await ensureWorktree(repo, branch, start);
+  }
   const [theirs, ours] = [join(repo, 'node_modules'), join(root, '..', 'node_modules')];
   if (existsSync(theirs) && !existsSync(ours)) symlinkSync(theirs, ours);
   return root;
@@ -134,16 +147,12 @@ async function endWhatWasLeft({ runId, item, entries }: ItemRecord, ranHere: boo
   }
 }
 
-/** Work that has not been merged gets its branch on the remote, where people can see it. */
-async function publish(remote: Remote, { root, branch, base }: OwnWorktree, journal: FleetJournal): Promise<void> {
-  const head = await git(root, ['rev-parse', 'HEAD']);
-  const { entries } = await journal.read();
-  if (head === base || entries.some(({ candidate, state }) => candidate === head && state.status === 'done')) return;
-  const ref = `refs/heads/${branch}`;
-  const seen = (await remoteRefs(remote, ref)).get(ref) ?? '';
-  // The epoch is checked after that look, so a worker that was cut off meanwhile fails either here or on the lease.
-  await journal.flush();
-  await git(root, [...PUSH, `--force-with-lease=${ref}:${seen}`, remote.name, `${head}:${ref}`]);
+/** A step's starting commit is pushed when the step ends. One that was cut short starts again from the last boundary. */
+async function replaceLostStarts({ entries, handover }: ItemRecord, { repo, base }: OwnWorktree): Promise<void> {
+  for (const entry of entries) {
+    if (entry.state.status !== 'started' || !entry.startCommit) continue;
+    if (!(await resolveCommit(repo, entry.startCommit))) entry.startCommit = handover.boundary?.commit ?? base;
+  }
 }
 
 /** An error with a mend is the item's own. Any other may pass, or spare another worker. */

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { messageOf } from '../../system/errors.ts';
 import { readText, unlessMissing, writeAtomic } from '../../system/files.ts';
+import { runGitThrough } from '../../system/git.ts';
 import { ensureFolder } from '../../system/paths.ts';
 import { redact } from '../../system/redact.ts';
 import { oneLine } from '../../system/text.ts';
@@ -11,6 +12,7 @@ import type { ItemOutcome } from '../pipeline/run-item.ts';
 import { digest } from '../workspace/names.ts';
 import type { Attempt, Fleet } from './protocol.ts';
 import type { Remote } from './remote.ts';
+import { openSpawner } from './spawner.ts';
 import { type Worker, workOnItem } from './work-item.ts';
 
 export interface WorkerOptions extends Pick<Worker, 'drain' | 'halt'> {
@@ -41,6 +43,8 @@ export async function runWorker(fleet: Fleet, remote: Remote, options: WorkerOpt
     say(`Working for ${fleet.name} on the task queue ${remote.queue}, ${parallel} at a time.`);
   // What descends from a driver is not a person, and cannot answer or start a run.
   const unmark = markDriver('fleet');
+  using spawner = openSpawner();
+  using _git = runGitThrough(spawner.capture);
   try {
     await fleet.serve({ queue: remote.queue, parallel, drain, work, onReady });
   } finally {

@@ -1,12 +1,16 @@
-import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdtempSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { unlessMissing } from '../../system/files.ts';
 import { commitTree, type GitOptions, git } from '../../system/git.ts';
+import { commonDirOf, gitDirAt } from '../../system/project.ts';
 
-/** The path of one of git's own files for the checkout at `root`. */
+/** The path of a shared ref, or of one of the files that git keeps for the checkout at `root` alone. */
 export async function gitPath(root: string, name: string): Promise<string> {
-  return resolve(root, await git(root, ['rev-parse', '--git-path', name]));
+  const gitDir = gitDirAt(root);
+  // Each step asks several times, so git is started only where the layout is unusual.
+  if (!gitDir || !existsSync(gitDir)) return resolve(root, await git(root, ['rev-parse', '--git-path', name]));
+  return join(name.startsWith('refs/') ? commonDirOf(gitDir) : gitDir, name);
 }
 
 /** Stages every change but those to the paths in `localOnly`, and returns the tree. */
@@ -54,7 +58,19 @@ export const SNAPSHOT_SUBJECT = 'Uncommitted changes, as belay found them';
 
 /** HEAD, or a commit on top of it with the uncommitted changes. No branch moves. */
 export async function snapshotCommit(root: string, localOnly: readonly string[] = []): Promise<string> {
+  return (await takeSnapshot(root, localOnly)).commit;
+}
+
+export interface Snapshot {
+  head: string;
+  tree: string;
+  commit: string;
+}
+
+/** Returns `last` itself if nothing has changed since then. */
+export async function takeSnapshot(root: string, localOnly: readonly string[], last?: Snapshot): Promise<Snapshot> {
   const [head = '', headTree] = (await git(root, ['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
   const tree = await snapshotTree(root, localOnly);
-  return tree === headTree ? head : commitTree(root, tree, head, SNAPSHOT_SUBJECT);
+  if (last?.head === head && last.tree === tree) return last;
+  return { head, tree, commit: tree === headTree ? head : await commitTree(root, tree, head, SNAPSHOT_SUBJECT) };
 }

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, mkdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { commit, filesAt, git, makeRepo, read, subjects, write } from '../../../test/support/repo.ts';
 import { readDiff, summariseChanges } from './changes.ts';
 import { inspectOrigin } from './origin.ts';
@@ -121,6 +121,17 @@ test("a dependent starts from its dependencies' work, and leaves no branch if th
   const rival = await finished('rival', { 'a.txt': '3\n' });
   await expect(open(repo, 'torn', { after: [one, rival] })).rejects.toThrow('they conflict in a.txt');
   expect(git(repo, 'branch', '--list', '*torn') + git(repo, 'worktree', 'list')).not.toContain('torn');
+});
+
+test('the same files give the same checkpoint, whenever it is taken', async () => {
+  const workspace = await open(makeRepo());
+  write(workspace.root, { 'draft.txt': 'one\n' });
+  const first = await checkpoint(workspace);
+  vi.stubEnv('GIT_COMMITTER_DATE', '2040-01-01T00:00:00Z');
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(await checkpoint(workspace)).toBe(first);
+  write(workspace.root, { 'draft.txt': 'two\n' });
+  expect(git(workspace.root, 'show', `${await checkpoint(workspace)}:draft.txt`)).toBe('two');
 });
 
 test('restoring a checkpoint keeps all later work in a backup ref', async () => {

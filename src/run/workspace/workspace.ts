@@ -10,7 +10,7 @@ import { readLocalFiles } from './local-files.ts';
 import { integrationBranch, itemBranch, refsOf } from './names.ts';
 import type { Origin } from './origin.ts';
 import { protectedGlobs, takeFingerprints } from './protect.ts';
-import { restoreFiles, SNAPSHOT_SUBJECT, snapshotCommit, stageAll } from './snapshot.ts';
+import { restoreFiles, SNAPSHOT_SUBJECT, type Snapshot, snapshotCommit, stageAll, takeSnapshot } from './snapshot.ts';
 import type { OwnWorktree, Workspace } from './types.ts';
 import { type Dependency, ensureWorktree, settleWorktree, worktreePath } from './worktree.ts';
 
@@ -41,7 +41,8 @@ export async function openWorkspace(origin: Origin, request: Request): Promise<W
     workspace = { ...common, kind: 'here', runId, cwd, root: repo, branch: null, base: await snapshotCommit(repo) };
   } else {
     const branch = itemBranch(runId, itemId);
-    const base = await ensureWorktree(repo, branch, start, await dependenciesOf(repo, after, request.into));
+    await ensureWorktree(repo, branch, start, await dependenciesOf(repo, after, request.into));
+    const base = (await currentBase(repo, branch)) ?? start;
     const root = worktreePath(repo, branch);
     const inside = join(root, relative(repo, cwd));
     mkdirSync(inside, { recursive: true });
@@ -123,13 +124,21 @@ async function uncommit({ root, branch, base }: OwnWorktree, localOnly: readonly
   if (first) await git(root, ['reset', '--quiet', '--soft', `${first}^`]);
 }
 
+// The same files give the same commit, so that a fleet pushes nothing for a step that changed nothing.
+const lastCheckpoints = new WeakMap<Workspace, Snapshot>();
+
 /** A commit of the work tree as it is now, with what is uncommitted. No branch or file changes. */
 export async function checkpoint(workspace: Workspace): Promise<string | null> {
   if (workspace.kind === 'folder') return null;
   if (workspace.kind === 'here') return snapshotCommit(workspace.root);
-  const commit = await snapshotCommit(workspace.root, await readLocalFiles(workspace.root));
+  const { root, branch, base } = workspace;
+  const last = lastCheckpoints.get(workspace);
+  const snapshot = await takeSnapshot(root, await readLocalFiles(root), last);
+  const { commit } = snapshot;
   // A run may wait for weeks, and git collects commits that no ref holds.
-  await git(workspace.root, ['update-ref', `${refsOf(workspace.branch)}/checkpoint/${commit}`, commit]);
+  if (snapshot !== last && commit !== base)
+    await git(root, ['update-ref', `${refsOf(branch)}/checkpoint/${commit}`, commit]);
+  lastCheckpoints.set(workspace, snapshot);
   return commit;
 }
 

@@ -4,7 +4,7 @@ import { BelayError } from '../../system/errors.ts';
 import { asCommitter, git, gitList, resolveCommit, tryGit } from '../../system/git.ts';
 import { worktreesHome } from '../../system/paths.ts';
 import { projectOf, realPath } from '../../system/project.ts';
-import { currentBase, recordBase } from './base.ts';
+import { recordBase } from './base.ts';
 import { copyIncluded } from './local-files.ts';
 import { clearGitLock, lockRepository } from './locks.ts';
 import { digest, refsOf, slugOf } from './names.ts';
@@ -26,31 +26,37 @@ export interface Dependency {
   commit: string;
 }
 
-/** Makes the branch and its worktree, or finishes making them, and returns the branch's base. */
+// Beside a worktree for as long as it is being made, when nobody can have worked in it yet.
+const UNFINISHED = '.unfinished';
+
+export function isWorktreeMade(root: string): boolean {
+  return existsSync(root) && !existsSync(root + UNFINISHED);
+}
+
+/** Makes the branch and its worktree at the commit `start`, or finishes making them. */
 export async function ensureWorktree(
   repo: string,
   branch: string,
   start: string,
   dependencies: readonly Dependency[] = [],
-): Promise<string> {
+): Promise<void> {
   const root = worktreePath(repo, branch);
-  // Beside the worktree for as long as it is being made, when nobody can have worked in it yet.
-  const unfinished = `${root}.unfinished`;
+  if (isWorktreeMade(root)) return;
+  const unfinished = root + UNFINISHED;
   const tip = await resolveCommit(repo, `refs/heads/${branch}`);
-  if (existsSync(root) && !existsSync(unfinished)) return (await currentBase(repo, branch)) ?? start;
-
   mkdirSync(dirname(root), { recursive: true });
+  const isFirstTry = !tip && !existsSync(unfinished);
   writeFileSync(unfinished, '');
-  await removeWorktree(repo, root);
+  if (!isFirstTry) await removeWorktree(repo, root);
   {
     // `worktree add` reads the other worktrees' files, and fails on those that are half-written.
     using _lock = await lockRepository(repo, 'worktrees');
-    await git(repo, ['worktree', 'add', '--quiet', '--detach', '--no-checkout', root, tip ?? start]);
+    await git(repo, ['worktree', 'add', '--quiet', '--force', '--detach', '--no-checkout', root, tip ?? start]);
   }
   try {
     await git(root, ['reset', '--quiet', '--hard']);
     await clearRefLocks(repo, branch);
-    if (!tip) await recordBase(repo, branch, await combine(root, dependencies));
+    if (!tip) await recordBase(repo, branch, dependencies.length > 0 ? await combine(root, dependencies) : start);
     await git(root, ['switch', '--quiet', ...(tip ? [branch] : ['--create', branch])]);
     await copyIncluded(repo, root);
   } catch (error) {
@@ -59,7 +65,6 @@ export async function ensureWorktree(
     throw error;
   }
   rmSync(unfinished);
-  return (await currentBase(repo, branch)) ?? start;
 }
 
 /** Removes a worktree whatever it holds. */
@@ -71,10 +76,9 @@ export async function removeWorktree(repo: string, root: string): Promise<void> 
 
 /** Undoes what a git command that was killed, or whose driver was, left half-done. */
 export async function settleWorktree(root: string, branch: string): Promise<void> {
-  const gitDir = await git(root, ['rev-parse', '--absolute-git-dir']);
-  for (const name of ['index', 'HEAD', 'ORIG_HEAD']) await clearGitLock(join(gitDir, `${name}.lock`));
+  for (const name of ['index', 'HEAD', 'ORIG_HEAD']) await clearGitLock(`${await gitPath(root, name)}.lock`);
   await clearRefLocks(root, branch);
-  const away = join(gitDir, AWAY);
+  const away = await gitPath(root, AWAY);
   if (!existsSync(away)) return;
   await returnToBranch(root, branch);
   rmSync(away);
