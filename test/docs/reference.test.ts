@@ -114,7 +114,7 @@ test('the README lists every page', () => {
 
 test('every guarantee names a test that exists', () => {
   const text = readFileSync('docs/guarantees.md', 'utf8');
-  const named = [...text.matchAll(/`([\w/.-]+\.test\.ts)`: ([^|]+?) +\|/g)];
+  const named = [...text.matchAll(/`([\w/.-]+\.(?:test|check)\.ts)`: ([^|]+?) +\|/g)];
   const missing = named.filter(([, file, title]) => !existsSync(file) || !readFileSync(file, 'utf8').includes(title));
   expect(named).toHaveLength(text.match(/^\| (?!Guarantee |-)/gm).length);
   expect(missing.map(([row]) => row)).toEqual([]);

@@ -3,5 +3,5 @@ import usual from '../../vitest.config.ts';
 
 export default defineConfig({
   ...usual,
-  test: { ...usual.test, include: ['test/soak/*.check.ts'], testTimeout: 45 * 60_000 },
+  test: { ...usual.test, include: ['test/soak/*.check.ts'], fileParallelism: false, testTimeout: 60 * 60_000 },
 });
