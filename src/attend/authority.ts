@@ -2,7 +2,8 @@ import { BelayError } from '../system/errors.ts';
 import { ancestorsOf, type ProcessId } from '../system/process.ts';
 import { shortId } from '../system/text.ts';
 import { findCandidates } from '../watch/candidates.ts';
-import { listDrivers, RUN_VARIABLE } from '../watch/steps.ts';
+import { listDrivers } from '../watch/drivers.ts';
+import { RUN_VARIABLE } from '../watch/steps.ts';
 
 /** The session or run that this process descends from. Undefined for a person's own shell. */
 export function callerSession(): { sessionId: string | null; runId: string | null } | undefined {

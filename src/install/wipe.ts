@@ -3,7 +3,7 @@ import { closeStores } from '../system/database.ts';
 import { BelayError } from '../system/errors.ts';
 import { listFolder, unlessMissing } from '../system/files.ts';
 import { belayHome, belayPath } from '../system/paths.ts';
-import { listDrivers } from '../watch/steps.ts';
+import { listDrivers } from '../watch/drivers.ts';
 import { removeExtension } from './gnome.ts';
 import { type Removed, uninstall } from './install.ts';
 import { STORES } from './stores.ts';

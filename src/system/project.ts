@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { listFolder } from './files.ts';
 
 // Reads git's files directly: hooks and status ask for many folders, and cannot afford to start git for each.
 
@@ -35,6 +36,15 @@ function branchInReftable(gitDir: string): string | null {
     reftableBranches.set(gitDir, known);
   }
   return known.branch;
+}
+
+/** The folders of a project's linked worktrees. */
+export function worktreesOf(project: string): string[] {
+  const records = join(project, '.git', 'worktrees');
+  return listFolder(records).flatMap((name) => {
+    const link = firstLine(join(records, name, 'gitdir'));
+    return link ? dirname(resolve(records, name, link)) : [];
+  });
 }
 
 /** The path with its links resolved, or as it is when it is gone. */

@@ -5,11 +5,11 @@ import { PathWatcher } from '../system/path-watcher.ts';
 import { belayHome, belayPath } from '../system/paths.ts';
 import { listPresent } from '../system/presence.ts';
 import { type ProcessId, readProcesses } from '../system/process.ts';
+import { DRIVERS_FOLDER } from './drivers.ts';
 import { HOLDS_FOLDER, REQUESTS_FOLDER } from './holds.ts';
 import type { Session } from './session.ts';
 import { compareSessions, observeSessions } from './sessions.ts';
 import { Settler } from './settle.ts';
-import { DRIVERS_FOLDER } from './steps.ts';
 
 // A killed process changes no file, so processes alone are polled.
 const POLL_MS = 1500;

@@ -1,9 +1,7 @@
 import { openStore, openStoreIfPresent } from '../system/database.ts';
-import { announce, listPresent, type Presence } from '../system/presence.ts';
 import { redact } from '../system/redact.ts';
 import { watchSchema } from './store.ts';
 
-export const DRIVERS_FOLDER = 'drivers';
 /** Holds the run's id, in a step's environment. */
 export const RUN_VARIABLE = 'BELAY_RUN_ID';
 
@@ -31,13 +29,4 @@ export function findStep(sessionId: string): StepMark | undefined {
 
 export function isStep(sessionId: string): boolean {
   return findStep(sessionId) !== undefined;
-}
-
-/** Says that this process drives a run, so that nothing it starts can act as the user. Returns the undoing. */
-export function markDriver(runId: string): () => void {
-  return announce(DRIVERS_FOLDER, { runId });
-}
-
-export function listDrivers(): Presence<{ runId: string }>[] {
-  return listPresent(DRIVERS_FOLDER);
 }

@@ -9,7 +9,7 @@ import { listStoredSessions } from '../../src/memory/store/sessions.ts';
 import { closeStores } from '../../src/system/database.ts';
 import { recordFault } from '../../src/system/faults.ts';
 import { belayHome, belayPath } from '../../src/system/paths.ts';
-import { markDriver } from '../../src/watch/steps.ts';
+import { markDriver } from '../../src/watch/drivers.ts';
 import { assistant, belay, call, filesHolding, folder, json, textsOf, transcript } from './transcripts.ts';
 
 const rule = (text, cwd, fields = {}) => addNote({ kind: 'rule', author: 'person', text, cwd, ...fields });

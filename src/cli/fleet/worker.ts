@@ -5,6 +5,7 @@ import { runWorker } from '../../run/fleet/worker.ts';
 import { findCheckout } from '../../run/workspace/origin.ts';
 import { BelayError } from '../../system/errors.ts';
 import { plainText } from '../../system/text.ts';
+import { clockTime } from '../../system/time.ts';
 import { print } from '../output.ts';
 
 // Steps inherit the environment, and whoever has these can run code on every worker.
@@ -13,7 +14,7 @@ const CREDENTIAL = /^TEMPORAL_(API_KEY|TLS_CLIENT_KEY_\w+|GRPC_META_\w+|CODEC_AU
 export async function work({ temporal, parallel }: { temporal: string | true; parallel: number }): Promise<void> {
   if (callerSession()?.runId) throw new BelayError('A step cannot start a worker.');
   const remote = await findRemote(await findCheckout(process.cwd()));
-  const say = (line: string): void => print(`${new Date().toTimeString().slice(0, 8)}  ${plainText(line)}`);
+  const say = (line: string): void => print(`${clockTime()}  ${plainText(line)}`);
   const [drain, halt] = [new AbortController(), new AbortController()];
   await using fleet = await connectFleet(temporal);
   for (const name of Object.keys(process.env)) if (CREDENTIAL.test(name)) delete process.env[name];

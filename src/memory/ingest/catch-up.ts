@@ -10,10 +10,10 @@ import { isBusy } from '../../system/database.ts';
 import { BelayError } from '../../system/errors.ts';
 import { clearFault, recordFault } from '../../system/faults.ts';
 import { tildePath } from '../../system/paths.ts';
+import { worktreesOf } from '../../system/project.ts';
 import { changedTranscripts } from '../store/cursors.ts';
 import { openMemory, openMemoryIfPresent } from '../store/schema.ts';
 import { Ingest, oldestFirst } from './ingest.ts';
-import { worktreesOf } from './worktrees.ts';
 
 export type Scope =
   /** One session, with its subagents. */

@@ -1,7 +1,7 @@
 // The driver: the one process that runs a run.
 
 import { onDemand } from '../../system/on-demand.ts';
-import { markDriver } from '../../watch/steps.ts';
+import { markDriver } from '../../watch/drivers.ts';
 import { type Claim, isCancelling, readItems, readRun, releaseRun, writeItemStatus } from '../journal/run-rows.ts';
 import { runStore } from '../journal/schema.ts';
 import { appendLog } from '../journal/sqlite-journal.ts';

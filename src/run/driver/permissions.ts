@@ -8,7 +8,7 @@ import { appendLog } from '../journal/sqlite-journal.ts';
 import { newWaitId } from '../journal/waits.ts';
 import type { StepAddress } from '../pipeline/scope.ts';
 
-const CARRY_ON = 'Go on without it if you can. If you cannot, use the ask tool to say what you need.';
+export const CARRY_ON = 'Go on without it if you can. If you cannot, use the ask tool to say what you need.';
 
 export class PermissionDesk {
   readonly #runId: string;

@@ -2,11 +2,12 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { commitTree, git, resolveCommit } from '../../system/git.ts';
 import { currentBase, recordBase } from '../workspace/base.ts';
+import { checkpoint, resetTo } from '../workspace/checkpoint.ts';
 import { removeLeftover } from '../workspace/clean.ts';
 import { itemBranch, refsOf } from '../workspace/names.ts';
 import type { Origin } from '../workspace/origin.ts';
 import type { OwnWorktree } from '../workspace/types.ts';
-import { checkpoint, openWorkspace, resetTo } from '../workspace/workspace.ts';
+import { openWorkspace } from '../workspace/workspace.ts';
 import { ensureWorktree, worktreePath } from '../workspace/worktree.ts';
 import type { Boundary, ItemRecord } from './protocol.ts';
 import { fetchCommit, type Remote } from './remote.ts';

@@ -1,12 +1,13 @@
 // A Claude Code session lives on one machine. On any other, a step that continues it gets its brief instead.
+
 import { randomUUID } from 'node:crypto';
 import { writeBrief } from '../../memory/brief/brief.ts';
 import { historyOf } from '../../memory/handoff/history.ts';
 import { catchUp } from '../../memory/ingest/catch-up.ts';
 import { getStoredSession } from '../../memory/store/sessions.ts';
-import { recordFault } from '../../system/faults.ts';
+import { clearFault, recordFault } from '../../system/faults.ts';
 import { redact } from '../../system/redact.ts';
-import { clip } from '../../system/text.ts';
+import { clip, tailOf } from '../../system/text.ts';
 import type { AgentEvent, AgentOutcome, AgentSpec } from '../agent/contract.ts';
 import type { RunServices } from '../pipeline/scope.ts';
 import type { FleetJournal } from './fleet-journal.ts';
@@ -72,17 +73,14 @@ function extendBrief(earlier: string, spec: AgentSpec, outcome: AgentOutcome, se
       outcome.reason.kind === 'question' &&
       `It asked: ${short(outcome.reason.question)}`);
   const parts = [earlier, `It was told: ${short(spec.prompt)}`, briefOfTranscript(sessionId), ending];
-  return parts
-    .filter(Boolean)
-    .join('\n\n')
-    .slice(-BRIEF.whole)
-    .replace(/^[\udc00-\udfff]/, '');
+  return tailOf(parts.filter(Boolean).join('\n\n'), BRIEF.whole);
 }
 
 function briefOfTranscript(sessionId: string): string {
   try {
     catchUp({ session: sessionId }, { budgetMs: 2000 });
     const session = getStoredSession(sessionId);
+    clearFault('ingest');
     // The first paragraph points to a record that only this machine has.
     const [, ...sections] = session ? writeBrief(historyOf(session), '', BRIEF.ofTranscript).text.split('\n\n') : [];
     return redact(sections.join('\n\n'));

@@ -1,12 +1,12 @@
 // Starts a run on a fleet, or takes one up again.
-import { randomBytes } from 'node:crypto';
+
 import { relative } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { readConfig } from '../../system/config.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
 import { resolveCommit, tryGit } from '../../system/git.ts';
 import { tildePath } from '../../system/paths.ts';
-import { type RunRow, readItems } from '../journal/run-rows.ts';
+import { newRunId, type RunRow, readItems } from '../journal/run-rows.ts';
 import type { Plan } from '../plan.ts';
 import { type Amendments, amendSpec, itemWithStep } from '../reopen.ts';
 import { findItem } from '../runs.ts';
@@ -23,7 +23,7 @@ export async function submitRun(fleet: Fleet, plan: Plan): Promise<string> {
   const { spec } = plan;
   await refuseUnfit(spec);
   const remote = await findRemote(spec.origin.repo);
-  const runId = `r${randomBytes(4).toString('hex').slice(1)}`;
+  const runId = newRunId();
   const items = plan.items.map((item) => item.spec);
   if (gzipSync(JSON.stringify([spec, items])).length > PACKED_LIMIT) {
     throw new BelayError('A fleet run takes at most 1 MB of compressed text, and this has more.', 'Split the list.');

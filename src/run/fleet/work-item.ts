@@ -1,13 +1,15 @@
 // One worker's turn at one item: bring its worktree here, run its pipeline, and leave its work on the remote.
+
 import { existsSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { BelayError } from '../../system/errors.ts';
+import { mendOf } from '../../system/errors.ts';
 import { endFamily } from '../../system/family.ts';
 import { resolveCommit } from '../../system/git.ts';
 import { projectOf } from '../../system/project.ts';
 import { redact } from '../../system/redact.ts';
 import { clip } from '../../system/text.ts';
 import { servicesWith } from '../driver/drive.ts';
+import { CARRY_ON } from '../driver/permissions.ts';
 import { familyTag } from '../pipeline/digest.ts';
 import { explainError } from '../pipeline/explain.ts';
 import { pipelineOf } from '../pipeline/load.ts';
@@ -38,8 +40,7 @@ export interface Worker {
   halt: AbortSignal;
 }
 
-const NOBODY_TO_ASK =
-  'This is not allowed in advance, and nobody can approve it here. Go on without it if you can. If you cannot, use the ask tool to say what you need.';
+const NOBODY_TO_ASK = `This is not allowed in advance, and nobody can approve it here. ${CARRY_ON}`;
 
 export async function workOnItem(worker: Worker, attempt: Attempt, record: ItemRecord): Promise<ItemOutcome> {
   const { remote, host, drain } = worker;
@@ -157,7 +158,7 @@ async function replaceLostStarts({ entries, handover }: ItemRecord, { repo, base
 
 /** An error with a mend is the item's own. Any other may pass, or spare another worker. */
 function unlessPassing(error: unknown): ItemOutcome {
-  if (error instanceof BelayError && error.mend) return failed({ status: 'failed', reason: explainError(error) });
+  if (mendOf(error)) return failed({ status: 'failed', reason: explainError(error) });
   throw error;
 }
 

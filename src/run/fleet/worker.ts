@@ -6,7 +6,7 @@ import { runGitThrough } from '../../system/git.ts';
 import { ensureFolder } from '../../system/paths.ts';
 import { redact } from '../../system/redact.ts';
 import { oneLine } from '../../system/text.ts';
-import { markDriver } from '../../watch/steps.ts';
+import { markDriver } from '../../watch/drivers.ts';
 import { StaleEpochError } from '../journal/journal.ts';
 import type { ItemOutcome } from '../pipeline/run-item.ts';
 import { digest } from '../workspace/names.ts';

@@ -3,7 +3,7 @@ import { BelayError } from '../../system/errors.ts';
 import type { ProcessId } from '../../system/process.ts';
 import type { AgentProcess, Limits, Spend } from '../agent/contract.ts';
 import type { ChangeSummary } from '../workspace/changes.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import type { Workspace } from '../workspace/types.ts';
 
 export type StepKind = 'agent' | 'shell' | 'ask' | 'sleep' | 'step' | 'merge';
 

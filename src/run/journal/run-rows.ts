@@ -51,10 +51,14 @@ type StoredItem = Omit<ItemRow, 'spec' | 'state'> & { spec: string; state: strin
 
 const RUN_COLUMNS = 'id, spec, status, reason, epoch, driver, dismissed, started_at AS startedAt, ended_at AS endedAt';
 
+/** A leading letter keeps an id from being read as a number. */
+export function newRunId(): string {
+  return `r${randomBytes(4).toString('hex').slice(1)}`;
+}
+
 /** Until a driver claims it, the run counts as this process's. */
 export function insertRun(spec: RunSpec, items: readonly Omit<ItemRow, 'failedStep'>[]): string {
-  // A leading letter keeps an id from being read as a number.
-  const id = `r${randomBytes(4).toString('hex').slice(1)}`;
+  const id = newRunId();
   durably((store) => {
     store.run(
       `INSERT INTO runs (id, project, spec, status, driver, started_at) VALUES (?, ?, ?, 'running', ?, ?)`,

@@ -3,7 +3,7 @@ import { areReadOnly } from '../../claude/read-only-tools.ts';
 import { oneLine } from '../../system/text.ts';
 import type { AgentOptions, AgentSpec } from '../agent/contract.ts';
 import { runCheck } from '../workspace/check.ts';
-import { commitWork } from '../workspace/workspace.ts';
+import { commitWork } from '../workspace/commit.ts';
 import type { AgentStepOptions } from './api.ts';
 import { converse } from './converse.ts';
 import { agentOptions, checkOptions } from './options.ts';

@@ -2,7 +2,7 @@
 import { BelayError } from '../../system/errors.ts';
 import type { Limits } from '../agent/contract.ts';
 import type { Journal } from '../journal/journal.ts';
-import { restoreCheckpoint } from '../workspace/workspace.ts';
+import { restoreCheckpoint } from '../workspace/checkpoint.ts';
 import { discarded } from './ledger.ts';
 
 /** Sets aside a step and all that started after it, and restores its starting commit. Returns the backup ref. */

@@ -4,7 +4,7 @@ import { redact, redactValue } from '../../system/redact.ts';
 import { oneLine, shellQuote } from '../../system/text.ts';
 import type { Answer, Entry, Park, StepState } from '../journal/journal.ts';
 import { newWaitId } from '../journal/waits.ts';
-import { checkpoint } from '../workspace/workspace.ts';
+import { checkpoint } from '../workspace/checkpoint.ts';
 import { hashValues } from './digest.ts';
 import { discarded } from './ledger.ts';
 import { INTERRUPTED, type LiveStep, type Scope, type StepDefinition, type StepOutcome } from './scope.ts';

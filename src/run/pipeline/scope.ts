@@ -3,7 +3,7 @@ import type { AgentHost, AgentOptions, AgentOutcome, AgentSpec, Send } from '../
 import type { Entry, Journal, LogLine, Park, StepKind } from '../journal/journal.ts';
 import type { ItemSpec, RunSpec } from '../spec.ts';
 import type { MergeOutcome, MergeRequest } from '../workspace/merge.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import type { Workspace } from '../workspace/types.ts';
 import type { Activity } from './activity.ts';
 import type { Pipeline } from './api.ts';
 import type { Ledger } from './ledger.ts';

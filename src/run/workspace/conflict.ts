@@ -1,9 +1,9 @@
 // An agent may edit files but not run git, so a conflict is handed over as plain files: the branch becomes one commit
 // on the target's tip, markers and all. Once they are gone, that commit and the mend are folded into one.
 import { asCommitter, commitTree, git, gitList, isAncestor, resolveCommit, tryGit } from '../../system/git.ts';
+import { backUp } from './checkpoint.ts';
 import { refsOf } from './names.ts';
 import type { OwnWorktree } from './types.ts';
-import { backUp } from './workspace.ts';
 import { conflictedPaths } from './worktree.ts';
 
 const LIST = '\n\nConflicts: ';

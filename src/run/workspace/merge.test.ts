@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commit, filesAt, git, makeRepo, read, subjects, write } from '../../../test/support/repo.ts';
 import { summariseChanges } from './changes.ts';
+import { commitWork } from './commit.ts';
 import { mergeWork, validateTarget } from './merge.ts';
 import { inspectOrigin } from './origin.ts';
-import { commitWork, openWorkspace, repairWorkspace } from './workspace.ts';
+import { openWorkspace, repairWorkspace } from './workspace.ts';
 import { offBranch } from './worktree.ts';
 
 const TARGET = 'belay/r1/merged';

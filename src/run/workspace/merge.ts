@@ -3,12 +3,12 @@ import { asCommitter, git, isAncestor, tryGit } from '../../system/git.ts';
 import { oneLine } from '../../system/text.ts';
 import { currentBase, recordBase } from './base.ts';
 import type { CheckResult } from './check.ts';
+import { commitWorktree } from './commit.ts';
 import { applyAsOne, settleConflict } from './conflict.ts';
 import { integrationBranch } from './names.ts';
 import type { Origin } from './origin.ts';
 import { type OpenTarget, openLocalTarget } from './target.ts';
 import type { OwnWorktree, Workspace } from './types.ts';
-import { commitWorktree } from './workspace.ts';
 import { offBranch, settleWorktree } from './worktree.ts';
 
 export interface MergeRequest {

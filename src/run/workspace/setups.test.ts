@@ -7,9 +7,10 @@ import { requireGit } from '../../system/git.ts';
 import { compareVersions } from '../../system/versions.ts';
 import { readDiff } from './changes.ts';
 import { findLeftovers, judge } from './clean.ts';
+import { commitWork } from './commit.ts';
 import { mergeWork } from './merge.ts';
 import { inspectOrigin } from './origin.ts';
-import { commitWork, openWorkspace } from './workspace.ts';
+import { openWorkspace } from './workspace.ts';
 
 const TARGET = 'belay/r1/merged';
 const version = await requireGit();

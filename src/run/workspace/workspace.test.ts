@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { commit, filesAt, git, makeRepo, read, subjects, write } from '../../../test/support/repo.ts';
 import { readDiff, summariseChanges } from './changes.ts';
+import { checkpoint, restoreCheckpoint } from './checkpoint.ts';
+import { commitWork } from './commit.ts';
 import { inspectOrigin } from './origin.ts';
 import { runSetup } from './setup.ts';
-import { checkpoint, commitWork, openWorkspace, repairWorkspace, restoreCheckpoint } from './workspace.ts';
+import { openWorkspace, repairWorkspace } from './workspace.ts';
 
 const open = async (folder, itemId = 'item', { after, ...options } = {}) =>
   openWorkspace(await inspectOrigin(folder, options), { runId: 'r1', itemId, after });

@@ -1,0 +1,12 @@
+import { announce, listPresent, type Presence } from '../system/presence.ts';
+
+export const DRIVERS_FOLDER = 'drivers';
+
+/** Says that this process drives a run, so that nothing it starts can act as the user. Returns the undoing. */
+export function markDriver(runId: string): () => void {
+  return announce(DRIVERS_FOLDER, { runId });
+}
+
+export function listDrivers(): Presence<{ runId: string }>[] {
+  return listPresent(DRIVERS_FOLDER);
+}
