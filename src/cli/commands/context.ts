@@ -4,14 +4,14 @@ import { declare, JSON_FLAG } from '../declare.ts';
 const ALL_PROJECTS = ['--all-projects', 'those of every project, not only this one'] as const;
 
 export function addContextCommands(program: Command): void {
-  declare(program, 'context', 'print what a new session in this folder would be given', 'belay context')
+  declare(program, 'context', 'Print what a new session in this folder would be given', 'belay context')
     .addOption(new Option('--source <source>', 'how it starts').choices(['startup', 'clear']).default('startup'))
     .option(...JSON_FLAG)
     .action(async (options) => (await import('../context/given.ts')).printContext(options));
   declare(
     program,
     'brief <session>',
-    'print what a session (an id, or a transcript file) is given after a compaction',
+    'Print what a session (an id, or a transcript file) is given after a compaction',
     'belay brief 3f2a',
     'belay brief transcript.jsonl --steer',
   )
@@ -21,7 +21,7 @@ export function addContextCommands(program: Command): void {
   addHandoffCommands(program);
   addRuleCommands(program);
   addLearningCommands(program);
-  declare(program, 'usage', 'add up tokens and cost', 'belay usage', 'belay usage --by project --since 30d')
+  declare(program, 'usage', 'Add up tokens and cost', 'belay usage', 'belay usage --by project --since 30d')
     .addOption(
       new Option('--by <what>', 'one row for each').choices(['day', 'project', 'session', 'model']).default('day'),
     )
@@ -32,25 +32,25 @@ export function addContextCommands(program: Command): void {
   declare(
     program,
     'mcp',
-    'serve search, show and learn to an MCP client over stdio',
+    'Serve search, show and learn to an MCP client over stdio',
     'claude mcp add belay-memory -- belay mcp',
   ).action(async () => (await import('../../mcp/memory.ts')).serveMemory());
 }
 
 function addHandoffCommands(program: Command): void {
   const handoffs = (): Promise<typeof import('../context/handoffs.ts')> => import('../context/handoffs.ts');
-  const group = declare(program, 'handoff', 'list, show or take the briefs of ended sessions', 'belay handoff list');
-  listing(group, "list the handoffs of this project's sessions that ended in the last week")
+  const group = declare(program, 'handoff', 'List, show or take the briefs of ended sessions', 'belay handoff list');
+  listing(group, "List the handoffs of this project's sessions that ended in the last week")
     .option('--all', 'also those that were taken or cleared')
     .option(...ALL_PROJECTS)
     .action(async (options) => (await handoffs()).listHandoffs(options));
-  declare(group, 'show [session]', 'print a handoff without taking it', 'belay handoff show 3f2a')
+  declare(group, 'show [session]', 'Print a handoff without taking it', 'belay handoff show 3f2a')
     .option(...JSON_FLAG)
     .action(async (name, options) => (await handoffs()).showHandoff(name, options));
   declare(
     group,
     'take [session]',
-    'print a handoff and mark it as taken, by the calling session if there is one',
+    'Print a handoff and mark it as taken, by the calling session if there is one',
     'belay handoff take 3f2a',
   )
     .option(...JSON_FLAG)
@@ -63,18 +63,18 @@ function addRuleCommands(program: Command): void {
   const group = declare(
     program,
     'rules',
-    'list, add or remove the rules that every session is given',
+    'List, add or remove the rules that every session is given',
     'belay rules list',
   );
-  listing(group, "list this project's rules and the global ones")
+  listing(group, "List this project's rules and the global ones")
     .option('--global', 'only the global ones')
     .option(...ALL_PROJECTS)
     .action(async (options) => (await notes()).printNotes('rule', options));
-  declare(group, 'add <text...>', 'record a rule', 'belay rules add "Never push to main."')
+  declare(group, 'add <text...>', 'Record a rule', 'belay rules add "Never push to main."')
     .option('--global', 'for every project')
     .option(...JSON_FLAG)
     .action(async (words, options) => (await notes()).addRule(words.join(' '), options));
-  declare(group, 'remove <id...>', 'remove rules', 'belay rules remove r3f2a')
+  declare(group, 'remove <id...>', 'Remove rules', 'belay rules remove r3f2a')
     .option(...JSON_FLAG)
     .action(async (ids, options) => (await notes()).remove('rule', ids, options));
 }
@@ -83,19 +83,19 @@ function addLearningCommands(program: Command): void {
   declare(
     program,
     'learn <text...>',
-    'record a lesson about this project',
+    'Record a lesson about this project',
     'belay learn "The e2e tests need port 5432."',
   )
     .option(...JSON_FLAG)
     .action(async (words, options) => (await notes()).learn(words.join(' '), options));
-  const group = declare(program, 'learnings', 'list, keep or remove learnings', 'belay learnings list');
-  listing(group, "list this project's learnings")
+  const group = declare(program, 'learnings', 'List, keep or remove learnings', 'belay learnings list');
+  listing(group, "List this project's learnings")
     .option(...ALL_PROJECTS)
     .action(async (options) => (await notes()).printNotes('learning', options));
-  declare(group, 'keep <id...>', "let an agent's learnings reach your sessions", 'belay learnings keep l3f2a')
+  declare(group, 'keep <id...>', "Let an agent's learnings reach your sessions", 'belay learnings keep l3f2a')
     .option(...JSON_FLAG)
     .action(async (ids, options) => (await notes()).keep(ids, options));
-  declare(group, 'remove <id...>', 'remove learnings', 'belay learnings remove l3f2a')
+  declare(group, 'remove <id...>', 'Remove learnings', 'belay learnings remove l3f2a')
     .option(...JSON_FLAG)
     .action(async (ids, options) => (await notes()).remove('learning', ids, options));
 }

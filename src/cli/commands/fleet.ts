@@ -12,7 +12,7 @@ export function addFleetCommands(program: Command): void {
   declare(
     program,
     'worker',
-    "Work on a fleet's runs, in this clone.",
+    "Work on a fleet's runs, in this clone",
     'belay worker --temporal temporal.internal:7233 --parallel 4',
   )
     .requiredOption(FLAG, ADDRESS)

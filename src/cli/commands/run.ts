@@ -9,7 +9,7 @@ export function addRunCommands(program: Command): void {
   declare(
     program,
     'runs [id]',
-    'List runs, or show one with its items and steps.',
+    'List runs, or show one with its items and steps',
     'belay runs',
     'belay runs r3f9 --json',
   )
@@ -17,20 +17,20 @@ export function addRunCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (id, flags) => (await import('../run/runs.ts')).showRuns(id, flags));
 
-  declare(program, 'logs <id>', 'Show what a run has done.', 'belay logs -f r3f9')
+  declare(program, 'logs <id>', 'Show what a run has done', 'belay logs -f r3f9')
     .option('-f, --follow', 'keep printing until its driver stops')
     .option('--item <id>', 'only this item')
     .option('--step <name>', 'only this step')
     .option('--json', 'print one JSON document; with --follow, one for each line')
     .action(async (id, flags) => (await import('../run/logs.ts')).showLogs(id, flags));
 
-  declare(program, 'diff <id>', "Show a run's changes as a patch.", 'belay diff r3f9 --stat')
+  declare(program, 'diff <id>', "Show a run's changes as a patch", 'belay diff r3f9 --stat')
     .option('--item <id>', 'only this item')
     .option('--stat', 'only the files and their counts')
     .option(...JSON_FLAG)
     .action(async (id, flags) => (await import('../run/runs.ts')).showDiff(id, flags));
 
-  declare(program, 'attach <id>', "Take over a step's session by hand, in its worktree.", 'belay attach r3f9')
+  declare(program, 'attach <id>', "Take over a step's session by hand, in its worktree", 'belay attach r3f9')
     .option('--item <id>', 'the item, if the run has several')
     .option('--step <name>', 'the step (default: the last agent)')
     .action(async (id, flags) => (await import('../run/attach.ts')).attach(id, flags));
@@ -38,7 +38,7 @@ export function addRunCommands(program: Command): void {
   const resume = declare(
     program,
     'resume <id>',
-    'Go on with a parked, interrupted or failed run. A new limit is a total, and counts what is spent.',
+    'Go on with a parked, interrupted or failed run. A new limit is a total, and counts what is spent',
     'belay resume r3f9 --usd 10',
     'belay resume r3f9 --from plan',
   )
@@ -54,7 +54,7 @@ export function addRunCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (id, flags) => (await asDriver(() => import('../run/start.ts'))).resume(id, flags));
 
-  declare(program, 'cancel <id>', 'Stop a run for good. Its work stays in its worktrees.', 'belay cancel r3f9')
+  declare(program, 'cancel <id>', 'Stop a run for good. Its work stays in its worktrees', 'belay cancel r3f9')
     .option(...JSON_FLAG)
     .action(async (id, flags) => (await import('../run/runs.ts')).cancel(id, flags));
 
@@ -67,7 +67,7 @@ function addRun(program: Command): void {
   const run = declare(
     program,
     'run [task]',
-    'Do a task, or run a pipeline file, unattended and within limits, on a branch of its own.',
+    'Do a task, or run a pipeline file, unattended and within limits, on a branch of its own',
     'belay run "fix the failing tests" --until "npm test"',
     'belay run pipeline.ts --tasks TODO.md --parallel 4 --merge',
   )

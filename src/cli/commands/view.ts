@@ -15,7 +15,7 @@ export function addViewCommands(program: Command): void {
   declare(
     program,
     'web',
-    'serve the queue, sessions, runs, memory and usage as a page on this machine',
+    'Serve the queue, sessions, runs, memory and usage as a page on this machine',
     'belay web',
     'belay web --port 4747',
   )

@@ -5,7 +5,7 @@ export function addWorkspaceCommands(program: Command): void {
   declare(
     program,
     'clean',
-    'Remove the worktrees and branches of runs whose work is merged.',
+    'Remove the worktrees and branches of runs whose work is merged',
     'belay clean',
     'belay clean --discard r1a2b3c4',
   )
@@ -14,11 +14,11 @@ export function addWorkspaceCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (options) => (await import('../workspace/clean.ts')).clean(options));
 
-  declare(program, 'init [file]', 'Write a starter pipeline, with types for your editor.', 'belay init review.ts')
+  declare(program, 'init [file]', 'Write a starter pipeline, with types for your editor', 'belay init review.ts')
     .option(...JSON_FLAG)
     .action(async (file, options) => (await import('../workspace/init.ts')).init(file, options));
 
-  declare(program, 'demo', 'Watch a run against a scripted model, with no account and no cost.', 'belay demo').action(
+  declare(program, 'demo', 'Watch a run against a scripted model, with no account and no cost', 'belay demo').action(
     async () => (await import('../workspace/demo.ts')).demo(),
   );
 }

@@ -1,6 +1,6 @@
 // Puts the ways in which a process can go wrong into words, each with its mend.
 import { type ApiFailure, classifyFailure, type UsageWindow } from '../../claude/step-errors.ts';
-import { BelayError, messageOf } from '../../system/errors.ts';
+import { mendOf, messageOf } from '../../system/errors.ts';
 import type { AgentOutcome } from './contract.ts';
 import { fullestWindow } from './limits.ts';
 import type { Activity } from './runner.ts';
@@ -14,7 +14,7 @@ export function failed(error: string, mend: string | undefined, fatal = false): 
 }
 
 export function failureOf(error: unknown, fatal = false): AgentOutcome {
-  return failed(messageOf(error), error instanceof BelayError ? error.mend : undefined, fatal);
+  return failed(messageOf(error), mendOf(error), fatal);
 }
 
 export function endingOfExit(exit: Activity & { is: 'closed' | 'crashed' }): AgentOutcome {

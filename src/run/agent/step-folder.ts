@@ -1,9 +1,9 @@
 // An attempt's private files. They lie outside belay's folder, since a user's MCP servers may be given secrets.
-import { mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { STEP_FILES } from '../../claude/step-hooks.ts';
-import { unlessMissing } from '../../system/files.ts';
+import { listFolder } from '../../system/files.ts';
 import { type JsonObject, parseObject } from '../../system/json.ts';
 
 const PREFIX = 'belay-step-';
@@ -26,7 +26,7 @@ export function putFile(folder: string, name: string, text: string): string {
 
 /** Takes what the SessionStart hook and the status line have left since the last call. */
 export function takeReports(folder: string): { starts: JsonObject[]; statusLines: JsonObject[] } {
-  const names = unlessMissing(() => readdirSync(folder)) ?? [];
+  const names = listFolder(folder);
   const take = (name: string): JsonObject[] => {
     const taken = join(folder, 'taken');
     renameSync(join(folder, name), taken);

@@ -8,6 +8,7 @@ import { resolveCommit } from '../../system/git.ts';
 import { projectOf } from '../../system/project.ts';
 import { redact } from '../../system/redact.ts';
 import { clip } from '../../system/text.ts';
+import { endLeftovers } from '../agent/run.ts';
 import { servicesWith } from '../driver/drive.ts';
 import { CARRY_ON } from '../driver/permissions.ts';
 import { familyTag } from '../pipeline/digest.ts';
@@ -142,7 +143,7 @@ async function endWhatWasLeft({ runId, item, entries }: ItemRecord, ranHere: boo
   for (const entry of entries.filter(({ state }) => state.status === 'started')) {
     if (ranHere)
       await endFamily({ tag: familyTag(runId, item.id, entry.name), known: entry.command ? [entry.command] : [] });
-    if (ranHere && entry.process) await (await import('../agent/run.ts')).endLeftovers(entry.process);
+    if (ranHere && entry.process) await endLeftovers(entry.process);
     if (entry.process && entry.spend) entry.spend.estimated = true;
     Object.assign(entry, { process: undefined, command: undefined });
   }
