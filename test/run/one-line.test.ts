@@ -209,7 +209,8 @@ describe('on a terminal', () => {
     const person = await rig.terminal(['belay', 'attach', id]);
     expect(await driver.exited()).toBe(1);
     expect(await driver.screen()).not.toContain('Ctrl-C stops it');
-    await person.waitForScreen('Ran 1 shell command');
+    // The call shows as run or as cut off, by whether Claude Code had started it when it was ended.
+    await person.waitForScreen(/Ran 1 shell command|\$ sleep 600/);
     expect(await belay(rig, 'resume', id)).toMatchObject({ status: 'interrupted' });
     await person.submit('my turn');
     expect(await rig.model.waitForRequest('my turn')).toMatchObject({ sessionId: items[0].steps[0].sessionId });
