@@ -3,6 +3,7 @@
 import { readHookCaller } from '../claude/hook-caller.ts';
 import { parseHookPayload } from '../claude/hook-payload.ts';
 import { formatHookReply } from '../claude/hook-reply.ts';
+import { foldLogs } from '../system/database.ts';
 import { BelayError } from '../system/errors.ts';
 import { clearFault, recordFault } from '../system/faults.ts';
 import { parseObject } from '../system/json.ts';
@@ -17,6 +18,7 @@ import { inputChunks, print } from './stdio.ts';
 import { watchHandlers } from './watch.ts';
 
 const INPUT_LIMIT = 8 * 1024 * 1024;
+const SHORT_LOG_BYTES = 256 * 1024;
 const INPUT_DEADLINE_MS = 5000;
 const HANDLERS = [
   ...watchHandlers,
@@ -86,6 +88,8 @@ async function main(): Promise<void> {
     output ??= result;
   }
   if (output) await print(output);
+  // Folding waits for the disk, which a waiting session should seldom have to.
+  foldLogs(roles.includes('reply') ? SHORT_LOG_BYTES : 0);
 }
 
 process.on('uncaughtException', giveUp);

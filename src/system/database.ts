@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync } from 'node:fs';
+import { closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { BelayError, messageOf } from './errors.ts';
 import { belayPath, ensureFolder, tildePath } from './paths.ts';
 import { type Connection, connect, SQLITE, type SqlValue, type Statement, sqliteCodeOf } from './sqlite.ts';
@@ -119,6 +119,21 @@ export function openStoreIfPresent(schema: StoreSchema): Store | undefined {
 
 export function closeStores(): void {
   for (const store of [...opened.values()]) store.close();
+}
+
+/**
+ * For a process that is about to call `process.exit`, which closes nothing: whoever opens a store next must first read
+ * all of the log that was left. Folds each log that is longer than `bytes` into its store, unless that is in use.
+ */
+export function foldLogs(bytes: number): void {
+  for (const store of opened.values()) {
+    try {
+      if (statSync(`${store.path}-wal`).size > bytes)
+        store.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)');
+    } catch {
+      // What the log holds is safe there.
+    }
+  }
 }
 
 /** Whether a store's error says only that another process held it for too long. */

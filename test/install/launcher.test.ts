@@ -213,3 +213,16 @@ test('a ~ that the shell did not expand means the home folder', async () => {
   expect(await rig.json(['install', '--settings=~/.claude/settings.json'])).toMatchObject({ settings });
   expect(readdirSync(rig.project)).not.toContain('~');
 });
+
+test('hooks that come one at a time leave no growing log for the next to read', async () => {
+  const { rig, fire, settled, sessionIds } = await openHooked();
+  const logSize = () => statSync(join(rig.belayHome, 'watch.db-wal'), { throwIfNoEntry: false })?.size ?? 0;
+  await fire('Stop');
+  await settled();
+  expect(logSize()).toBe(0);
+
+  // A session waits for these, so they fold the log in only now and then.
+  for (let round = 0; round < 40; round++) await fire('PreCompact', { session_id: `session-${round}` });
+  expect(logSize()).toBeLessThanOrEqual(256 * 1024);
+  expect(await sessionIds()).toHaveLength(41);
+});
