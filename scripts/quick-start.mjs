@@ -2,6 +2,7 @@
 // quick commands are also built as single scripts with their bytecode beside them, which start.cjs runs.
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { relative, resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
@@ -27,7 +28,7 @@ const onlyCommand = (name, group) => ({
   },
 });
 
-const SLOW_BUILT_INS = ['node:child_process', 'node:crypto'];
+const SLOW_BUILT_INS = ['node:child_process', 'node:crypto', 'node:module', 'node:os'];
 
 /** A script cannot `import`, so Node's modules are fetched instead: the slow ones only when a function is called. */
 const builtInsOnDemand = {
@@ -54,6 +55,33 @@ const builtInsOnDemand = {
   },
 };
 
+/** Modules that are slow to start and often not needed, each with the functions that others import from it. */
+const SLOW_MODULES = {
+  'src/system/settings/schema.ts': ['parseConfig', 'withDefaults', 'invalidConfig'],
+  'src/system/redact.ts': ['redact', 'redactCounted', 'redactBuiltIn', 'redactValue'],
+};
+
+/** Starts such a module at the first call of one of its functions. A function that is not listed fails the build. */
+const modulesOnDemand = {
+  name: 'modules-on-demand',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ path, kind, resolveDir }) => {
+      const file = relative('.', resolve(resolveDir, path));
+      return kind === 'import-statement' && file in SLOW_MODULES ? { path: file, namespace: 'on-demand' } : undefined;
+    });
+    bundler.onLoad({ filter: /./, namespace: 'on-demand' }, ({ path }) => ({
+      contents: SLOW_MODULES[path]
+        .map((name) => `export const ${name} = (...all) => require('./${path}').${name}(...all);`)
+        .join('\n'),
+      resolveDir: resolve('.'),
+    }));
+  },
+};
+
+// The first use of the real `performance` loads a dozen of Node's modules.
+const CLOCK =
+  'const performance = { now: () => process.uptime() * 1000, timeOrigin: Date.now() - process.uptime() * 1000 };';
+
 async function buildScript(name, entry, options, plugins) {
   const { outputFiles } = await build({
     ...options,
@@ -63,11 +91,11 @@ async function buildScript(name, entry, options, plugins) {
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
-    banner: { js: "(async (require, moduleUrl) => { 'use strict';" },
+    banner: { js: `(async (require, moduleUrl) => { 'use strict'; ${CLOCK}` },
     footer: { js: '})' },
     define: { ...options.define, 'import.meta.url': 'moduleUrl' },
     supported: { 'dynamic-import': false },
-    plugins: [...plugins, builtInsOnDemand],
+    plugins: [...plugins, modulesOnDemand, builtInsOnDemand],
   });
   const source = outputFiles[0].text.replace(/^#!.*\n/, '');
   const path = `dist/${name}.script.js`;

@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { createProgram } from '../../src/cli/program.ts';
 import { DEFAULT_TUNING } from '../../src/run/agent/step.ts';
 import { settingsFor } from '../../src/run/defaults.ts';
-import { readConfig, SECTIONS } from '../../src/system/config.ts';
+import { readConfig } from '../../src/system/config.ts';
+import { SECTIONS } from '../../src/system/settings/schema.ts';
 
 const cell = (text) => text.replaceAll('|', '\\|');
 const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(/\.?$/, '.');

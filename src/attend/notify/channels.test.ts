@@ -4,9 +4,9 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { SECTIONS } from '../../system/config.ts';
 import { listFaults } from '../../system/faults.ts';
 import { identify } from '../../system/process.ts';
+import { SECTIONS } from '../../system/settings/schema.ts';
 import { channelsOf, deliver, desktopArguments } from './channels.ts';
 import { mergeNotices } from './notification.ts';
 

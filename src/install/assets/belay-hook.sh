@@ -15,7 +15,8 @@ fault=$BELAY_HOME/faults/hook-launcher.json
 
 # One byte more than Node accepts, so that it can tell a payload that is too large.
 # The rest is drained, since Claude Code complains of a closed pipe.
-payload=$(head -c 8388609; exec cat >/dev/null)
+payload=$(exec head -c 8388609)
+[ ${#payload} -lt 65536 ] || cat >/dev/null
 
 [ "$BELAY_DISABLE" != 1 ] && [ -r "$hook" ] || exit 0
 
