@@ -73,7 +73,7 @@ try {
   const { messages } = JSON.parse(belay('import', '--json')).stored;
   for (const rule of ['Use pnpm.', 'Never push to main.', 'Keep the API stable.']) belay('rules', 'add', rule);
   const fresh = (): { id: string; path: string } => ({ id: randomUUID(), path: join(scratch, 'none.jsonl') });
-  const times = await interleave(21, {
+  const times = await interleave(SCALE > 1 ? 11 : 41, {
     'node -e 0': () => void run(process.execPath, ['-e', '0']),
     'clear: rules and digest': () => start('clear', fresh(), 'recent sessions'),
     'startup: with a handoff': () => start('startup', fresh(), '## Handoff'),
