@@ -27,14 +27,14 @@ function trustOnlyTheProject(rig) {
 test('a pane takes messages, says when it needs a person, parks when closed, and is followed again on resume', async () => {
   const rig = await openRig({});
   trustOnlyTheProject(rig);
-  rig.write({ '../shared/notes.txt': 'SHARED NOTES' });
+  rig.write({ '../beside/notes.txt': 'SHARED NOTES' });
   const sent = gate();
   rig.model.play([
-    tool('Read', { file_path: join(rig.root, 'shared/notes.txt') }, { after: sent }),
+    tool('Read', { file_path: join(rig.root, 'beside/notes.txt') }, { after: sent }),
     bash('touch one'),
     submit(),
   ]);
-  const driver = belay(rig, 'run', 'fix it', '--pane', '--keep-panes', '--add-dir', '../shared');
+  const driver = belay(rig, 'run', 'fix it', '--pane', '--keep-panes', '--add-dir', '../beside');
   const { sessionId } = await rig.model.waitForRequest('fix it');
   const { id } = await latestRun(rig);
   const window = windowOf(rig, id);

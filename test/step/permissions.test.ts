@@ -71,11 +71,11 @@ describe.each(RUNNERS)('the permissions of a step $title', (runner) => {
   test('it has extra folders and servers, none of a calling session’s markers, and a token of its own', async () => {
     const env = { CLAUDE_CODE_SKIP_PROMPT_HISTORY: '1', CLAUDE_CODE_CHILD_SESSION: '1', MINE: "a 'b'\n$c" };
     const { rig, start } = await openStep(runner, { env, files: { 'server.mjs': MCP_SERVER } });
-    rig.write({ '../shared/notes.txt': 'SHARED NOTES' });
+    rig.write({ '../beside/notes.txt': 'SHARED NOTES' });
     const held = gate();
     const step = start(
       [
-        tool('Read', { file_path: join(rig.root, 'shared/notes.txt') }),
+        tool('Read', { file_path: join(rig.root, 'beside/notes.txt') }),
         tool('mcp__extra__ping'),
         bash('printf %s "$MINE" >mine; printf %s "$BELAY_STEP_TOKEN" >token'),
         submit('done', { after: held }),
@@ -84,7 +84,7 @@ describe.each(RUNNERS)('the permissions of a step $title', (runner) => {
         options: {
           permissionMode: 'acceptEdits',
           allow: ['Bash', 'mcp__extra'],
-          addDirs: [join(rig.root, 'shared')],
+          addDirs: [join(rig.root, 'beside')],
           mcpServers: { extra: { command: 'node', args: ['server.mjs'], alwaysLoad: true } },
           args: ['--name', 'extra-argument'],
         },
