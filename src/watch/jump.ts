@@ -46,12 +46,17 @@ async function toPane(
   if (attach && !own && spawnSync('tmux', attachArgs, { stdio: 'inherit' }).status === 0) {
     return { moved: true, message: `Left ${place}.` };
   }
-  const clients = await tmux(['list-clients', '-F', '#{client_activity} #{client_name}'], { socket });
-  const latestClient = clients.trim().split('\n').sort().at(-1)?.replace(/^\d+ /, '');
-  if (!latestClient)
-    return { moved: false, message: `It is in ${place}: tmux ${attachArgs.map(shellQuote).join(' ')}` };
-  await tmux(['switch-client', '-c', latestClient, '-t', pane], { socket });
+  // Activity is counted in whole seconds, so a client that shows the caller's own pane comes first.
+  const callers = own?.socket === socket && (await latestClient(socket, ['-t', own.pane]).catch(() => undefined));
+  const client = callers || (await latestClient(socket, []));
+  if (!client) return { moved: false, message: `It is in ${place}: tmux ${attachArgs.map(shellQuote).join(' ')}` };
+  await tmux(['switch-client', '-c', client, '-t', pane], { socket });
   return { moved: true, message: `Switched to ${place}.` };
+}
+
+async function latestClient(socket: string | null, among: string[]): Promise<string | undefined> {
+  const clients = await tmux(['list-clients', ...among, '-F', '#{client_activity} #{client_name}'], { socket });
+  return clients.trim().split('\n').sort().at(-1)?.replace(/^\d+ /, '');
 }
 
 function toZellij({ session, pane }: NonNullable<Session['terminal']['zellij']>, attach: boolean): Jump {

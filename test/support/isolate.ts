@@ -7,6 +7,8 @@ for (const name of Object.keys(process.env)) {
   if (/^(CLAUDE|ANTHROPIC|BELAY_(?!TEST_)|TMUX|ZELLIJ|XDG_|TEMPORAL_)/.test(name)) delete process.env[name];
 }
 process.env.HOME = '/nonexistent';
+// `npm run --silent` hands this down, and an npm that a test starts would print no error.
+delete process.env.npm_config_loglevel;
 
 beforeEach(() => {
   const home = realpathSync(mkdtempSync('/tmp/belay-'));
