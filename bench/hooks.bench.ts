@@ -4,7 +4,7 @@ import { createRig, type Rig, say, tool, waitFor } from '../src/testing/index.ts
 import { claudeBinary, installClaude, newest } from '../test/support/claude.ts';
 import { interleave, report } from './measure.ts';
 
-const ROUNDS_BY_CALLS = { 100: 15, 1000: 3 };
+const ROUNDS_BY_CALLS = { 100: 15, 1000: 5 };
 const FILES = 1000;
 
 async function must(rig: Rig, ...command: string[]): Promise<void> {
@@ -61,7 +61,7 @@ try {
     // A long run takes minutes, so it compares only the two cases that matter.
     const compared = [...rigs].filter(([name]) => Number(calls) <= 100 || /alone|belay/.test(name));
     const cases = Object.fromEntries(compared.map(([name, rig]) => [name, () => timeRun(rig, Number(calls))]));
-    const medians = await interleave(rounds, cases);
+    const medians = await interleave(rounds, cases, { long: Number(calls) > 100 });
     const alone = medians['Claude Code alone'] as number;
     report(`claude -p ${newest}, ${calls} tool calls (medians of ${rounds})`, [
       ['', 'ms', 'ratio'],

@@ -57,17 +57,21 @@ async function importing(megabytes: number, rounds: number): Promise<void> {
     bytes += generator.session(projects, projectFolder(session % 21), { bytes: size }).bytes;
   }
   let [peak, messages] = [0, 0];
-  const times = await interleave(rounds, {
-    bare: () => void node(['-e', BARE_LOOP, projects]),
-    belay: () => {
-      rmSync(belayHome, { recursive: true, force: true });
-      const start = performance.now();
-      const { stdout, stderr } = node(['--require', PEAK, CLI, 'import', '--json']);
-      peak = Math.max(peak, (Number(stderr) * 1024) / 1e6);
-      messages = JSON.parse(stdout).stored.messages;
-      return performance.now() - start;
+  const times = await interleave(
+    rounds,
+    {
+      bare: () => void node(['-e', BARE_LOOP, projects]),
+      belay: () => {
+        rmSync(belayHome, { recursive: true, force: true });
+        const start = performance.now();
+        const { stdout, stderr } = node(['--require', PEAK, CLI, 'import', '--json']);
+        peak = Math.max(peak, (Number(stderr) * 1024) / 1e6);
+        messages = JSON.parse(stdout).stored.messages;
+        return performance.now() - start;
+      },
     },
-  });
+    { long: SCALE > 1 },
+  );
   expectThat(messages > 0, 'nothing was stored');
   report(`Importing and indexing ${(bytes / 1e6).toFixed(0)} MB (${messages} messages); goal: 3x, 150 MB`, [
     ['', 'ms', 'ratio', 'peak MB', 'store MB'],

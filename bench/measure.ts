@@ -13,15 +13,17 @@ export function median(values: readonly number[]): number {
 }
 
 /**
- * The median of each case, run in turn so that a busy moment hurts them all alike. One round is a warm-up.
+ * The median of each case, run in turn so that a busy moment hurts them all alike. A warm-up round comes first,
+ * unless the cases are too `long` for a cold start to matter.
  * A case is timed in milliseconds, unless it returns a number of its own.
  */
 export async function interleave<Name extends string>(
   rounds: number,
   cases: Record<Name, () => unknown>,
+  { long = false } = {},
 ): Promise<Record<Name, number>> {
   const entries = Object.entries<() => unknown>(cases).map(([name, run]) => ({ name, run, samples: [] as number[] }));
-  for (let round = 0; round <= rounds; round++) {
+  for (let round = long ? 1 : 0; round <= rounds; round++) {
     const first = round % entries.length;
     for (const { run, samples } of [...entries.slice(first), ...entries.slice(0, first)]) {
       const start = performance.now();

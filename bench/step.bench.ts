@@ -38,11 +38,15 @@ async function timeCalls(start: () => Running): Promise<number> {
   return (times[CALLS] as number) - (times[0] as number);
 }
 
-const { bare, step } = await interleave(ROUNDS, {
-  bare: () => timeCalls(() => rig.headless('Read every file')),
-  step: () =>
-    timeCalls(() => rig.belay(['run', 'Read every file', '--here', '--turns', String(CALLS * 2), '--usd', '1000'])),
-});
+const { bare, step } = await interleave(
+  ROUNDS,
+  {
+    bare: () => timeCalls(() => rig.headless('Read every file')),
+    step: () =>
+      timeCalls(() => rig.belay(['run', 'Read every file', '--here', '--turns', String(CALLS * 2), '--usd', '1000'])),
+  },
+  { long: SCALE > 1 },
+);
 
 report(`A step of ${CALLS} tool calls, median of ${ROUNDS}`, [
   ['', 'measured', 'target'],
