@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { requirePerson } from '../../attend/authority.ts';
 import { type ImportReport, importHistory } from '../../memory/import.ts';
 import { BelayError } from '../../system/errors.ts';
@@ -10,6 +11,8 @@ const REDRAW_MS = 100;
 const FAILURES_NAMED = 10;
 
 export async function runImport(paths: string[], options: { json?: boolean } = {}): Promise<void> {
+  // An import keeps little alive. Left to itself, V8 lets 50 MB of garbage gather, and more in a long one.
+  for (const flag of ['--semi-space-growth-factor=1', '--heap-growing-percent=25']) setFlagsFromString(flag);
   const bar = process.stderr.isTTY && process.env.TERM !== 'dumb';
   const report = await importHistory(paths, {
     onProgress: bar ? progressBar() : undefined,
