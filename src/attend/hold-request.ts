@@ -12,7 +12,7 @@ import {
   summariseRequest,
   withAnswers,
 } from '../claude/tool-request.ts';
-import { readTranscriptTail } from '../claude/transcript-tail.ts';
+import { readTranscriptTail } from '../claude/transcript/tail.ts';
 import { readConfig } from '../system/config.ts';
 import { UsageError } from '../system/errors.ts';
 import { readPermissionAnswer } from '../system/permission-answer.ts';

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { clip, oneLine, shellQuote, visibleText } from './text.ts';
+import { clip, dollars, oneLine, shellQuote, visibleText } from './text.ts';
 
 const seed = 3;
 const anyText = fc.string({
@@ -36,4 +36,14 @@ test('quoted text reaches a shell as it was', () => {
   const words = fc.sample(anyText, { seed, numRuns: 200 }).map((text) => text.replaceAll('\0', ''));
   const printed = execFileSync('sh', ['-c', `printf '%s\\0' ${words.map(shellQuote).join(' ')}`], { encoding: 'utf8' });
   expect(printed.split('\0').slice(0, -1)).toEqual(words);
+});
+
+test.each([
+  [0, '$0.00'],
+  [1e-9, '$0.00'],
+  [0.00042, '$0.0004'],
+  [0.006, '$0.01'],
+  [1234.5, '$1,234.50'],
+])('%d dollars read as %s', (usd, text) => {
+  expect(dollars(usd)).toBe(text);
 });

@@ -57,8 +57,17 @@ export function shortDuration(milliseconds: number): string {
 
 /** `1 shell`, `2 shells`. */
 export function countOf(count: number, noun: string, plural = `${noun}s`): string {
-  // Not toLocaleString: its first call takes 15 ms.
-  return `${String(count).replace(/(?<!\.\d*)\B(?=(?:\d{3})+(?!\d))/g, ',')} ${count === 1 ? noun : plural}`;
+  return `${withCommas(String(count))} ${count === 1 ? noun : plural}`;
+}
+
+/** `$1,234.50`. Less than half a cent keeps its first digit, so that only nothing reads as `$0.00`. */
+export function dollars(usd: number): string {
+  return `$${usd >= 1e-6 && usd < 0.005 ? usd.toPrecision(1) : withCommas(usd.toFixed(2))}`;
+}
+
+// Not toLocaleString: its first call takes 15 ms.
+function withCommas(digits: string): string {
+  return digits.replace(/(?<!\.\d*)\B(?=(?:\d{3})+(?!\d))/g, ',');
 }
 
 /** As much of a session's id as belay shows, and as a person needs to type. */

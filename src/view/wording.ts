@@ -102,9 +102,4 @@ export function stateCounts(sessions: readonly Session[]): { look: Look; count: 
     .filter(({ count }) => count > 0);
 }
 
-export function dollars(usd: number): string {
-  if (usd > 0 && usd < 0.005) return '<$0.01';
-  return usd.toLocaleString('en-US', { style: 'currency', currency: 'USD' });
-}
-
 export const AUTHORS = { person: 'You', agent: 'Claude', program: 'Program' } as const;

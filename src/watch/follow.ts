@@ -1,5 +1,5 @@
 import { statusFolder } from '../claude/status-file.ts';
-import { usualTranscript } from '../claude/transcript-tail.ts';
+import { usualTranscript } from '../claude/transcript/files.ts';
 import { listFolder } from '../system/files.ts';
 import { PathWatcher } from '../system/path-watcher.ts';
 import { belayHome, belayPath } from '../system/paths.ts';

@@ -1,6 +1,7 @@
 import type { Activity } from '../claude/activity.ts';
 import { isHeadless } from '../claude/hook-caller.ts';
-import { findTranscript, readTranscriptTail, subagentTranscript } from '../claude/transcript-tail.ts';
+import { findTranscript, subagentTranscript } from '../claude/transcript/files.ts';
+import { readTranscriptTail } from '../claude/transcript/tail.ts';
 import type { ProcessId } from '../system/process.ts';
 import { branchOf } from '../system/project.ts';
 import { oneLine } from '../system/text.ts';

@@ -1,8 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { findTaskOutput, readShellOutput, type ShellEnd } from '../../claude/background.ts';
 import type { BackgroundTask } from '../../claude/hook-payload.ts';
-import { sessionTranscripts } from '../../claude/transcript/files.ts';
-import { subagentTranscript } from '../../claude/transcript-tail.ts';
+import { sessionTranscripts, subagentTranscript } from '../../claude/transcript/files.ts';
 import { type Launch, TurnLog } from '../../claude/turn-log.ts';
 import { type HookRecord, readRecords } from '../../watch/records.ts';
 import type { Situation, Task } from './decide.ts';

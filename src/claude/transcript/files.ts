@@ -1,6 +1,6 @@
 // Where Claude Code keeps transcripts: <projects>/<folder slug>/<session>.jsonl, and <session>/subagents/ beside it.
 
-import { readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { listFolder, unlessMissing } from '../../system/files.ts';
 import { claudePath, folderSlug } from '../paths.ts';
@@ -26,6 +26,25 @@ export function transcriptFolders(cwd: string, nested: boolean): string[] {
   if (!nested && slug.length < SLUG_LIMIT) return [join(root, slug)];
   const names = listFolder(root);
   return names.filter((name) => name === slug || name.startsWith(`${slug}-`)).map((name) => join(root, name));
+}
+
+/** Where a session's first prompt will create its transcript. */
+export function usualTranscript(sessionId: string, cwd: string): string {
+  return join(transcriptsRoot(), folderSlug(cwd), `${sessionId}.jsonl`);
+}
+
+/** Where a session's transcript is, when no hook has said. */
+export function findTranscript(sessionId: string, cwd: string): string | undefined {
+  const inFolder = (folder: string): string => join(transcriptsRoot(), folder, `${sessionId}.jsonl`);
+  const usual = usualTranscript(sessionId, cwd);
+  if (existsSync(usual)) return usual;
+  return listFolder(transcriptsRoot())
+    .map(inFolder)
+    .find((path) => existsSync(path));
+}
+
+export function subagentTranscript(transcriptPath: string, agentId: string): string {
+  return join(transcriptPath.replace(/\.jsonl$/, ''), 'subagents', `agent-${agentId.replace(/[^\w-]/g, '')}.jsonl`);
 }
 
 export function describeFile(path: string): TranscriptFile | undefined {

@@ -3,7 +3,7 @@ import { parseSince } from '../../memory/search/since.ts';
 import { type Grouping, reportUsage, type UsageRow, type UsageTotals } from '../../memory/usage/report.ts';
 import { tildePath } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
-import { oneLine, shortId } from '../../system/text.ts';
+import { dollars, oneLine, shortId } from '../../system/text.ts';
 import { paint, print, printJson } from '../output.ts';
 import { table } from '../table.ts';
 
@@ -57,8 +57,4 @@ function cellsOf(totals: UsageTotals): string[] {
     `${totals.estimatedUsd > 0 ? '~' : ''}${dollars(totals.usd)}`,
     totals.unknownModels.length > 0 ? '?' : '',
   ];
-}
-
-function dollars(usd: number): string {
-  return `$${usd > 0 && usd < 0.005 ? usd.toPrecision(1) : usd.toFixed(2)}`;
 }

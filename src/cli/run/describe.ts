@@ -6,7 +6,7 @@ import type { ItemReport, RunReport, StepReport } from '../../run/report.ts';
 import type { RunSpec } from '../../run/spec.ts';
 import { type Waiting, waitingIn } from '../../run/wait-list.ts';
 import { tildePath } from '../../system/paths.ts';
-import { clip, countOf, oneLine, plainText, shellQuote, shortDuration } from '../../system/text.ts';
+import { clip, countOf, dollars, oneLine, plainText, shellQuote, shortDuration } from '../../system/text.ts';
 import { clockTime } from '../../system/time.ts';
 import { paint, print, printJson, type Style } from '../output.ts';
 import { table } from '../table.ts';
@@ -14,10 +14,6 @@ import { table } from '../table.ts';
 const STEPS_SHOWN = 20;
 const RESULT_SHOWN = 4000;
 const COLOURS: Record<string, Style> = { done: 'green', failed: 'red', parked: 'yellow', interrupted: 'yellow' };
-
-export function dollars(usd: number): string {
-  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
-}
 
 export function describeLimits({ limits, totalUsd, parallel, backlog, stopAt }: RunSpec): string {
   const each = `limits: $${limits.usd}, ${countOf(limits.turns, 'turn')}, ${countOf(limits.minutes, 'minute')}`;

@@ -4,11 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readRun } from '../../run/journal/run-rows.ts';
 import type { RunLogLine, RunReport } from '../../run/report.ts';
 import { findRun, readRunLog } from '../../run/runs.ts';
-import { oneLine, plainText, shortDuration } from '../../system/text.ts';
+import { dollars, oneLine, plainText, shortDuration } from '../../system/text.ts';
 import { clockTime } from '../../system/time.ts';
 import { paint } from '../output.ts';
 import { fitWidth } from '../table.ts';
-import { dollars, summariseItems } from './describe.ts';
+import { summariseItems } from './describe.ts';
 
 const REFRESH_MS = 250;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';

@@ -5,10 +5,10 @@ import { readRun } from '../../run/journal/run-rows.ts';
 import type { RunReport } from '../../run/report.ts';
 import { findRun, listRuns, readRunDiff } from '../../run/runs.ts';
 import { UsageError } from '../../system/errors.ts';
-import { oneLine, shortDuration, visibleText } from '../../system/text.ts';
+import { dollars, oneLine, shortDuration, visibleText } from '../../system/text.ts';
 import { paint, print, printJson, type Style } from '../output.ts';
 import { table } from '../table.ts';
-import { dollars, printRun } from './describe.ts';
+import { printRun } from './describe.ts';
 import { followProgress } from './progress.ts';
 
 const DIFF_COLOURS: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan', d: 'bold', '#': 'bold' };

@@ -1,4 +1,5 @@
 // One Claude Code process of a step, from its start until nothing of it is left.
+
 import { asOwnContext } from '../../claude/context-mark.ts';
 import { asPlainMessage, stepEnvironment } from '../../claude/flags.ts';
 import { type HookEvent, parseHookPayload } from '../../claude/hook-payload.ts';
@@ -6,11 +7,11 @@ import { formatHookReply } from '../../claude/hook-reply.ts';
 import { parseStepHook, STEP_FILES } from '../../claude/step-hooks.ts';
 import { readStatusLine } from '../../claude/step-records.ts';
 import { readHistory } from '../../claude/step-transcript.ts';
-import { findTranscript } from '../../claude/transcript-tail.ts';
+import { findTranscript } from '../../claude/transcript/files.ts';
 import { BelayError } from '../../system/errors.ts';
 import { newFamilyTag } from '../../system/family.ts';
 import type { JsonObject } from '../../system/json.ts';
-import { clip } from '../../system/text.ts';
+import { clip, dollars } from '../../system/text.ts';
 import { RUN_VARIABLE } from '../../watch/steps.ts';
 import { awakeClock } from './awake-clock.ts';
 import { Conduct, type Ending } from './conduct.ts';
@@ -184,8 +185,8 @@ export class Attempt {
     const { meter, view } = this.#step;
     const needsPerson = dialog || this.conduct.waiting > 0;
     view?.setState(needsPerson ? 'NEEDS YOU' : meter.steered ? 'steered' : 'working');
-    const usd = meter.spend.usd.toFixed(2);
-    if (usd !== this.#shownUsd) putFile(folder, STEP_FILES.statusText, `belay step · $${usd}\n`);
+    const usd = dollars(meter.spend.usd);
+    if (usd !== this.#shownUsd) putFile(folder, STEP_FILES.statusText, `belay step · ${usd}\n`);
     this.#shownUsd = usd;
   }
 

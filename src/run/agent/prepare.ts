@@ -1,4 +1,5 @@
 // Decides which session a process takes up, and writes the files that it starts with.
+
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type SessionChoice, stepArguments, stepMcpConfig } from '../../claude/flags.ts';
@@ -6,7 +7,7 @@ import { claudeVersion } from '../../claude/program.ts';
 import { stepHookSettings } from '../../claude/step-hooks.ts';
 import { stepPermissions } from '../../claude/step-permissions.ts';
 import { type History, readHistory } from '../../claude/step-transcript.ts';
-import { findTranscript } from '../../claude/transcript-tail.ts';
+import { findTranscript } from '../../claude/transcript/files.ts';
 import { BelayError } from '../../system/errors.ts';
 import type { Step } from './step.ts';
 import { putFile } from './step-folder.ts';

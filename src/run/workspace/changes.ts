@@ -10,8 +10,6 @@ export interface ChangeSummary {
   files: number;
   insertions: number;
   deletions: number;
-  /** Such as `2 files changed, 5 insertions(+), 1 deletion(-)`; empty when nothing changed. */
-  stat: string;
   /** Changed files that can make a check pass without the work being right. */
   tests: string[];
   manifests: string[];
@@ -33,17 +31,10 @@ export async function summariseChanges(workspace: Workspace): Promise<ChangeSumm
   const paths = files.map(({ path }) => path);
   const insertions = files.reduce((sum, file) => sum + file.insertions, 0);
   const deletions = files.reduce((sum, file) => sum + file.deletions, 0);
-  const plural = (count: number): string => (count === 1 ? '' : 's');
-  const parts = [
-    files.length > 0 && `${files.length} file${plural(files.length)} changed`,
-    insertions > 0 && `${insertions} insertion${plural(insertions)}(+)`,
-    deletions > 0 && `${deletions} deletion${plural(deletions)}(-)`,
-  ];
   return {
     files: files.length,
     insertions,
     deletions,
-    stat: parts.filter(Boolean).join(', '),
     tests: paths.filter((path) => TEST.test(path)),
     manifests: paths.filter((path) => MANIFEST.test(path)),
   };

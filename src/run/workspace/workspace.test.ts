@@ -32,7 +32,6 @@ test("work ends committed on its own branch, in the same relative folder, and th
     files: 3,
     insertions: 3,
     deletions: 1,
-    stat: '3 files changed, 3 insertions(+), 1 deletion(-)',
     tests: ['web/a.test.js'],
     manifests: ['web/package.json'],
   });

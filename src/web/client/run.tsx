@@ -1,8 +1,10 @@
 /** @jsxImportSource preact */
+
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { isUnfinished, type RunReport } from '../../run/report.ts';
-import { dollars, homeRelative, statusLook } from '../../view/wording.ts';
+import { dollars } from '../../system/text.ts';
+import { homeRelative, statusLook } from '../../view/wording.ts';
 import type { Update } from '../protocol.ts';
 import { useActing } from './acting.tsx';
 import { api } from './api.ts';

@@ -2,11 +2,10 @@
 /** @jsxImportSource preact */
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { countOf } from '../../system/text.ts';
+import { countOf, dollars } from '../../system/text.ts';
 import type { Conversation, Turn } from '../../view/model.ts';
 import {
   AUTHORS,
-  dollars,
   hasScreen,
   homeRelative,
   sessionExtras,

@@ -1,7 +1,9 @@
 /** @jsxImportSource preact */
+
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { dollars, homeRelative } from '../../view/wording.ts';
+import { dollars } from '../../system/text.ts';
+import { homeRelative } from '../../view/wording.ts';
 import type { Spend, UsageCharts } from '../protocol.ts';
 import { api } from './api.ts';
 import { useLoaded } from './loading.ts';

@@ -1,9 +1,7 @@
-import { closeSync, existsSync, openSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { listFolder, readRange } from '../system/files.ts';
-import { type JsonObject, parseObject } from '../system/json.ts';
-import { type Activity, activitiesOf, BOOKKEEPING_LINE, titleOf } from './activity.ts';
-import { claudePath, folderSlug } from './paths.ts';
+import { closeSync, openSync, statSync } from 'node:fs';
+import { readRange } from '../../system/files.ts';
+import { type JsonObject, parseObject } from '../../system/json.ts';
+import { type Activity, activitiesOf, BOOKKEEPING_LINE, titleOf } from '../activity.ts';
 
 export interface TranscriptTail {
   /** The latest activity, in the file's order. */
@@ -47,25 +45,6 @@ export function readTranscriptTail(path: string): TranscriptTail | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** Where a session's first prompt will create its transcript. */
-export function usualTranscript(sessionId: string, cwd: string): string {
-  return claudePath('projects', folderSlug(cwd), `${sessionId}.jsonl`);
-}
-
-/** Where a session's transcript is, when no hook has said. */
-export function findTranscript(sessionId: string, cwd: string): string | undefined {
-  const inFolder = (folder: string): string => claudePath('projects', folder, `${sessionId}.jsonl`);
-  const usual = usualTranscript(sessionId, cwd);
-  if (existsSync(usual)) return usual;
-  return listFolder(claudePath('projects'))
-    .map(inFolder)
-    .find((path) => existsSync(path));
-}
-
-export function subagentTranscript(transcriptPath: string, agentId: string): string {
-  return join(transcriptPath.replace(/\.jsonl$/, ''), 'subagents', `agent-${agentId.replace(/[^\w-]/g, '')}.jsonl`);
 }
 
 function readTail(descriptor: number, size: number, earlier: Cached | undefined): Omit<Cached, 'stamp' | 'size'> {
