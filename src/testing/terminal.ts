@@ -109,7 +109,8 @@ export async function openTerminal(
     async exited() {
       const format = '#{pane_dead_status},#{pane_dead_signal}';
       // tmux can miss a pane's SIGCHLD. The end of any other child makes it look again.
-      const ask = ['run-shell', 'true', ';', 'display-message', '-p', '-t', pane, format];
+      // It can miss that one's too, so nothing waits for it.
+      const ask = ['run-shell', '-b', 'true', ';', 'display-message', '-p', '-t', pane, format];
       const ending = await waitFor(async () => /^(\d+),|,\w+/.exec(await tmux(ask)), {
         what: async () => `the end of the program on this screen:\n${(await screen()).trimEnd()}`,
       });

@@ -8,11 +8,26 @@ import { claudeBinary } from './claude.ts';
 export * from '../../src/testing/index.ts';
 export { claudeBinary, newest, oldest, versions } from './claude.ts';
 
+// Claude Code runs on Bun, and a test's session ends before Bun's optimising compiler has paid for itself.
+const SHORT_LIVED = { BUN_JSC_useDFGJIT: '0', BUN_JSC_numberOfGCMarkers: '1' };
+
 /** A rig on the newest tested Claude Code, or on `version`. It is closed with the test, even one that times out. */
-export async function openRig({ version, ...options }: RigOptions & { version?: string } = {}): Promise<Rig> {
-  const rig = await createRig({ claude: claudeBinary(version), ...options });
-  onTestFinished(rig.close);
+export async function openRig({ version, env, ...options }: RigOptions & { version?: string } = {}): Promise<Rig> {
+  const rig = await createRig({ claude: claudeBinary(version), env: { ...SHORT_LIVED, ...env }, ...options });
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === 'fail') console.error(await whatRuns(rig));
+    await rig.close();
+  });
   return rig;
+}
+
+/** A test that times out does not say what it was waiting for. */
+async function whatRuns(rig: Rig): Promise<string> {
+  const pids = rig.processes().join();
+  const processes = pids && (await rig.exec(['ps', '-o', 'pid,ppid,stat,etime,args', '-p', pids])).stdout;
+  const eachPane = 'for pane in $(tmux list-panes -a -F "#D"); do echo "== $pane"; tmux capture-pane -p -t $pane; done';
+  const screens = (await rig.exec(['sh', '-c', eachPane])).stdout;
+  return `${processes.replace(/^(.{200}).+/gm, '$1…')}${screens.replace(/\n+/g, '\n')}`;
 }
 
 /** Gives this process the rig's environment until the test ends, so that belay's functions can be called directly. */
