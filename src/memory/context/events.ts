@@ -1,7 +1,7 @@
 // Decides, from who is asking and why, what a hook gives.
 import { type HookCaller, isHeadless } from '../../claude/hook-caller.ts';
 import type { HookEvent } from '../../claude/hook-payload.ts';
-import { readConfig } from '../../system/config.ts';
+import { readGivenSettings } from '../../system/config.ts';
 import { clearFault, recordFault } from '../../system/faults.ts';
 import { identify } from '../../system/process.ts';
 import { projectOf } from '../../system/project.ts';
@@ -21,7 +21,7 @@ const START_READING_MS = 1000;
 const COMPACTION_READING_MS = 3000;
 
 export function onSessionStart(event: HookEvent & { name: 'SessionStart' }, caller: HookCaller, now: number): Given {
-  if (!readConfig().context.enabled || event.agentId || !event.cwd) return NOTHING;
+  if (turnedOff() || event.agentId || !event.cwd) return NOTHING;
   const headless = isHeadless(caller.entrypoint);
   const { sessionId, cwd, source } = event;
   const rules = (): Note[] => rulesFor(sessionId, headless, projectOf(cwd));
@@ -54,7 +54,7 @@ function orRules(rules: () => Note[], withHistory: () => Given): Given {
 }
 
 export function onPreCompact(event: HookEvent, caller: HookCaller): string {
-  if (!readConfig().context.enabled || event.agentId) return '';
+  if (turnedOff() || event.agentId) return '';
   const [history, rules] = ownRecord(event, caller);
   return history ? beforeCompaction(history, rules) : '';
 }
@@ -64,9 +64,13 @@ export function rulesFor(sessionId: string, headless: boolean, project: string):
   return getsRules(sessionId, headless) ? listNotes({ kind: 'rule', project }) : [];
 }
 
+function turnedOff(): boolean {
+  return readGivenSettings().context?.enabled === false;
+}
+
 // A step has its rules in its system prompt, where a compaction leaves them.
 function getsRules(sessionId: string, headless: boolean): boolean {
-  return (!headless || readConfig().context.headless) && !isStep(sessionId);
+  return (!headless || readGivenSettings().context?.headless === true) && !isStep(sessionId);
 }
 
 function ownRecord({ sessionId, transcriptPath, cwd }: HookEvent, caller: HookCaller): [History | undefined, Note[]] {

@@ -1,6 +1,6 @@
 // What a new session is given: rules, a handoff, kept learnings and a digest of recent sessions.
 
-import { readConfig } from '../../system/config.ts';
+import { readGivenSettings } from '../../system/config.ts';
 import { branchOf, projectOf, realPath } from '../../system/project.ts';
 import { countOf, oneLine, shortDuration, shortId } from '../../system/text.ts';
 import { DAY_MS } from '../../system/time.ts';
@@ -51,7 +51,7 @@ export function atStart(start: Start): Given {
     (session) => isPersons(session) && session.id !== taker?.sessionId,
   );
   const processes: Processes = recent.length > 0 ? lookAtProcesses(now) : new Map();
-  const wanted = start.mayTake && readConfig().handoffs.enabled;
+  const wanted = start.mayTake && readGivenSettings().handoffs?.enabled !== false;
   const { taken, waiting } = wanted ? settleHandoff(start, recent, processes) : { taken: undefined, waiting: [] };
 
   const notes = listNotes({ project });

@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { readConfig } from '../../system/config.ts';
+import { readGivenSettings } from '../../system/config.ts';
 import { expandTilde } from '../../system/paths.ts';
 import { projectOf, realPath } from '../../system/project.ts';
 
@@ -10,7 +10,7 @@ export interface Place {
 
 /** Tells which project a session's folder belongs to, and whether the config excludes it. It asks the disk once each. */
 export function placeFinder(): (cwd: string) => Place {
-  const excluded = readConfig().memory.exclude.flatMap(folderPatterns);
+  const excluded = readGivenSettings().memory?.exclude.flatMap(folderPatterns) ?? [];
   const known = new Map<string, Place>();
   return (cwd) => {
     let place = known.get(cwd);

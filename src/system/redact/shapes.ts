@@ -65,23 +65,22 @@ const SHAPES: Record<string, RegExp> = {
 // `\n` or `%3D` before a key is an escape, not the start of a longer word.
 const START = String.raw`(?:\b|(?<=\\[nrt]|%[0-9A-F]{2}|\[[0-9;]{1,8}m))`;
 const SOURCES = Object.values(SHAPES).map(({ source }) => source);
-const ANY_SHAPE = compile(`${START}(?:${SOURCES.join('|')})`);
+const ANY_SHAPE = `${START}(?:${SOURCES.join('|')})`;
 // These prefixes occur in no word, so they count even when glued to one.
-const GLUED = compile(
-  /sk-ant-[a-z]{3}\d\d-[\w-]{8,}|gh[pousr]_[A-Za-z0-9]{36,}|AKIA[A-Z2-7]{16}\b|sk_live_[A-Za-z0-9]{20,}/.source,
-);
+const GLUED = /sk-ant-[a-z]{3}\d\d-[\w-]{8,}|gh[pousr]_[A-Za-z0-9]{36,}|AKIA[A-Z2-7]{16}\b|sk_live_[A-Za-z0-9]{20,}/;
 const SHORTEST = 20;
 const LONG_RUN = /[\w-]{12}/;
+let patterns: RegExp[] | undefined;
 
 export function findShapes(text: string, spans: Span[]): void {
   eachLongWord(text, (start, word) => {
-    // Most long words are paths, and compiling the shapes costs a hook several milliseconds.
+    // Most long words are paths, and compiling the shapes costs a hook two milliseconds.
     if (!LONG_RUN.test(word)) return;
     const add = ({ index, 0: found }: RegExpExecArray): void => {
       spans.push([start + index, start + index + found.length]);
     };
-    eachMatch(ANY_SHAPE, word, add);
-    eachMatch(GLUED, word, add);
+    patterns ??= [ANY_SHAPE, GLUED.source].map(compile);
+    for (const pattern of patterns) eachMatch(pattern, word, add);
   });
 }
 
@@ -101,7 +100,10 @@ function eachLongWord(text: string, visit: (start: number, word: string) => void
   }
 }
 
-/** V8 runs out of stack on `x{9,}` over a run of several megabytes, but not on `x{9}x*`. */
 function compile(source: string): RegExp {
-  return new RegExp(source.replace(/(\[[^[\]]+\]|\\w)\{(\d+),\}/g, '$1{$2}$1*'), 'g');
+  // V8 runs out of stack on `x{9,}` over a run of several megabytes, but not on `x{9}x*`.
+  const pattern = new RegExp(source.replace(/(\[[^[\]]+\]|\\w)\{(\d+),\}/g, '$1{$2}$1*'), 'g');
+  // A first text this long makes V8 go straight to machine code. By way of bytecode it takes three times as long.
+  pattern.test(' '.repeat(1000));
+  return pattern;
 }
