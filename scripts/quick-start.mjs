@@ -82,6 +82,11 @@ const modulesOnDemand = {
 const CLOCK =
   'const performance = { now: () => process.uptime() * 1000, timeOrigin: Date.now() - process.uptime() * 1000 };';
 
+/** So that it is read without decoding. esbuild has escaped all but the regular expressions. */
+function asAscii(source) {
+  return source.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 async function buildScript(name, entry, options, plugins) {
   const { outputFiles } = await build({
     ...options,
@@ -97,7 +102,7 @@ async function buildScript(name, entry, options, plugins) {
     supported: { 'dynamic-import': false },
     plugins: [...plugins, modulesOnDemand, builtInsOnDemand],
   });
-  const source = outputFiles[0].text.replace(/^#!.*\n/, '');
+  const source = asAscii(outputFiles[0].text.replace(/^#!.*\n/, ''));
   const path = `dist/${name}.script.js`;
   writeFileSync(path, source);
   // Every function is compiled now. V8 accepts bytecode only under the flags that it was saved with.
