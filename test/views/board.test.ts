@@ -41,7 +41,7 @@ test('from the board: a question is answered, a command allowed, a turn dismisse
   await board.press('Enter');
   await board.waitForScreen(/\$ touch schema\.sql[\s\S]*y allow/);
   await board.press('y');
-  await board.waitForScreen(/✓ finished[\s\S]*\$0\.\d\d ─[\s\S]*Claude +数据库 is ready\./);
+  await board.waitForScreen(/✓ finished[\s\S]*\$0\.00[1-4] ─[\s\S]*Claude +数据库 is ready\./);
   expect(await rig.git('status', '--short')).toContain('schema.sql');
 
   await board.press('d');
