@@ -21,6 +21,7 @@ describe.each(RUNNERS)('the limits of a step $title', (runner) => {
     expect(readdirSync(rig.project).filter((name) => name.startsWith('made-'))).toEqual(['made-1', 'made-2']);
     expect(step.requests()).toHaveLength(4);
     expect(step.requests()[3].latest).toContain('reached its limit of $0.8');
+    expect(step.eventsOf('note').filter(({ text }) => text.startsWith('Not run: Bash.'))).toHaveLength(2);
     expect(step.spend).toMatchObject({ usd: expect.closeTo(1.2, 2), turns: 4, estimated: false });
     expect(step.spends).toContainEqual(expect.objectContaining({ usd: expect.closeTo(0.6, 2), estimated: true }));
 

@@ -36,7 +36,7 @@ export function readTranscriptTail(path: string): TranscriptTail | undefined {
     const descriptor = openSync(path, 'r');
     try {
       const tail = { ...readTail(descriptor, size, known && known.size < size ? known : undefined), stamp, size };
-      if (cache.size >= CACHE_LIMIT) cache.clear();
+      if (!known && cache.size >= CACHE_LIMIT) cache.clear();
       cache.set(path, tail);
       return tail;
     } finally {

@@ -7,7 +7,7 @@ import type { JsonObject } from '../../system/json.ts';
 import type { Conduct } from './conduct.ts';
 import type { Feed } from './feed.ts';
 import type { Runner, RunnerListener } from './runner.ts';
-import { type Step, safeLine, safeText } from './step.ts';
+import { note, type Step, safeLine, safeText } from './step.ts';
 import type { StepTools } from './tools.ts';
 import { MAIN_AGENT_ONLY, NO_DIALOGS, STEP_OVER, UNREAD_MESSAGE } from './wording.ts';
 
@@ -32,7 +32,11 @@ export async function answerHook(scene: Scene, hook: StepHook, gone: AbortSignal
       await feed.reachCall(hook.callId);
       await scene.runner()?.quiet?.();
       const denial = conduct.beforeTool(hook.callId, hook.finishes);
-      if (denial) return json(denyTool(denial.reason, denial.endsTurn));
+      if (denial) {
+        // The log shows a call as soon as the model makes it.
+        note(step, `Not run: ${hook.tool}. The step has ended or reached a limit.`);
+        return json(denyTool(denial.reason, denial.endsTurn));
+      }
       if (hook.finishes && hook.agentId) return json(denyTool(MAIN_AGENT_ONLY, false));
       if (requestKind(hook.tool) === 'question' && !step.meter.steered) return json(denyTool(NO_DIALOGS, false));
       return json();
