@@ -1,6 +1,7 @@
 import { type HookHandler, handler } from './handler.ts';
 
 const SLICE_MS = 2000;
+const LONGEST_LAG_MS = 3000;
 
 export const ingestHandlers: HookHandler[] = [
   handler({
@@ -8,15 +9,20 @@ export const ingestHandlers: HookHandler[] = [
     events: ['Stop', 'StopFailure', 'SessionEnd'],
     role: 'observe',
     deadlineMs: 120_000,
-    async run({ event: { transcriptPath }, signal }) {
+    async run({ event, signal }) {
+      const { transcriptPath } = event;
       if (!transcriptPath) return undefined;
       const { catchUp } = await import('../memory/ingest/catch-up.ts');
-      // In slices, so that the deadline is seen, and an import or a forget that holds the store is waited out.
-      while (catchUp({ transcript: transcriptPath }, { budgetMs: SLICE_MS }).partial) {
+      const { awaitsReply } = await import('../claude/transcript/tail.ts');
+      const dueAt = event.name === 'Stop' && event.lastMessage ? performance.now() + LONGEST_LAG_MS : 0;
+      for (;;) {
+        const lagging = performance.now() < dueAt && awaitsReply(transcriptPath);
+        // In slices, so that the deadline is seen, and an import or a forget that holds the store is waited out.
+        const { partial } = catchUp({ transcript: transcriptPath }, { budgetMs: SLICE_MS });
+        if (!partial && !lagging) return undefined;
         await new Promise((resolve) => setTimeout(resolve, 50));
         signal.throwIfAborted();
       }
-      return undefined;
     },
   }),
 ];

@@ -77,6 +77,20 @@ describe('a growing transcript', () => {
     expect(textsOf(session.id)).toEqual([...numbered(20), 'late']);
   });
 
+  test('that lags behind Stop is waited for, though not for ever', async () => {
+    const session = transcript(['one']);
+    const stopping = stopHook(session, { last_assistant_message: 'late' });
+    await expect.poll(() => textsOf(session.id)).toEqual(['one']);
+    session.append(assistant('late'));
+    await stopping;
+    expect(textsOf(session.id)).toEqual(['one', 'late']);
+
+    const silent = transcript(['two']);
+    await stopHook(silent, { last_assistant_message: 'never written' });
+    expect(textsOf(silent.id)).toEqual(['two']);
+    expect(listFaults()).toEqual([]);
+  });
+
   test('that is truncated or replaced loses nothing and repeats nothing', () => {
     const session = transcript(['one', 'two']);
     catchUp('all');

@@ -86,8 +86,8 @@ export async function json(args, options?) {
   return JSON.parse(stdout);
 }
 
-export function stopHook({ id, path, cwd }) {
-  const input = JSON.stringify({ hook_event_name: 'Stop', session_id: id, transcript_path: path, cwd });
+export function stopHook({ id, path, cwd }, more = {}) {
+  const input = JSON.stringify({ hook_event_name: 'Stop', session_id: id, transcript_path: path, cwd, ...more });
   return start([process.execPath, resolve('dist/hook.cjs'), 'Stop', 'observe'], { input });
 }
 

@@ -47,6 +47,14 @@ export function readTranscriptTail(path: string): TranscriptTail | undefined {
   }
 }
 
+/** Whether the transcript ends in mid-turn. Claude Code may run a Stop hook before it has written the turn's reply. */
+export function awaitsReply(path: string): boolean {
+  const last = readTranscriptTail(path)?.activity.findLast(({ is }) =>
+    ['prompt', 'reply', 'call', 'result'].includes(is),
+  );
+  return last !== undefined && !(last.is === 'reply' && last.text);
+}
+
 function readTail(descriptor: number, size: number, earlier: Cached | undefined): Omit<Cached, 'stamp' | 'size'> {
   let records: JsonObject[] = [];
   let activity: Activity[] = [];
