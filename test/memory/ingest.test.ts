@@ -91,6 +91,15 @@ describe('a growing transcript', () => {
     expect(listFaults()).toEqual([]);
   });
 
+  test('whose first reply was written before its prompt is stored in order, unlike a clock that was set back', () => {
+    const earlier = (text) => user(text, { timestamp: '2026-03-10T11:00:00.000Z' });
+    const session = transcript([assistant('one'), earlier('first')]);
+    catchUp('all');
+    session.append(assistant('two'), earlier('second'));
+    catchUp('all');
+    expect(textsOf(session.id)).toEqual(['first', 'one', 'two', 'second']);
+  });
+
   test('that is truncated or replaced loses nothing and repeats nothing', () => {
     const session = transcript(['one', 'two']);
     catchUp('all');

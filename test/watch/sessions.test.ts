@@ -16,6 +16,7 @@ import { dismissSession, findSession, listSessions } from '../../src/watch/sessi
 import { BLIP_MS, Settler } from '../../src/watch/settle.ts';
 import { markStep } from '../../src/watch/steps.ts';
 import { watchSchema } from '../../src/watch/store.ts';
+import { call } from '../memory/transcripts.ts';
 import { standIn } from './stand-in.ts';
 
 const DAY = 86_400_000;
@@ -118,6 +119,18 @@ describe('a store in trouble', () => {
 });
 
 describe('the list', () => {
+  test.each([0, 100_000])(
+    'a first call that was written before its prompt and %d more bytes is still shown',
+    (bytes) => {
+      const session = standIn();
+      session.append(call('t1', 'Bash', { command: 'npm publish' }));
+      session.append({ type: 'attachment', text: 'x'.repeat(bytes) });
+      session.prompt('Publish it', Date.now() - 500);
+      session.status('waiting', { waitingFor: 'permission prompt' });
+      expect(listSessions()).toMatchObject([{ state: 'blocked', detail: 'Bash: npm publish' }]);
+    },
+  );
+
   test('blocked and failed come first, then unseen turns, then the rest by start time', () => {
     const [late, early, finished, failed, blocked] = [5, 9, 3, 2, 1].map((age) =>
       standIn({ startedAt: Date.now() - age * 60_000 }),

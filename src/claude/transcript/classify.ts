@@ -2,6 +2,7 @@ import { asObject, asObjects, asString, type JsonObject } from '../../system/jso
 import { textOf, textsOf } from '../content.ts';
 import { readRelayed } from '../relay.ts';
 import { type Author, type Entry, keyOf, type Outcome, type RecordedCost, type Usage } from './entry.ts';
+import { withPromptFirst } from './opening.ts';
 import { subjectOf, taskText, todosText } from './tools.ts';
 import { raiseUsage, readCost, readUsage } from './usage.ts';
 import { readAnswers, readRefusal, readSpeech, type Speech } from './words.ts';
@@ -60,12 +61,14 @@ export class Classifier {
   readonly #calls = new Map<string, Call>();
   #found = nothing();
   #at: number;
+  #opening: boolean;
   #warmup: boolean;
   #turns: [number, number][];
   #record: JsonObject = {};
 
   constructor(carry: Carry = { at: 0, calls: [] }) {
     this.#at = carry.at;
+    this.#opening = carry.at === 0;
     this.#warmup = carry.warmup ?? false;
     this.#turns = carry.turns ?? [];
     for (const [id, tool, at, key] of carry.calls) this.#calls.set(id, { tool, at, key });
@@ -106,6 +109,8 @@ export class Classifier {
   take(): { findings: Findings; carry: Carry } {
     const findings = this.#found;
     this.#found = nothing();
+    if (this.#opening) findings.entries = withPromptFirst(findings.entries, ({ kind }) => kind === 'prompt');
+    this.#opening = this.#at === 0;
     const open = [...this.#calls].slice(-OPEN_CALLS_KEPT);
     this.#calls.clear();
     for (const [id, { tool, at, key }] of open) this.#calls.set(id, { tool, at, key });

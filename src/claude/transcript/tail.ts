@@ -2,6 +2,7 @@ import { closeSync, openSync, statSync } from 'node:fs';
 import { readRange } from '../../system/files.ts';
 import { type JsonObject, parseObject } from '../../system/json.ts';
 import { type Activity, activitiesOf, BOOKKEEPING_LINE, titleOf } from '../activity.ts';
+import { withPromptFirst } from './opening.ts';
 
 export interface TranscriptTail {
   /** The latest activity, in the file's order. */
@@ -10,8 +11,9 @@ export interface TranscriptTail {
   title: string | undefined;
 }
 
+const SHORT_BYTES = 256 * 1024;
 // Each window is tried in turn until one holds what is wanted: a single record can be megabytes long.
-const WINDOWS = [32 * 1024, 256 * 1024, 8 * 1024 * 1024];
+const WINDOWS = [32 * 1024, SHORT_BYTES, 8 * 1024 * 1024];
 const CACHE_LIMIT = 500;
 const NEWLINE = 10;
 const HEAD_BYTES = 128;
@@ -64,8 +66,11 @@ function readTail(descriptor: number, size: number, earlier: Cached | undefined)
     records = [...range.records, ...records];
     activity = [...range.records.flatMap(activitiesOf), ...activity];
     end = range.firstLineAt;
-    if (window >= size || activity.some(({ is }) => ['prompt', 'reply', 'call', 'failure'].includes(is))) break;
+    if (window >= size || activity.some(({ is }) => ['reply', 'call', 'failure'].includes(is))) break;
+    // The response to a first prompt may lie before it, at the start of a file that is still short.
+    if (size > SHORT_BYTES && activity.some(({ is }) => is === 'prompt')) break;
   }
+  if (end === 0) activity = withPromptFirst(activity, ({ is }) => is === 'prompt');
   const best = bestTitle(records);
   if (best && (best.titled === 'chosen' || earlier?.titled !== 'chosen')) return { activity, ...best };
   if (earlier?.titled) return { activity, title: earlier.title, titled: earlier.titled };
