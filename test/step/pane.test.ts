@@ -110,8 +110,10 @@ test('a dialog that is left open in mid-run parks the step', async () => {
   const script = [bash('sleep 600', { background: true }), say('Waiting.')];
   const step = start(script, { options: { allow: ['Bash'] }, tuning: { steeringMs: 1500 } });
   await expect.poll(() => step.eventsOf('note')).toHaveLength(1);
-  await type('/model');
-  await pressUntil('Enter', async () => (await screen()).includes('Select model'));
+  // A second Enter would close the dialog. One is enough after a paste, whose end is marked.
+  await tmux(['set-buffer', '/model', ';', 'paste-buffer', '-dp', '-t', pane]);
+  await expect.poll(screen).toMatch(/❯\s\/model/);
+  await press('Enter');
   expect(await step.outcome).toMatchObject({
     reason: { kind: 'dialog', message: expect.stringContaining('Select model') },
   });
