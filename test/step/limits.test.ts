@@ -116,7 +116,8 @@ describe.each(RUNNERS)('the limits of a step $title', (runner) => {
       ...(runner.version === oldest && { 'anthropic-ratelimit-unified-5h-surpassed-threshold': '0.9' }),
       'anthropic-ratelimit-unified-5h-reset': String(wakeAt / 1000),
     };
-    const woken = step.resume(() => bash('true', { headers, delayMs: 200 }), { limits: { turns: 25 } });
+    // A pane tells of windows in its status line, which Claude Code updates only in a pause.
+    const woken = step.resume(() => bash('true', { headers, delayMs: 1000 }), { limits: { turns: 25 } });
     expect(await woken.outcome).toMatchObject({
       reason: { kind: 'usage', wakeAt, message: expect.stringContaining('92% of the five-hour') },
     });
