@@ -76,6 +76,23 @@ test('of twenty Stops with the shell still running, only the first few are block
   expect(listFaults()).toMatchObject([{ message: expect.stringContaining('outlasted every wait') }]);
 });
 
+test('a block that reaches the transcript only during the hold still counts against the cap', async () => {
+  vi.stubEnv('CLAUDE_CODE_STOP_HOOK_BLOCK_CAP', '1');
+  write(output('b1'), '');
+  const event = {
+    sessionId: 's1',
+    cwd: '/',
+    transcriptPath: home('s1.jsonl'),
+    running: [shell('b1')],
+    continued: true,
+  };
+  const reason = guardStop(event, { pid: process.pid, entrypoint: 'sdk-cli', attended: false }, Date.now());
+  await held();
+  log({ type: 'user', isMeta: true, message: { content: 'Stop hook feedback:\nEarlier.' } });
+  appendFileSync(output('b1'), '[exited with code 0]');
+  expect(await reason).toBeUndefined();
+});
+
 test('a step is not held', async () => {
   write(output('b1'), '');
   markStep({ sessionId: 's1', runId: 'r1', name: 'build' });

@@ -37,8 +37,11 @@ export async function guardStop(event: StopEvent, caller: HookCaller, at: number
     event.running.filter(({ id }) => spent(id)),
   );
 
-  const blocksLeft = blockCap(process.env) - (event.continued ? watch.blocksInARow : 0);
-  const { decision, messages } = await hold({ sessionId, caller, watch, maxWaitMinutes, relays: blocksLeft > 0 });
+  // Counted anew each time, because the last block can reach the transcript after this hook has started.
+  const countBlocksLeft = (): number => blockCap(process.env) - (event.continued ? watch.blocksInARow : 0);
+  const relays = (): boolean => countBlocksLeft() > 0;
+  const { decision, messages } = await hold({ sessionId, caller, watch, maxWaitMinutes, relays });
+  const blocksLeft = countBlocksLeft();
   if (decision === 'relay') return reportMessages(messages, watch.tasks, blocksLeft <= 3);
   // Past the cap a block would empty the run's result. Claude Code announces the ended shells by itself.
   if (decision === 'report' && blocksLeft > 0) return reportFinished(watch.tasks);
@@ -60,7 +63,7 @@ interface Holding {
   watch: TaskWatch;
   maxWaitMinutes: number;
   /** False when Claude Code would ignore another block, and the message with it. */
-  relays: boolean;
+  relays(): boolean;
 }
 
 async function hold(holding: Holding): Promise<{ decision: Decision; messages: string[] }> {
@@ -75,7 +78,7 @@ async function hold(holding: Holding): Promise<{ decision: Decision; messages: s
     watch.update();
     const now = performance.now();
     if (watch.tasks.some((task) => !task.end)) busyAt = now;
-    if (relays && messages.length === 0) messages = takeMail(sessionId);
+    if (relays() && messages.length === 0) messages = takeMail(sessionId);
     const [overdue, settled] = [now >= deadline, now - busyAt >= SETTLE_MS];
     return decide({ tasks: watch.tasks, input: watch.input, messages: messages.length, overdue, settled });
   };
@@ -85,7 +88,8 @@ async function hold(holding: Holding): Promise<{ decision: Decision; messages: s
   let wake = (): void => {};
   await using _doorway = await openDoorway(sessionId, (text) => {
     // Stored messages were sent earlier, and go first.
-    if (decision !== 'wait' || !relays || !fitsInBlock(messages, text) || listMail(sessionId).length > 0) return false;
+    if (decision !== 'wait' || !relays() || !fitsInBlock(messages, text) || listMail(sessionId).length > 0)
+      return false;
     messages.push(text);
     wake();
     return true;
