@@ -93,6 +93,16 @@ test('a block that reaches the transcript only during the hold still counts agai
   expect(await reason).toBeUndefined();
 });
 
+test('a message that only looks queued, because the transcript lags, does not end the hold', async () => {
+  write(output('b1'), '');
+  log({ type: 'queue-operation', operation: 'enqueue', content: 'one more thing' });
+  const reason = stop(shell('b1'));
+  log({ type: 'queue-operation', operation: 'dequeue' });
+  await held();
+  appendFileSync(output('b1'), '[exited with code 0]');
+  expect(await reason).toContain('exited with code 0');
+});
+
 test('a step is not held', async () => {
   write(output('b1'), '');
   markStep({ sessionId: 's1', runId: 'r1', name: 'build' });

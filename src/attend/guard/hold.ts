@@ -18,6 +18,8 @@ import { type Stop, TaskWatch } from './tasks.ts';
 const TICK_MS = 100;
 // Long enough for the hook of a subagent that has been woken to be recorded.
 const SETTLE_MS = 4000;
+// Until the transcript has caught up, a message that the last turn took can still look queued.
+const TRANSCRIPT_LAG_MS = 1000;
 const FAULT = 'stop guard';
 
 type StopEvent = Omit<Stop, 'at' | 'shellsAreSafe'> & { continued: boolean };
@@ -71,16 +73,19 @@ async function hold(holding: Holding): Promise<{ decision: Decision; messages: s
   const session = identify(holding.caller.pid ?? 0);
   // A monotonic clock, which no change of date moves.
   const deadline = performance.now() + holding.maxWaitMinutes * 60_000;
+  const caughtUpAt = performance.now() + TRANSCRIPT_LAG_MS;
   let busyAt = performance.now();
   let messages: string[] = [];
   const look = (): Decision => {
     if (session && !isAlive(session)) return 'release';
     watch.update();
     const now = performance.now();
-    if (watch.tasks.some((task) => !task.end)) busyAt = now;
+    const busy = watch.tasks.some((task) => !task.end);
+    if (busy) busyAt = now;
     if (relays() && messages.length === 0) messages = takeMail(sessionId);
     const [overdue, settled] = [now >= deadline, now - busyAt >= SETTLE_MS];
-    return decide({ tasks: watch.tasks, input: watch.input, messages: messages.length, overdue, settled });
+    const input = busy && now < caughtUpAt ? undefined : watch.input;
+    return decide({ tasks: watch.tasks, input, messages: messages.length, overdue, settled });
   };
   let decision = look();
   if (decision !== 'wait') return { decision, messages };
