@@ -1,7 +1,9 @@
+import { TRANSCRIPT_LAG_MS } from '../claude/transcript/lag.ts';
 import { type HookHandler, handler } from './handler.ts';
 
 const SLICE_MS = 2000;
-const LONGEST_LAG_MS = 3000;
+// No session waits for this hook, so it can allow for a busy machine.
+const REPLY_WAIT_MS = 3 * TRANSCRIPT_LAG_MS;
 
 export const ingestHandlers: HookHandler[] = [
   handler({
@@ -14,7 +16,7 @@ export const ingestHandlers: HookHandler[] = [
       if (!transcriptPath) return undefined;
       const { catchUp } = await import('../memory/ingest/catch-up.ts');
       const { awaitsReply } = await import('../claude/transcript/tail.ts');
-      const dueAt = event.name === 'Stop' && event.lastMessage ? performance.now() + LONGEST_LAG_MS : 0;
+      const dueAt = event.name === 'Stop' && event.lastMessage ? performance.now() + REPLY_WAIT_MS : 0;
       for (;;) {
         const lagging = performance.now() < dueAt && awaitsReply(transcriptPath);
         // In slices, so that the deadline is seen, and an import or a forget that holds the store is waited out.

@@ -1,6 +1,7 @@
 import { blockCap, callerVersion, waitsForShells } from '../../claude/background.ts';
 import type { HookCaller } from '../../claude/hook-caller.ts';
 import type { BackgroundTask } from '../../claude/hook-payload.ts';
+import { TRANSCRIPT_LAG_MS } from '../../claude/transcript/lag.ts';
 import { readConfig } from '../../system/config.ts';
 import { BelayError } from '../../system/errors.ts';
 import { clearFault, recordFault } from '../../system/faults.ts';
@@ -18,8 +19,6 @@ import { type Stop, TaskWatch } from './tasks.ts';
 const TICK_MS = 100;
 // Long enough for the hook of a subagent that has been woken to be recorded.
 const SETTLE_MS = 4000;
-// Until the transcript has caught up, a message that the last turn took can still look queued.
-const TRANSCRIPT_LAG_MS = 1000;
 const FAULT = 'stop guard';
 
 type StopEvent = Omit<Stop, 'at' | 'shellsAreSafe'> & { continued: boolean };
@@ -84,6 +83,7 @@ async function hold(holding: Holding): Promise<{ decision: Decision; messages: s
     if (busy) busyAt = now;
     if (relays() && messages.length === 0) messages = takeMail(sessionId);
     const [overdue, settled] = [now >= deadline, now - busyAt >= SETTLE_MS];
+    // Until the transcript has caught up, a message that the last turn took can still look queued.
     const input = busy && now < caughtUpAt ? undefined : watch.input;
     return decide({ tasks: watch.tasks, input, messages: messages.length, overdue, settled });
   };

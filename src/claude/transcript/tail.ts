@@ -5,7 +5,7 @@ import { type Activity, activitiesOf, BOOKKEEPING_LINE, titleOf } from '../activ
 import { withPromptFirst } from './opening.ts';
 
 export interface TranscriptTail {
-  /** The latest activity, in the file's order. */
+  /** The latest activity, in the order that it happened. */
   activity: Activity[];
   /** The session's title, or else its first request. */
   title: string | undefined;

@@ -3,11 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describeCall } from '../../claude/step-hooks.ts';
 import type { ResponsePart, StepRecord } from '../../claude/step-records.ts';
 import { followTranscript, type History, type TranscriptReader } from '../../claude/step-transcript.ts';
+import { TRANSCRIPT_LAG_MS } from '../../claude/transcript/lag.ts';
 import type { Conduct } from './conduct.ts';
 import { emit, type Step, safeLine, safeText } from './step.ts';
-
-// A transcript is written up to a few hundred milliseconds after the hook that tells of the same thing.
-const LONGEST_LAG_MS = 1000;
 
 export class Feed {
   /** Claude Code's last total, which it writes as it exits. */
@@ -102,7 +100,7 @@ export class Feed {
   }
 
   async #until(reached: () => boolean): Promise<void> {
-    const deadline = performance.now() + LONGEST_LAG_MS;
+    const deadline = performance.now() + TRANSCRIPT_LAG_MS;
     while (!reached() && performance.now() < deadline) {
       this.#next ??= new Promise((resolve) => {
         this.#arrival = () => {
