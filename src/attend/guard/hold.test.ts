@@ -7,6 +7,7 @@ import { belayPath } from '../../system/paths.ts';
 import { listHolds } from '../../watch/holds.ts';
 import { markStep } from '../../watch/steps.ts';
 import { guardStop } from './hold.ts';
+import { listMail, postMail } from './mail.ts';
 
 const home = (...parts) => join(process.env.HOME, ...parts);
 const output = (id) => home(`claude-${process.getuid()}`, '-first-folder', 's1', 'tasks', `${id}.output`);
@@ -20,10 +21,13 @@ const write = (path, text) => {
 const log = (record) => appendFileSync(home('s1.jsonl'), `${JSON.stringify(record)}\n`);
 const toolResult = (content) => log({ type: 'user', message: { content: [{ type: 'tool_result', content }] } });
 
-function stop(...running) {
-  const event = { sessionId: 's1', cwd: '/moved/since', transcriptPath: home('s1.jsonl'), running, continued: false };
+function guard(running, continued) {
+  const event = { sessionId: 's1', cwd: '/moved/since', transcriptPath: home('s1.jsonl'), running, continued };
   return guardStop(event, { pid: process.pid, entrypoint: 'sdk-cli', attended: false }, Date.now());
 }
+const stop = (...running) => guard(running, false);
+const stopAfterBlock = (...running) => guard(running, true);
+const logBlock = () => log({ type: 'user', isMeta: true, message: { content: 'Stop hook feedback:\nEarlier.' } });
 
 beforeEach(() => void vi.stubEnv('CLAUDE_CODE_TMPDIR', home()).stubEnv('AI_AGENT', 'claude-code_2-1-237_harness'));
 afterEach(() => void vi.unstubAllEnvs());
@@ -79,18 +83,20 @@ test('of twenty Stops with the shell still running, only the first few are block
 test('a block that reaches the transcript only during the hold still counts against the cap', async () => {
   vi.stubEnv('CLAUDE_CODE_STOP_HOOK_BLOCK_CAP', '1');
   write(output('b1'), '');
-  const event = {
-    sessionId: 's1',
-    cwd: '/',
-    transcriptPath: home('s1.jsonl'),
-    running: [shell('b1')],
-    continued: true,
-  };
-  const reason = guardStop(event, { pid: process.pid, entrypoint: 'sdk-cli', attended: false }, Date.now());
+  const reason = stopAfterBlock(shell('b1'));
   await held();
-  log({ type: 'user', isMeta: true, message: { content: 'Stop hook feedback:\nEarlier.' } });
+  logBlock();
   appendFileSync(output('b1'), '[exited with code 0]');
   expect(await reason).toBeUndefined();
+});
+
+test('a stored message is not spent on a block that only looks allowed, because the transcript lags', async () => {
+  vi.stubEnv('CLAUDE_CODE_STOP_HOOK_BLOCK_CAP', '1');
+  postMail('s1', 'one more thing');
+  const reason = stopAfterBlock();
+  logBlock();
+  expect(await reason).toBeUndefined();
+  expect(listMail('s1')).toHaveLength(1);
 });
 
 test('a message that only looks queued, because the transcript lags, does not end the hold', async () => {

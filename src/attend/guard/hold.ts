@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { blockCap, callerVersion, waitsForShells } from '../../claude/background.ts';
 import type { HookCaller } from '../../claude/hook-caller.ts';
 import type { BackgroundTask } from '../../claude/hook-payload.ts';
@@ -40,6 +41,11 @@ export async function guardStop(event: StopEvent, caller: HookCaller, at: number
 
   // Counted anew each time, because the last block can reach the transcript after this hook has started.
   const countBlocksLeft = (): number => blockCap(process.env) - (event.continued ? watch.blocksInARow : 0);
+  if (event.continued && countBlocksLeft() === 1) {
+    // One block too many loses its message and the run's work, so the last waits for a count that has caught up.
+    await sleep(TRANSCRIPT_LAG_MS);
+    watch.update();
+  }
   const relays = (): boolean => countBlocksLeft() > 0;
   const { decision, messages } = await hold({ sessionId, caller, watch, maxWaitMinutes, relays });
   const blocksLeft = countBlocksLeft();
