@@ -75,9 +75,10 @@ testOld("a model that only talks cannot spend Claude Code's last block, and so l
 testOld('with no inbox, a message sent in mid-turn is stored masked, and relayed when the turn ends', async () => {
   const reply = gate();
   const rig = await openGuardedRig({ version: oldest, model: [say('Thinking.', { after: reply })] });
+  enter(rig);
   const run = rig.headless('think');
   await rig.model.waitForRequest('think');
-  await waitFor(() => existsSync(join(rig.belayHome, 'watch.db')));
+  await waitFor(() => readRecords(run.sessionId).length > 0);
   const { stdout } = await rig.belay(['send', run.sessionId, '-'], { input: `Use ${SECRET} now\n` });
   expect(stdout).toMatch(/^Queued: .* masked 1 secret/);
   reply.open();

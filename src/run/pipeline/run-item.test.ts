@@ -2,6 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { afterEach, expect, test, vi } from 'vitest';
 import { z } from 'zod';
+import { waitFor } from '../../testing/wait.ts';
 import { NO_SPEND } from '../agent/contract.ts';
 import { servicesWith } from '../driver/drive.ts';
 import { claimRun, insertRun } from '../journal/run-rows.ts';
@@ -53,7 +54,8 @@ test('a failure that was caught, and the winner of a race, are the same on a res
   const seen = [];
   const body = async ({ step }) => {
     await step('try', failing).catch((error) => seen.push(`${error.name} ${error.step} ${error.message}`));
-    seen.push(await Promise.race([step('slow', () => delay(100, 'slow')), step('quick', () => 'quick')]));
+    const slow = step('slow', () => waitFor(() => seen.includes('quick') && 'slow'));
+    seen.push(await Promise.race([slow, step('quick', () => 'quick')]));
   };
   await run(body);
   await run(body);
@@ -210,15 +212,14 @@ test('an interrupted step runs again with the same key, unless it is `once`', as
   expect(keys.once).toEqual([keys.once[0], keys.once[0]]);
 });
 
-test('a shell step returns its exit code, keeps the end of a flood, and obeys both time limits', async () => {
-  const { run } = await openItem({ minutes: 0.04 });
+test('a shell step returns its exit code, keeps the end of a flood, and obeys its timeout', async () => {
+  const { run } = await openItem();
   const seen = {};
-  const outcome = await run(async ({ shell }) => {
+  await run(async ({ shell }) => {
     seen.plain = await shell('plain', { input: 'in', env: { WORD: 'env' } })`cat; echo $WORD >&2; exit 4`;
     seen.flood = await shell('flood', ['seq', '300000']);
     await shell('missing', ['no-such-program']).catch((error) => (seen.missing = error.message));
     await shell('late', ['sleep', '60'], { timeout: 20 }).catch((error) => (seen.late = error.message));
-    await shell('endless', ['sleep', '60']);
   });
   expect(seen.plain).toEqual({ exitCode: 4, stdout: 'in', stderr: 'env\n' });
   expect(seen.flood.stdout).toMatch(/^\[belay kept the last 400000 of 1988895 characters\]\n.*\n300000\n$/s);
@@ -226,6 +227,11 @@ test('a shell step returns its exit code, keeps the end of a flood, and obeys bo
     missing: expect.stringContaining('not found'),
     late: expect.stringContaining('timeout'),
   });
+});
+
+test("a shell step parks at the item's minutes", async () => {
+  const { run } = await openItem({ minutes: 0.01 });
+  const outcome = await run(({ shell }) => shell('endless', ['sleep', '600']));
   expect(outcome).toMatchObject({ status: 'parked', parks: [{ kind: 'limit', flag: '--minutes' }] });
 });
 
@@ -235,9 +241,11 @@ test('agents that can write run one at a time, read-only ones together, and all 
   const { run } = await openItem({ usd: 10 }, async ({ name }, host) => {
     working.add(name);
     host.onSpend({ ...NO_SPEND, usd: 3, steeredUsd: 1, turns: 1 });
-    await delay(100);
+    const reads = name.startsWith('r');
+    // A writer stays long enough for another to start, if one could.
+    await (reads ? waitFor(() => working.size === 2) : delay(100));
     seen[name] = { beside: [...working].sort().join(), left: host.remaining().item.usd };
-    await delay(50);
+    if (reads) await waitFor(() => seen.r1 && seen.r2);
     working.delete(name);
     return { status: 'done', value: name };
   });
