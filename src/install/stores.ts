@@ -7,7 +7,7 @@ import type { StoreSchema } from '../system/database.ts';
 import { seatsSchema } from '../watch/seats.ts';
 import { watchSchema } from '../watch/store.ts';
 
-/** Every store that belay keeps, for `doctor` to check and `wipe` to delete. */
+/** Every store that belay keeps, for `doctor` to check. `system/own-files.ts` names their files too. */
 export const STORES: readonly StoreSchema[] = [
   watchSchema,
   seatsSchema,

@@ -1,21 +1,14 @@
-import { lstatSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { unlessMissing } from './files.ts';
-import { belayHome } from './paths.ts';
+import { lstatSync, rmSync } from 'node:fs';
+import { listOwnFiles } from './own-files.ts';
+import { belayPath } from './paths.ts';
 import { identify } from './process.ts';
 
 // A writer in another pid namespace looks dead, but needs nothing like this long.
 const WRITING_MS = 60_000;
-// As deep as `mail/SESSION/`.
-const DEPTH = 2;
 
 /** Removes the temporary files of writers that were killed between writing and renaming. */
-export function removeAbandonedDrafts(folder = belayHome(), depth = DEPTH): void {
-  for (const entry of unlessMissing(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
-    const path = join(folder, entry.name);
-    if (entry.isDirectory() && depth > 0) removeAbandonedDrafts(path, depth - 1);
-    else if (entry.isFile() && isAbandoned(path)) rmSync(path, { force: true });
-  }
+export function removeAbandonedDrafts(): void {
+  for (const name of listOwnFiles().files) if (isAbandoned(belayPath(name))) rmSync(belayPath(name), { force: true });
 }
 
 function isAbandoned(path: string): boolean {

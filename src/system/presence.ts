@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, readIfPresent, writeAtomic } from './files.ts';
 import { parseObject } from './json.ts';
+import { isOwnFile } from './own-files.ts';
 import { belayPath, ensureFolder } from './paths.ts';
 import { isAlive, ownProcess, type ProcessId, pidNamespace } from './process.ts';
 import { DAY_MS } from './time.ts';
@@ -32,7 +33,7 @@ export function announce(folder: string, fact: unknown): () => void {
 export function listPresent<Fact>(folder: string): Presence<Fact>[] {
   const present: Presence<Fact>[] = [];
   for (const name of listFolder(belayPath(folder))) {
-    if (!name.endsWith('.json')) continue;
+    if (!name.endsWith('.json') || !isOwnFile(`${folder}/${name}`)) continue;
     const path = belayPath(folder, name);
     const found = parseObject(readIfPresent(path) ?? '') as (Presence<Fact> & { namespace: string }) | undefined;
     const foreign = found?.process && found.namespace !== pidNamespace();

@@ -54,6 +54,21 @@ test('a folder with a space, a quote and a dollar sign works, with no PATH, HOME
   expect(await complaints()).toEqual(HEALTHY);
 });
 
+test('as on a Mac, where sh is bash and there is no setsid, a hook is waited for or detached', async () => {
+  const { rig, launcher, settled, sessionIds, complaints } = await openHooked();
+  edit(launcher, (text) => text.replace('command -v setsid', 'command -v no-setsid'));
+  await rig.belay(['rules', 'add', 'Keep it short.']);
+  const fire = (event: string) => {
+    const input = JSON.stringify({ session_id: event, cwd: rig.project, hook_event_name: event, source: 'startup' });
+    return rig.exec(['bash', '--posix', launcher, event], { input, env: { CLAUDE_PID: String(process.pid) } });
+  };
+  expect(await fire('SessionStart')).toMatchObject({ ...SILENT, stdout: expect.stringContaining('Keep it short.') });
+  expect(await fire('Stop')).toMatchObject(SILENT);
+  await settled();
+  expect(await sessionIds()).toEqual(['SessionStart', 'Stop']);
+  expect((await complaints()).exitCode).toBe(0);
+});
+
 test('when its Node is removed the launcher finds another, and with none it is silent and doctor says so', async () => {
   const { rig, fire, launcher, sessionIds, complaints, settings } = await openHooked();
   edit(launcher, (text) => text.replace(/^node=.*/m, 'node=/removed/node'));
@@ -165,9 +180,10 @@ test("doctor notices that the clock has gone back, and its mend drops only the f
 test("a session's end removes what a killed writer left, and nothing that is being written", async () => {
   const { rig, fire, settled } = await openHooked();
   const { pid: dead } = spawnSync('true');
-  const abandoned = [`a.json.${dead}.tmp`, `mail/one/b.json.${dead}.tmp`, 'key.tmp'];
-  const kept = [`c.json.${process.pid}.tmp`, 'd.json'];
-  const fresh = `e.json.${dead}.tmp`;
+  const uuid = crypto.randomUUID();
+  const abandoned = [`install.json.${dead}.tmp`, `mail/one/1-${uuid}.txt.${dead}.tmp`, `${uuid}.tmp`];
+  const kept = [`faults/a.json.${process.pid}.tmp`, 'guard/b.json', 'not-belays.tmp'];
+  const fresh = `guard/c.json.${dead}.tmp`;
   const pathOf = (name: string) => join(rig.belayHome, name);
   const all = [...abandoned, ...kept, fresh];
   rig.write(Object.fromEntries(all.map((name) => [pathOf(name), ''])));

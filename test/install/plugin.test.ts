@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { bash, installHooks, needs, openRig, type Rig, say, tool, versions } from '../support/live.ts';
+import { read, write } from '../support/repo.ts';
 
 const MINE = '{\r\n\t"env": { "MINE" : "1" }\r\n}\r\n';
 
@@ -120,9 +121,21 @@ describe('wipe', () => {
     expect((await rig.belay(['wipe', '--yes'])).stdout).toContain('/reload-plugins');
   });
 
-  test("deletes only belay's own files when BELAY_HOME is a folder with others in it", async () => {
+  const OTHERS = ['guard/dog.txt', 'mail/inbox/quokka.txt', 'notes.txt', 'plugin/a.js', 'thesis.db', 'views/home.json'];
+  const theirs = Object.fromEntries(OTHERS.map((name) => [name, 'my quokka']));
+
+  test('deletes nothing in a BELAY_HOME that belay has never used', async () => {
     const BELAY_HOME = process.env.HOME as string;
-    writeFileSync(join(BELAY_HOME, 'thesis.db'), 'mine');
+    const files = { ...theirs, 'config.json': '{}', 'debug/core': '' };
+    write(BELAY_HOME, files);
+    const rig = await openRig({ env: { BELAY_HOME } });
+    expect(await rig.belay(['wipe', '--yes'])).toMatchObject({ exitCode: 0 });
+    for (const [name, text] of Object.entries(files)) expect(read(BELAY_HOME, name)).toBe(text);
+  });
+
+  test("deletes only belay's own files, as does forget, when BELAY_HOME is a folder with others in it", async () => {
+    const BELAY_HOME = process.env.HOME as string;
+    write(BELAY_HOME, theirs);
     writeFileSync(join(BELAY_HOME, 'worker-id'), 'as a fleet worker leaves it');
     const rig = await openRig({ env: { BELAY_HOME } });
     await rig.belay(['install']);
@@ -131,6 +144,10 @@ describe('wipe', () => {
     await rig.headless('hello');
     await rig.belay(['run', 'do nothing', '--turns', '1']);
     await expect.poll(rig.processes).toEqual([]);
-    expect(await rig.json(['wipe', '--yes'])).toMatchObject({ kept: ['thesis.db'] });
+    expect(await rig.belay(['forget', '--text', 'quokka'])).toMatchObject({ exitCode: 0 });
+    expect((await rig.json(['wipe', '--yes'])).kept).toEqual(OTHERS.map((name) => name.split('/')[0]));
+    const left = (await rig.exec(['find', '.', '!', '-type', 'd'], { cwd: BELAY_HOME })).stdout;
+    expect(left.trim().split('\n').sort()).toEqual(OTHERS.map((name) => `./${name}`));
+    for (const name of OTHERS) expect(read(BELAY_HOME, name)).toBe('my quokka');
   });
 });

@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path';
 import { RELAY_LIMIT } from '../../claude/relay.ts';
 import { BelayError } from '../../system/errors.ts';
 import { listFolder, readIfPresent, unlessMissing, writeAtomic } from '../../system/files.ts';
+import { isOwnFile } from '../../system/own-files.ts';
 import { belayPath, ensureFolder } from '../../system/paths.ts';
 
 const MESSAGES_PER_BLOCK = 50;
@@ -44,7 +45,7 @@ export function listMailboxes(): string[] {
 export function listMail(sessionId: string): string[] {
   const names = listFolder(belayPath('mail', sessionId));
   return names
-    .filter((name) => name.endsWith('.txt'))
+    .filter((name) => name.endsWith('.txt') && isOwnFile(`mail/${sessionId}/${name}`))
     .sort()
     .map((name) => belayPath('mail', sessionId, name));
 }

@@ -4,6 +4,7 @@ import { readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent, writeAtomic } from '../../system/files.ts';
 import { asNumber, parseObject } from '../../system/json.ts';
+import { isOwnFile } from '../../system/own-files.ts';
 import { belayPath, ensureFolder } from '../../system/paths.ts';
 import { DAY_MS } from '../../system/time.ts';
 
@@ -16,7 +17,8 @@ export function readTally(sessionId: string): Map<string, number> {
 
 export function writeTally(sessionId: string, tally: Map<string, number>): void {
   const folder = ensureFolder('guard');
-  for (const path of readdirSync(folder).map((name) => join(folder, name))) {
+  for (const name of readdirSync(folder).filter((name) => isOwnFile(`guard/${name}`))) {
+    const path = join(folder, name);
     const writtenAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     if (Date.now() - writtenAt > KEEP_MS) rmSync(path, { force: true });
   }

@@ -1,26 +1,19 @@
-// Removes bytes from everything in belay's folder, whichever feature wrote them.
-import { closeSync, openSync, readdirSync, readFileSync, readSync, rmSync, writeFileSync, writeSync } from 'node:fs';
-import { join, relative } from 'node:path';
+// Removes bytes from all of belay's files, whichever feature wrote them.
+import { closeSync, openSync, readFileSync, readSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import { Store } from '../../system/database.ts';
 import { BelayError } from '../../system/errors.ts';
 import { unlessMissing } from '../../system/files.ts';
-import { belayHome, tildePath } from '../../system/paths.ts';
+import { listOwnFiles } from '../../system/own-files.ts';
+import { belayPath, tildePath } from '../../system/paths.ts';
 import { FORGOTTEN_MASK, occurrences } from '../store/forgotten.ts';
 
 const CHUNK = 4 * 1024 * 1024;
 // Only what holds records is rewritten: the config is the user's, and the rest is belay's program and keys.
-const LOG = /\.(?:log|jsonl|txt)$|^(?:faults|guard)\//;
+const LOG = /\.(?:jsonl|txt)$|^(?:faults|guard)\//;
 // The columns of memory.db that hold words, once the entries are gone. The others hold ids, kinds and hashes.
 const MEMORY_COLUMNS = { sessions: ['project', 'cwd', 'branch', 'title', 'transcript'] };
 // Columns and JSON keys whose values belay chose, and must be able to read again.
 const OUR_OWN = /^(?:kind|type|state|status|author|event|session|session_id|sessionId)$/;
-
-function filesIn(folder: string): string[] {
-  return (unlessMissing(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((child) => {
-    const path = join(folder, child.name);
-    return child.isDirectory() ? filesIn(path) : child.isFile() ? [path] : [];
-  });
-}
 
 /** What may be left of a forgotten thing once its own rows are deleted. */
 export type Traces = { text: string } | { sessionIds: readonly string[]; folders: readonly string[] };
@@ -32,8 +25,8 @@ export function scrub(traces: Traces): { masked: number } {
   const ids = new Set('text' in traces ? [] : traces.sessionIds);
   const mask = maskerOf(traces);
   let masked = 0;
-  for (const path of filesIn(belayHome())) {
-    const name = relative(belayHome(), path);
+  for (const name of listOwnFiles().files) {
+    const path = belayPath(name);
     if (/^[^/]+\.db$/.test(name)) masked += scrubStore(path, mask, name === 'memory.db' ? MEMORY_COLUMNS : undefined);
     else if (ids.has(name.split('/')[1]?.replace(/\.json$/, '') ?? '')) rmSync(path, { force: true });
     else if (LOG.test(name)) {
