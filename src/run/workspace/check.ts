@@ -18,7 +18,7 @@ export async function preflightCheck(
   command: string,
   options: CommandOptions,
 ): Promise<{ passed: boolean }> {
-  const { code, output, timedOut } = await beforeWork(workspace, command, options);
+  const { code, output, timedOut } = await beforeWork(workspace, 'check', command, options);
   const passed = code === 0 && !timedOut;
   if (passed || !(code === 126 || code === 127 || MISSING_COMMAND.test(output))) return { passed };
   const setup = workspace.kind === 'worktree' && suggestSetup(workspace.cwd);

@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
-import { git, makeRepo } from '../../../test/support/repo.ts';
+import { git, makeRepo, write } from '../../../test/support/repo.ts';
+import { preflightCheck } from './check.ts';
 import { findLeftovers, judge } from './clean.ts';
 import { lockRepository } from './locks.ts';
 import { inspectOrigin } from './origin.ts';
+import { runSetup } from './setup.ts';
 import { openWorkspace } from './workspace.ts';
 
 test('a worktree with no changes is still kept while a worker or git holds it', async () => {
@@ -15,4 +17,17 @@ test('a worktree with no changes is still kept while a worker or git holds it', 
   expect(await judge(leftover)).toMatchObject({ removable: true });
   git(repo, 'worktree', 'lock', root);
   expect(await judge(leftover)).toEqual({ removable: false, reason: 'its worktree is locked' });
+});
+
+test.each(['made.txt', '.env'])('%s is never committed, so an edit to it keeps the worktree', async (name) => {
+  const repo = makeRepo({ '.gitignore': '.env', '.worktreeinclude': '.env' });
+  write(repo, { '.env': 'A=1' });
+  const workspace = await openWorkspace(await inspectOrigin(repo, {}), { runId: 'r1', itemId: 'a' });
+  await runSetup(workspace, 'touch made.txt', { timeoutMs: 60_000 });
+  await preflightCheck(workspace, 'touch report.xml', { timeoutMs: 60_000 });
+  const [leftover] = await findLeftovers(repo);
+  write(workspace.root, { 'report.xml': 'as a later check leaves it' });
+  expect(await judge(leftover)).toMatchObject({ removable: true });
+  write(workspace.root, { [name]: "an agent's work" });
+  expect(await judge(leftover)).toEqual({ removable: false, reason: `${name} is not committed` });
 });

@@ -6,7 +6,7 @@ import { tildePath, worktreesHome } from '../../system/paths.ts';
 import { projectOf } from '../../system/project.ts';
 import { countOf, oneLine } from '../../system/text.ts';
 import { currentBase } from './base.ts';
-import { readLocalFiles } from './local-files.ts';
+import { editedLocalFiles, readLocalFiles } from './local-files.ts';
 import { isLocked } from './locks.ts';
 import { keptBranches, landedOn } from './merged.ts';
 import { integrationBranch, refsOf } from './names.ts';
@@ -78,7 +78,7 @@ async function unsavedWork(root: string, tip: string): Promise<string | undefine
   const tree = await snapshotTree(root, await readLocalFiles(root));
   const unstaged = await gitList(root, ['diff-tree', '-r', '-z', '--name-only', tip, tree]);
   const staged = await gitList(root, ['diff-index', '-z', '--cached', '--name-only', tip]);
-  const [first, ...others] = new Set([...unstaged, ...staged]);
+  const [first, ...others] = new Set([...unstaged, ...staged, ...(await editedLocalFiles(root))]);
   if (!first) return (await hasNestedRepository(root)) ? 'its worktree holds another repository' : undefined;
   return `${oneLine(first, 60)}${others.length > 0 ? ` and ${countOf(others.length, 'other file')} are` : ' is'} not committed`;
 }

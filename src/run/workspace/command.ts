@@ -6,7 +6,7 @@ import { redact } from '../../system/redact.ts';
 import { supervise } from '../../system/supervise.ts';
 import { headOf, plainText, shortDuration, tailOf } from '../../system/text.ts';
 import { LONGEST_TIMER_MS } from '../../system/time.ts';
-import { keepingOutputLocal } from './local-files.ts';
+import { keepingOutputLocal, type Preparation } from './local-files.ts';
 import type { Workspace } from './types.ts';
 
 export interface CommandOptions {
@@ -31,9 +31,14 @@ const SHOWN = { head: 2000, tail: 6000 };
 // Far more is read than shown, so that a secret is whole when it is redacted, and only then cut.
 const READ = 64 * 1024;
 
-export function beforeWork(workspace: Workspace, command: string, options: CommandOptions): Promise<Ending> {
+export function beforeWork(
+  workspace: Workspace,
+  kind: Preparation,
+  command: string,
+  options: CommandOptions,
+): Promise<Ending> {
   const run = (): Promise<Ending> => runCommand(workspace.cwd, command, options);
-  return workspace.kind === 'worktree' ? keepingOutputLocal(workspace.root, run) : run();
+  return workspace.kind === 'worktree' ? keepingOutputLocal(workspace.root, kind, run) : run();
 }
 
 export async function runCommand(cwd: string, command: string, options: CommandOptions): Promise<Ending> {

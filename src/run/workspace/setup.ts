@@ -32,7 +32,7 @@ export function suggestSetup(cwd: string): string | undefined {
 
 /** Prepares a workspace. The untracked files that this makes are never committed. */
 export async function runSetup(workspace: Workspace, command: string, options: CommandOptions): Promise<void> {
-  const ending = await beforeWork(workspace, command, options);
+  const ending = await beforeWork(workspace, 'setup', command, options);
   if (ending.code === 0 && !ending.timedOut) return;
   throw new BelayError(
     `The setup command \`${oneLine(command)}\` ${ending.how}.${lastLines(ending.output)}`,
