@@ -8,21 +8,24 @@ import { sleepSync } from './time.ts';
 export interface StoreSchema {
   name: string;
   migrations: readonly string[];
+  /** What a person must know before giving up a damaged one. */
+  lossNote?: string;
 }
 
-export const DAMAGE_MEND = 'Move it aside, with its -wal and -shm files; belay then starts a new one.';
 const BUSY_TIMEOUT_MS = 5000;
 const opened = new Map<string, Store>();
 
 /** An open SQLite file. Statements are cached, and errors name the file and the mend. Bind no booleans and no NUL. */
 export class Store {
   readonly path: string;
+  readonly damageMend: string;
   readonly #connection: Connection;
   readonly #statements = new Map<string, Statement>();
   #inTransaction = false;
 
-  constructor(path: string) {
+  constructor(path: string, lossNote = '') {
     this.path = path;
+    this.damageMend = `Move it aside, with its -wal and -shm files; belay then starts a new one. ${lossNote}`.trim();
     this.#connection = this.#explained(() => connect(path));
   }
 
@@ -83,7 +86,7 @@ export class Store {
     try {
       return action();
     } catch (error) {
-      throw explain(error, tildePath(this.path));
+      throw explain(error, this);
     }
   }
 }
@@ -100,7 +103,7 @@ export function openStore(schema: StoreSchema): Store {
   ensureFolder();
   // Closing any descriptor of a file drops this process's locks on it, so only a new file is touched.
   if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
-  store = new Store(path);
+  store = new Store(path, schema.lossNote);
   try {
     migrate(store, schema);
   } catch (error) {
@@ -173,9 +176,9 @@ function switchToWal(store: Store): void {
   }
 }
 
-function explain(error: unknown, path: string): unknown {
+function explain(error: unknown, { path, damageMend }: Store): unknown {
   const failure = (what: string, mend: string): BelayError =>
-    new BelayError(`${path} ${what} (${messageOf(error)}).`, mend, { cause: error });
+    new BelayError(`${tildePath(path)} ${what} (${messageOf(error)}).`, mend, { cause: error });
   switch (sqliteCodeOf(error)) {
     case SQLITE.busy:
       return failure(
@@ -184,7 +187,7 @@ function explain(error: unknown, path: string): unknown {
       );
     case SQLITE.corrupt:
     case SQLITE.notDatabase:
-      return failure('is damaged', DAMAGE_MEND);
+      return failure('is damaged', damageMend);
     case SQLITE.full:
     case SQLITE.io:
     case SQLITE.readOnly:

@@ -2,7 +2,7 @@
 
 import { existsSync, rmSync, statfsSync, statSync } from 'node:fs';
 import { configPath, readConfig } from '../../system/config.ts';
-import { DAMAGE_MEND, openStoreIfPresent, type StoreSchema } from '../../system/database.ts';
+import { openStoreIfPresent, type StoreSchema } from '../../system/database.ts';
 import { codeOf, messageOf } from '../../system/errors.ts';
 import { writeAtomic } from '../../system/files.ts';
 import { belayHome, belayPath, tildePath } from '../../system/paths.ts';
@@ -65,7 +65,7 @@ function checkStore(schema: StoreSchema): Finding | undefined {
     if (!store) return undefined;
     const verdict = store.get<{ quick_check: string }>('PRAGMA quick_check(1)')?.quick_check;
     if (verdict !== 'ok') {
-      return failed(`${tildePath(store.path)} is damaged (${verdict}).`, DAMAGE_MEND);
+      return failed(`${tildePath(store.path)} is damaged (${verdict}).`, store.damageMend);
     }
     store.transaction(() => {});
     return ok(store.path);

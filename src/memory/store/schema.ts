@@ -10,6 +10,8 @@ export const MESSAGE_SPAN = 2 ** 6;
 
 export const memorySchema: StoreSchema = {
   name: 'memory',
+  lossNote:
+    'It is filled from the transcripts that are left: repeat each `belay forget`, and import your latest export for older sessions.',
   migrations: [
     `CREATE TABLE sessions (
        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL, cwd TEXT NOT NULL,
