@@ -23,8 +23,7 @@ export function runSearch(query: string, options: Options): void {
 }
 
 function nothingIn(project: string | undefined): string {
-  const missed = project
+  return project
     ? `No remembered session of ${oneLine(tildePath(project))} matches. --all-projects searches the others too.`
     : renderResults([]);
-  return `${missed}\n\`belay import\` takes in the sessions from before belay was installed.`;
 }

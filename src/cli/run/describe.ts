@@ -7,7 +7,7 @@ import type { RunSpec } from '../../run/spec.ts';
 import { type Waiting, waitingIn } from '../../run/wait-list.ts';
 import { tildePath } from '../../system/paths.ts';
 import { clip, countOf, dollars, oneLine, plainText, shellQuote, shortDuration } from '../../system/text.ts';
-import { clockTime } from '../../system/time.ts';
+import { clockTime, DAY_MS } from '../../system/time.ts';
 import { paint, print, printJson, type Style } from '../output.ts';
 import { table } from '../table.ts';
 
@@ -21,10 +21,15 @@ export function describeLimits({ limits, totalUsd, parallel, backlog, stopAt }: 
     backlog ? `${each} for each item` : each,
     totalUsd !== null && `$${totalUsd} in all`,
     backlog && `${parallel} at a time`,
-    stopAt !== null && `until ${clockTime(stopAt).slice(0, 5)}`,
+    stopAt !== null && `until ${describeStop(stopAt)}`,
   ]
     .filter(Boolean)
     .join('; ');
+}
+
+function describeStop(at: number): string {
+  const day = at - Date.now() > DAY_MS ? `${new Date(at).toDateString().slice(0, 10)}, ` : '';
+  return `${day}${clockTime(at).slice(0, 5)}`;
 }
 
 /** Such as `3 done, 1 parked`. */
