@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { listFolder } from './files.ts';
 
@@ -15,6 +15,11 @@ export function projectOf(folder: string): string {
   if (!gitDir) return realPath(folder);
   const common = commonDirOf(gitDir);
   return basename(common) === '.git' ? dirname(common) : common;
+}
+
+/** The project that a person names. A folder that is gone, or mistyped, never stands for the repository around it. */
+export function namedProject(folder: string): string {
+  return existsSync(folder) ? projectOf(folder) : realPath(folder);
 }
 
 /** The branch checked out in a folder; null when HEAD is detached or there is no repository. */

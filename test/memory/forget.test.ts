@@ -10,6 +10,7 @@ import { closeStores } from '../../src/system/database.ts';
 import { recordFault } from '../../src/system/faults.ts';
 import { belayHome, belayPath } from '../../src/system/paths.ts';
 import { markDriver } from '../../src/watch/drivers.ts';
+import { git, makeRepo } from '../support/repo.ts';
 import { assistant, belay, call, filesHolding, folder, json, textsOf, transcript } from './transcripts.ts';
 
 const rule = (text, cwd, fields = {}) => addNote({ kind: 'rule', author: 'person', text, cwd, ...fields });
@@ -72,6 +73,31 @@ describe('forget', () => {
     doomed.append({ ...assistant('tomorrow'), timestamp: new Date(Date.now() + 60_000).toISOString() });
     await importHistory([]);
     expect(textsOf(doomed.id)).toEqual(['tomorrow']);
+  });
+
+  test('a project: the sessions of its worktree stay gone once that is removed', async () => {
+    const [repo, tree] = [makeRepo(), join(process.env.HOME, 'tree')];
+    git(repo, 'worktree', 'add', tree);
+    const doomed = transcript(['a numbat'], { cwd: tree });
+    const backup = await backUp();
+    expect(await json(['forget', '--project', repo])).toMatchObject({ sessions: 1 });
+    git(repo, 'worktree', 'remove', tree);
+    await importAgain(backup, doomed);
+    expect(await filesHolding('numbat')).toEqual([]);
+  });
+
+  test('a project: a mistyped folder, or a part of one, does not stand for the repository around it', async () => {
+    const cwd = makeRepo({ 'web/a.js': '' }, folder());
+    const session = transcript(['a numbat'], { cwd });
+    const forget = (given, from = cwd) => belay(['forget', '--project', given], { cwd: from });
+    expect(await forget('old')).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining('app/old does not exist'),
+    });
+    expect(await forget('web')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('only a part') });
+    expect(await belay(['export', '--project', 'old'], { cwd })).toMatchObject({ exitCode: 1, stdout: '' });
+    expect(textsOf(session.id)).toEqual(['a numbat']);
+    expect((await forget('.', join(cwd, 'web'))).stdout).toMatch(/^Forgot 1 session, .* of ~\/app\.\n/);
   });
 
   test('text: every copy goes, in any case, and it is never stored again, even from a new session', async () => {

@@ -18,6 +18,7 @@ import { listFaults } from '../../src/system/faults.ts';
 import { belayPath } from '../../src/system/paths.ts';
 import { markStep } from '../../src/watch/steps.ts';
 import { configure } from '../support/config.ts';
+import { git, makeRepo } from '../support/repo.ts';
 import {
   assistant,
   BELAY,
@@ -275,15 +276,8 @@ describe('forks', () => {
 
 describe('projects', () => {
   test('a folder, its subfolder and its worktree are one project, and a namesake is another', () => {
-    const [app, other, tree] = [folder('a/app'), folder('b/app'), join(process.env.HOME, 'tree')];
-    const git = (...args) =>
-      execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], {
-        cwd: app,
-        stdio: 'pipe',
-      });
-    git('init');
-    git('commit', '--allow-empty', '-m', 'start');
-    git('worktree', 'add', tree);
+    const [app, other, tree] = [makeRepo(undefined, folder('a/app')), folder('b/app'), join(process.env.HOME, 'tree')];
+    git(app, 'worktree', 'add', tree);
     for (const cwd of [app, other, folder('a/app/web'), tree]) transcript(['needle'], { cwd });
     expect(search('needle', { project: app })).toHaveLength(3);
     expect(new Set(search('needle').map((found) => found.project))).toEqual(new Set([app, other]));
@@ -301,6 +295,17 @@ describe('projects', () => {
     expect(await filesHolding('client-zed')).not.toContain('memory.db');
     configure({});
     expect((await json(['import'])).stored.messages).toBe(2);
+  });
+
+  test("an excluded one's worktree stays out once it is removed, until the project is allowed", async () => {
+    const [repo, tree] = [makeRepo(undefined, folder('client')), join(process.env.HOME, 'tree')];
+    git(repo, 'worktree', 'add', tree);
+    configure({ memory: { exclude: ['~/client'] } });
+    await stopHook(transcript(['confidential'], { cwd: tree }));
+    git(repo, 'worktree', 'remove', tree);
+    expect(await json(['import'])).toMatchObject({ stored: { messages: 0 }, skipped: { excludedFiles: 1 } });
+    configure({});
+    expect((await json(['import'])).stored.messages).toBe(1);
   });
 });
 

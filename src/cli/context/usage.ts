@@ -2,7 +2,7 @@ import { catchUp } from '../../memory/ingest/catch-up.ts';
 import { parseSince } from '../../memory/search/since.ts';
 import { type Grouping, reportUsage, type UsageRow, type UsageTotals } from '../../memory/usage/report.ts';
 import { tildePath } from '../../system/paths.ts';
-import { projectOf } from '../../system/project.ts';
+import { namedProject } from '../../system/project.ts';
 import { dollars, oneLine, shortId } from '../../system/text.ts';
 import { paint, print, printJson } from '../output.ts';
 import { table } from '../table.ts';
@@ -10,7 +10,7 @@ import { table } from '../table.ts';
 export function printUsage(options: { by: Grouping; since?: string; project?: string; json?: boolean }): void {
   const { by, json } = options;
   const since = options.since === undefined ? 0 : parseSince(options.since, Date.now());
-  const project = options.project === undefined ? undefined : projectOf(options.project);
+  const project = options.project === undefined ? undefined : namedProject(options.project);
   catchUp(project === undefined ? 'all' : { project });
   const { totals, rows } = reportUsage({ by, since, project });
   if (json) {

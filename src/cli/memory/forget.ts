@@ -1,17 +1,15 @@
-import { existsSync } from 'node:fs';
 import { requirePerson } from '../../attend/authority.ts';
 import { type ForgetTarget, findDoomed, folderNamedWith, forgetInMemory } from '../../memory/forget/forget.ts';
 import { scrub } from '../../memory/forget/scrub.ts';
-import { catchUp } from '../../memory/ingest/catch-up.ts';
-import { findStoredSession } from '../../memory/ingest/find.ts';
+import { findProject, findStoredSession } from '../../memory/ingest/find.ts';
 import { Forgotten } from '../../memory/store/forgotten.ts';
 import { openMemory } from '../../memory/store/schema.ts';
 import { forgetRuns } from '../../run/forget.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
 import { readInput } from '../../system/input.ts';
 import { tildePath } from '../../system/paths.ts';
-import { projectOf } from '../../system/project.ts';
-import { countOf, shellQuote } from '../../system/text.ts';
+import { gitDirAt, realPath } from '../../system/project.ts';
+import { countOf, oneLine, shellQuote } from '../../system/text.ts';
 import { forgetWatched } from '../../watch/records.ts';
 import { print, printJson } from '../output.ts';
 
@@ -49,7 +47,8 @@ export async function runForget(id: string | undefined, options: Options): Promi
     countOf(notes.length, 'rule or learning', 'rules and learnings'),
   ];
   const elsewhere = masked > 0 ? `, and erased traces in ${countOf(masked, 'other record')}` : '';
-  print(`${dryRun ? 'Would forget' : 'Forgot'} ${counts.join(', ')}${elsewhere}.`);
+  const where = 'project' in target ? ` of ${oneLine(tildePath(target.project))}` : '';
+  print(`${dryRun ? 'Would forget' : 'Forgot'} ${counts.join(', ')}${where}${elsewhere}.`);
   if (!dryRun) print("No import will bring it back. Claude Code's own transcripts were not changed.");
 }
 
@@ -81,14 +80,11 @@ async function targetOf(id: string | undefined, { project, text }: Options): Pro
 }
 
 function projectTarget(folder: string): ForgetTarget {
-  if (!folder) throw new UsageError('--project needs a folder.', 'Use . for the one you are in.');
-  const project = projectOf(folder);
-  catchUp({ project });
-  const { sessions, notes } = findDoomed({ project });
-  const known = sessions.length + notes.length > 0 || new Forgotten(openMemory()).projectUntil(project) > 0;
-  if (known || existsSync(project)) return { project };
+  const project = findProject(folder);
+  const given = realPath(folder);
+  if (given === project || given === realPath('.') || gitDirAt(given)) return { project };
   throw new BelayError(
-    `${tildePath(project)} does not exist, and nothing is stored for it.`,
-    '`belay usage --by project` lists the projects.',
+    `${oneLine(tildePath(given))} is only a part of a project. Nothing was forgotten.`,
+    `To forget all of that project, run \`belay forget --project ${shellQuote(project)}\`.`,
   );
 }

@@ -31,7 +31,9 @@ export function restoreArchive(path: string, tally: Tally, onProgress?: (tally: 
     const batches = [...bySession].flatMap(([id, own]) => {
       const session = sessions.get(id);
       if (!session) tally.malformedLines += own.length;
-      return session && !placeOf(session.cwd).excluded ? batchOf(session, own) : [];
+      return session && ![session.cwd, session.project].some((folder) => placeOf(folder).excluded)
+        ? batchOf(session, own)
+        : [];
     });
     writeBatches(openMemory(), batches, tally);
     parts = [];

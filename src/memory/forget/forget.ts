@@ -71,7 +71,10 @@ export function forgetInMemory(target: ForgetTarget, now = Date.now()): Doomed {
     const found = findDoomed(target);
     if ('text' in target) markTextForgotten(store, target.text);
     else if ('project' in target) {
-      markProjectForgotten(store, redact(target.project), Math.max(now, found.sessions[0]?.lastAt ?? 0));
+      const until = Math.max(now, found.sessions[0]?.lastAt ?? 0);
+      // Once a worktree is removed, nothing on the disk ties its sessions to the project.
+      const folders = new Set([redact(target.project), ...found.sessions.flatMap(({ cwd }) => cwd || [])]);
+      for (const folder of folders) markProjectForgotten(store, folder, until);
     } else markSessionForgotten(store, target.sessionId);
     for (const id of found.entryIds) {
       const entry = store.get<{ at: number; key: number }>('DELETE FROM entries WHERE id = ? RETURNING at, key', id);

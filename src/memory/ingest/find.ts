@@ -1,7 +1,13 @@
+import { existsSync } from 'node:fs';
 import { readStatusFiles } from '../../claude/status-file.ts';
-import { BelayError } from '../../system/errors.ts';
+import { BelayError, UsageError } from '../../system/errors.ts';
+import { tildePath } from '../../system/paths.ts';
+import { namedProject } from '../../system/project.ts';
 import { oneLine } from '../../system/text.ts';
-import { getStoredSession, matchStoredSession, type StoredSession } from '../store/sessions.ts';
+import { listNotes } from '../notes/notes.ts';
+import { Forgotten } from '../store/forgotten.ts';
+import { openMemory } from '../store/schema.ts';
+import { getStoredSession, listStoredSessions, matchStoredSession, type StoredSession } from '../store/sessions.ts';
 import { catchUp } from './catch-up.ts';
 
 /** The session with this id, unique prefix, name or title, caught up with its transcript. */
@@ -14,6 +20,27 @@ export function findStoredSession(name: string): StoredSession {
   throw new BelayError(
     `No remembered session has the id or name "${oneLine(name, 80)}".`,
     '`belay search` finds sessions by what was said in them, and `belay import` takes in older ones.',
+  );
+}
+
+/** The project that `--project` names, caught up with its transcripts. It must exist, or be remembered. */
+export function findProject(folder: string): string {
+  if (!folder) throw new UsageError('--project needs a folder.', 'Use . for the one you are in.');
+  const project = namedProject(folder);
+  catchUp({ project });
+  if (existsSync(project) || isRemembered(project)) return project;
+  throw new BelayError(
+    `${oneLine(tildePath(project))} does not exist, and nothing is stored for it.`,
+    '`belay usage --by project` lists the projects.',
+  );
+}
+
+/** A forgotten one counts, since forgetting it again finishes a forget that was cut short. */
+function isRemembered(project: string): boolean {
+  return (
+    listStoredSessions({ project }).length > 0 ||
+    listNotes().some((note) => note.project === project) ||
+    new Forgotten(openMemory()).projectUntil(project) > 0
   );
 }
 

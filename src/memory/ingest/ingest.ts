@@ -132,7 +132,7 @@ export class Ingest {
   #storedSource(path: string, sessionId: string): Source | undefined {
     const sql = 'SELECT project, cwd, step FROM sessions WHERE id = ?';
     const row = this.#store.get<{ project: string; cwd: string; step: number }>(sql, sessionId);
-    if (!row || this.#placeOf(row.cwd).excluded) return undefined;
+    if (!row || this.#placeOf(row.cwd, sessionId).excluded) return undefined;
     const transcriptPath = isSubagentFile(path) || /\[(?:redacted|forgotten)\]/.test(row.cwd) ? null : path;
     return { sessionId, project: row.project, cwd: row.cwd, step: Boolean(row.step), transcriptPath };
   }
@@ -143,7 +143,7 @@ export class Ingest {
     // A subagent may work anywhere, and still belongs to the project that its session started in.
     const main = isSubagentFile(path) ? parentTranscript(path, sessionId) : undefined;
     const cwd = (main && startingFolder(main.path)) ?? facts.cwd ?? '';
-    const { project, excluded } = this.#placeOf(cwd);
+    const { project, excluded } = this.#placeOf(cwd, sessionId);
     if (excluded) return undefined;
     // Shared history belongs to whichever session is read first, and that should be the parent.
     const parent = facts.forkedFrom && siblingTranscript(path, facts.forkedFrom);

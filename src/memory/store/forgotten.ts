@@ -44,9 +44,23 @@ export function markSessionForgotten(store: Store, sessionId: string): void {
   mark(store, 'session', String(keyOf(sessionId)));
 }
 
-/** Later work in the project is remembered again. */
+/** `project` may also be a folder in which some of its sessions started. Later work there is remembered again. */
 export function markProjectForgotten(store: Store, project: string, until: number): void {
   mark(store, 'project', String(keyOf(project)), until);
+}
+
+/** A session that an entry of `memory.exclude` kept out. */
+export function markExcluded(store: Store, sessionId: string, entry: string): void {
+  if (!wasExcluded(store, sessionId, entry)) mark(store, 'excluded', exclusionDigest(sessionId, entry));
+}
+
+export function wasExcluded(store: Store, sessionId: string, entry: string): boolean {
+  const sql = "SELECT 1 FROM forgotten WHERE kind = 'excluded' AND digest = ?";
+  return store.get(sql, exclusionDigest(sessionId, entry)) !== undefined;
+}
+
+function exclusionDigest(sessionId: string, entry: string): string {
+  return `${keyOf(sessionId)} ${keyOf(entry)}`;
 }
 
 export function markEntryForgotten(store: Store, { at, key }: { at: number; key: number }): void {

@@ -59,7 +59,7 @@ export function writeBatches(store: Store, batches: readonly Batch[], written: W
 
 function withoutForgotten(batch: Batch, forgotten: Forgotten): Batch | undefined {
   const { session } = batch;
-  const until = forgotten.projectUntil(session.project);
+  const until = Math.max(forgotten.projectUntil(session.project), forgotten.projectUntil(session.cwd));
   if (forgotten.hasSession(session.id) || session.lastAt <= until) return undefined;
   const masked = (text: string | null): string | null => text && forgotten.masked(text);
   const kept = ({ entry }: { entry: Entry }): boolean =>
