@@ -1,6 +1,6 @@
 // What `belay resume` checks and changes before the run is driven again.
 import { BelayError, UsageError } from '../system/errors.ts';
-import { shellQuote } from '../system/text.ts';
+import { shellQuote, someOf } from '../system/text.ts';
 import type { Limits } from './agent/contract.ts';
 import { alreadyDriven, type HeldRun, takeRun } from './driver/take.ts';
 import type { Journal } from './journal/journal.ts';
@@ -55,7 +55,7 @@ export async function reopenRun(id: string, changes: Amendments): Promise<{ held
     if (retried && item.failedStep) await retryStep(journalOf(itemId), item.failedStep);
     writeItemStatus(held, itemId, { status, reason: null, failedStep: null });
     if (Object.keys(raised).length > 0) await raiseStepLimits(journalOf(itemId), raised);
-    if (itemId === rewound) notes.push(...(await rewind(journalOf(itemId), changes.from ?? '')));
+    if (itemId === rewound) notes.push(...(await rewind(journalOf(itemId), changes.from ?? '', spec)));
   }
   for (const { item, entry } of readRunEntries(run.id, { open: true })) {
     if (entry.state.status !== 'parked' || !endsOnResume(entry.state.park)) continue;
@@ -65,14 +65,21 @@ export async function reopenRun(id: string, changes: Amendments): Promise<{ held
 }
 
 /** Returns what the person should know of it. */
-async function rewind(journal: Journal, from: string): Promise<string[]> {
+async function rewind(journal: Journal, from: string, { pipeline }: RunSpec): Promise<string[]> {
   const beside = await stepBeside(journal, from);
-  const backup = await rewindTo(journal, from);
-  if (!backup) return [];
-  const kept = `The work that is set aside is kept at ${backup}.`;
-  if (!beside) return [kept];
-  const cause = `"${beside}" was still at work when "${from}" started, so any file that it wrote since is set aside too.`;
-  return [kept, `${cause} To redo both, use --from ${shellQuote(beside)}`];
+  const restored = await rewindTo(journal, from, pipeline ?? undefined);
+  if (!restored) return [];
+  const { backup, reverted } = restored;
+  const notes = [`The work that is set aside is kept at ${backup}.`];
+  if (reverted.length > 0) {
+    const undo = `To get one back: git restore --source ${backup} -- FILE`;
+    notes.push(`These files of your checkout are as the step found them again: ${someOf(reverted)}. ${undo}`);
+  }
+  if (beside) {
+    const cause = `"${beside}" was still at work when "${from}" started, so any file that it wrote since is set aside too.`;
+    notes.push(`${cause} To redo both, use --from ${shellQuote(beside)}`);
+  }
+  return notes;
 }
 
 /** Replaying costs nothing, and takes in edits to the pipeline. Only a failed step needs `--failed`. */

@@ -61,6 +61,12 @@ export function countOf(count: number, noun: string, plural = `${noun}s`): strin
 }
 
 /** `$1,234.50`. Less than half a cent keeps its first digit, so that only nothing reads as `$0.00`. */
+/** Such as `a, b and 3 more`. */
+export function someOf(names: readonly string[], limit = 10): string {
+  const shown = names.slice(0, limit).map((name) => oneLine(name));
+  return `${shown.join(', ')}${names.length > limit ? ` and ${names.length - limit} more` : ''}`;
+}
+
 export function dollars(usd: number): string {
   return `$${usd >= 1e-6 && usd < 0.005 ? usd.toPrecision(1) : withCommas(usd.toFixed(2))}`;
 }

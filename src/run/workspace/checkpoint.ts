@@ -1,6 +1,7 @@
 // Keeps the files as a step found them, and puts them back.
 
 import { mkdirSync } from 'node:fs';
+import { relative } from 'node:path';
 import { BelayError } from '../../system/errors.ts';
 import { git, isAncestor } from '../../system/git.ts';
 import { readLocalFiles } from './local-files.ts';
@@ -27,8 +28,15 @@ export async function checkpoint(workspace: Workspace): Promise<string | null> {
   return commit;
 }
 
-/** Puts the work tree back as it was at a checkpoint. Returns the ref that keeps what was there. */
-export async function restoreCheckpoint(workspace: Workspace, commit: string): Promise<string> {
+export interface Restored {
+  /** The ref that keeps what was there. */
+  backup: string;
+  /** The files of the user's own checkout that went back. */
+  reverted: string[];
+}
+
+/** Puts the work tree back as it was at a checkpoint. In the user's checkout, the file `spared` stays as it is. */
+export async function restoreCheckpoint(workspace: Workspace, commit: string, spared?: string): Promise<Restored> {
   if (workspace.kind === 'folder') throw new BelayError('Outside git there is no starting commit to restore.');
   const { root } = workspace;
   await repairWorkspace(workspace);
@@ -37,12 +45,12 @@ export async function restoreCheckpoint(workspace: Workspace, commit: string): P
   const backup = await backUp(root, workspace.branch ?? `belay/${workspace.runId}/here`, current);
   if (workspace.kind === 'here') {
     // The user's branch and index are theirs: only the files go back.
-    await restoreFiles(root, commit);
-    return backup;
+    const inside = spared?.startsWith(`${root}/`) ? [relative(root, spared)] : [];
+    return { backup, reverted: await restoreFiles(root, commit, inside) };
   }
   await resetTo(workspace, commit);
   mkdirSync(workspace.cwd, { recursive: true });
-  return backup;
+  return { backup, reverted: [] };
 }
 
 /** Makes the branch and its files those of a checkpoint, and drops what was there. */

@@ -1,8 +1,8 @@
-import { copyFileSync, existsSync, mkdtempSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, existsSync, lstatSync, mkdtempSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { unlessMissing } from '../../system/files.ts';
-import { commitTree, type GitOptions, git } from '../../system/git.ts';
+import { commitTree, type GitOptions, git, gitList } from '../../system/git.ts';
 import { commonDirOf, gitDirAt } from '../../system/project.ts';
 
 /** The path of a shared ref, or of one of the files that git keeps for the checkout at `root` alone. */
@@ -29,12 +29,31 @@ export function snapshotTree(root: string, localOnly: readonly string[] = []): P
   return withIndexCopy(root, (options) => stageAll(root, localOnly, options));
 }
 
-/** Makes the files those of `commit`. HEAD, the index and ignored files stay as they are. */
-export function restoreFiles(root: string, commit: string): Promise<void> {
+/** Makes the files those of `commit`, and returns those that changed. HEAD, the index, `spared` and ignored files stay. */
+export function restoreFiles(root: string, commit: string, spared: readonly string[]): Promise<string[]> {
   return withIndexCopy(root, async (options) => {
-    await stageAll(root, [], options);
-    await git(root, ['read-tree', '--reset', '-u', commit], options);
+    const current = await stageAll(root, spared, options);
+    const differing = (to: string, ...flags: string[]): Promise<string[]> =>
+      gitList(root, ['diff-tree', '-r', '-z', '--name-only', ...flags, current, to]);
+    // A file that is there and was not staged has been ignored since, so no snapshot holds it as it is now.
+    const ignored = (await differing(commit, '--diff-filter=A')).filter((path) => isFile(join(root, path)));
+    const target = await treeWithout(root, commit, [...spared, ...ignored]);
+    await git(root, ['read-tree', '--reset', '-u', target], options);
+    return differing(target);
   });
+}
+
+function treeWithout(root: string, commit: string, paths: readonly string[]): Promise<string> {
+  return withIndexCopy(root, async (options) => {
+    await git(root, ['read-tree', commit], options);
+    const input = paths.map((path) => `${path}\0`).join('');
+    await git(root, ['update-index', '--force-remove', '-z', '--stdin'], { ...options, input });
+    return git(root, ['write-tree'], options);
+  });
+}
+
+function isFile(path: string): boolean {
+  return unlessMissing(() => lstatSync(path))?.isDirectory() === false;
 }
 
 async function withIndexCopy<T>(root: string, use: (options: GitOptions) => Promise<T>): Promise<T> {

@@ -60,10 +60,24 @@ test('--here works in place, commits nothing, and can be put back', async () => 
   expect(await commitWork(workspace, 'Work')).toBeNull();
   expect((await summariseChanges(workspace)).files).toBe(2);
 
-  const backup = await restoreCheckpoint(workspace, start);
+  const { backup, reverted } = await restoreCheckpoint(workspace, start);
+  expect(reverted).toEqual(['a.txt', 'theirs.txt']);
   expect(git(repo, 'status', '--porcelain')).toBe('?? mine.txt');
   expect(subjects(repo, 'main')).toEqual(['Start']);
   expect(git(repo, 'show', `${backup}:theirs.txt`)).toBe('x');
+});
+
+test('putting --here back leaves alone the pipeline, and a file that has been ignored since', async () => {
+  const repo = makeRepo({ 'flow.ts': 'old', gone: 'a file' });
+  write(repo, { 'local.cfg': 'old' });
+  const workspace = await open(repo, 'item', { here: true });
+  const start = await checkpoint(workspace);
+  rmSync(join(repo, 'gone'));
+  write(repo, { '.git/info/exclude': 'local.cfg', 'local.cfg': 'new', 'flow.ts': 'new', 'gone/now': 'a folder' });
+
+  const { reverted } = await restoreCheckpoint(workspace, start, join(repo, 'flow.ts'));
+  expect(reverted).toEqual(['gone', 'gone/now']);
+  expect(['flow.ts', 'local.cfg', 'gone'].map((name) => read(repo, name))).toEqual(['new', 'new', 'a file']);
 });
 
 test('outside git the work is in place, and a repository with no commit says what to do', async () => {
@@ -143,7 +157,7 @@ test('restoring a checkpoint keeps all later work in a backup ref', async () => 
   commit(root, { 'later.txt': 'l\n' }, 'Later');
   write(root, { 'loose.txt': 'x\n' });
 
-  const backup = await restoreCheckpoint(workspace, start);
+  const { backup } = await restoreCheckpoint(workspace, start);
   expect(git(root, 'status', '--porcelain')).toBe('?? draft.txt');
   expect(subjects(root, 'HEAD')).toEqual(['Start']);
   expect(filesAt(root, backup)).toEqual(['a.txt', 'draft.txt', 'later.txt', 'loose.txt']);
