@@ -1,15 +1,25 @@
 import { BelayError } from '../system/errors.ts';
 import { dropCopies } from './journal/joined-fleet.ts';
+import type { Entry } from './journal/journal.ts';
 import { type RunRow, readRuns } from './journal/run-rows.ts';
 import { runStore } from './journal/schema.ts';
 import { readRunEntries } from './journal/sqlite-journal.ts';
 
 const TABLES = ['items', 'entries', 'answers', 'requests', 'log'];
 
+type Target = { sessionIds: readonly string[] } | { project: string };
+
+/** The runs that forgetting would remove or change. */
+export function runsHolding(target: Target): RunRow[] {
+  if ('project' in target) return readRuns(target);
+  const isForgotten = ({ entry }: { entry: Entry }): boolean => target.sessionIds.includes(entry.sessionId ?? '');
+  return readRuns().filter(({ id }) => readRunEntries(id).some(isForgotten));
+}
+
 /** Removes a project's runs, or all that the steps of some sessions said and were told. Worktrees are never touched. */
-export function forgetRuns(target: { sessionIds: readonly string[] } | { project: string }): void {
+export function forgetRuns(target: Target): void {
   dropCopies();
-  const runs = readRuns('project' in target ? target : {});
+  const runs = runsHolding(target);
   if (runs.length === 0) return;
   const store = runStore();
   store.transaction(() => {
@@ -31,7 +41,6 @@ function forgetSteps(run: RunRow, sessionIds: readonly string[]): void {
   const store = runStore();
   const entries = readRunEntries(run.id);
   const steps = entries.filter(({ entry }) => sessionIds.includes(entry.sessionId ?? ''));
-  if (steps.length === 0) return;
   refuseIfDriven(run);
   // A one-line run holds its prompt as its task and its title, and is nothing without it.
   if (!run.spec.pipeline && !run.spec.backlog) {
@@ -47,7 +56,7 @@ function forgetSteps(run: RunRow, sessionIds: readonly string[]): void {
     store.run(
       'UPDATE entries SET status = ?, entry = ?, result = ? WHERE run = ? AND item = ? AND seq = ?',
       finished ? 'done' : 'discarded',
-      JSON.stringify({ ...kept, state: finished ? state : { status: 'discarded' } }),
+      JSON.stringify(finished ? { ...kept, state, forgotten: true } : { ...kept, state: { status: 'discarded' } }),
       ...[finished ? '"[forgotten]"' : null, run.id, item, entry.seq],
     );
     store.run('UPDATE items SET reason = NULL WHERE run = ? AND id = ?', run.id, item);

@@ -243,6 +243,17 @@ test('a step gets the rules and leaves a learning, and resume lifts its own limi
   expect((await rig.belay(['learnings', 'list'])).stdout).toContain('the build needs make');
 });
 
+test('the result of a forgotten session is not replayed, and --from redoes its step', async () => {
+  const rig = await openRig({ model: [submit('first plan'), submit('second plan')] });
+  const path = flow(rig, `const plan = await agent('plan', { prompt: 'go' }); await ask('q', 'Sure?'); mark(plan);`);
+  const { id, items } = await belay(rig, 'run', path);
+  expect((await rig.belay(['forget', items[0].steps[0].sessionId])).stdout).toContain(`1 run kept of it: ${id}`);
+  expect((await belay(rig, 'answer', id, 'yes', '--wait')).reason).toMatch(/was forgotten.*--from plan/);
+  await belay(rig, 'resume', id, '--from', 'plan');
+  await belay(rig, 'answer', id, 'yes', '--wait');
+  expect(marks(rig)).toEqual(['second plan']);
+});
+
 test('on a full disk the run stops with the cause, and resumes once there is room', async () => {
   const rig = await openRig({});
   const path = flow(

@@ -4,12 +4,12 @@ import { scrub } from '../../memory/forget/scrub.ts';
 import { findProject, findStoredSession } from '../../memory/ingest/find.ts';
 import { Forgotten } from '../../memory/store/forgotten.ts';
 import { openMemory } from '../../memory/store/schema.ts';
-import { forgetRuns } from '../../run/forget.ts';
+import { forgetRuns, runsHolding } from '../../run/forget.ts';
 import { BelayError, UsageError } from '../../system/errors.ts';
 import { readInput } from '../../system/input.ts';
 import { tildePath } from '../../system/paths.ts';
 import { gitDirAt, realPath } from '../../system/project.ts';
-import { countOf, oneLine, shellQuote } from '../../system/text.ts';
+import { countOf, oneLine, shellQuote, someOf } from '../../system/text.ts';
 import { forgetWatched } from '../../watch/records.ts';
 import { print, printJson } from '../output.ts';
 
@@ -25,9 +25,10 @@ const SHORTEST_TEXT = 4;
 export async function runForget(id: string | undefined, options: Options): Promise<void> {
   requirePerson('forget');
   const target = await targetOf(id, options);
+  const inRuns = 'sessionId' in target ? { sessionIds: [target.sessionId] } : 'project' in target && target;
+  const runs = inRuns ? runsHolding(inRuns).map((run) => run.id) : [];
   // First, because it refuses while a run is being driven.
-  if (!options.dryRun && !('text' in target))
-    forgetRuns('project' in target ? target : { sessionIds: [target.sessionId] });
+  if (inRuns && !options.dryRun) forgetRuns(inRuns);
   const { sessions, entryIds, notes } = options.dryRun ? findDoomed(target) : forgetInMemory(target);
   let masked = 0;
   if (!options.dryRun) {
@@ -38,7 +39,14 @@ export async function runForget(id: string | undefined, options: Options): Promi
   }
   const dryRun = options.dryRun ?? false;
   if (options.json) {
-    printJson({ dryRun, sessions: sessions.length, entries: entryIds.length, notes: notes.length, masked });
+    printJson({
+      dryRun,
+      sessions: sessions.length,
+      entries: entryIds.length,
+      notes: notes.length,
+      runs: runs.length,
+      masked,
+    });
     return;
   }
   const counts = [
@@ -49,6 +57,7 @@ export async function runForget(id: string | undefined, options: Options): Promi
   const elsewhere = masked > 0 ? `, and erased traces in ${countOf(masked, 'other record')}` : '';
   const where = 'project' in target ? ` of ${oneLine(tildePath(target.project))}` : '';
   print(`${dryRun ? 'Would forget' : 'Forgot'} ${counts.join(', ')}${where}${elsewhere}.`);
+  if (runs.length > 0) print(`That includes what ${countOf(runs.length, 'run')} kept of it: ${someOf(runs)}.`);
   if (!dryRun) print("No import will bring it back. Claude Code's own transcripts were not changed.");
 }
 

@@ -29,6 +29,13 @@ export function findProject(folder: string): string {
   const project = namedProject(folder);
   catchUp({ project });
   if (existsSync(project) || isRemembered(project)) return project;
+  const owner = listStoredSessions().find(({ cwd }) => cwd === project)?.project;
+  if (owner) {
+    throw new BelayError(
+      `${oneLine(tildePath(project))} is gone, and was only a part of a project.`,
+      `Its sessions belong to ${oneLine(tildePath(owner))}.`,
+    );
+  }
   throw new BelayError(
     `${oneLine(tildePath(project))} does not exist, and nothing is stored for it.`,
     '`belay usage --by project` lists the projects.',

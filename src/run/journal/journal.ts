@@ -63,6 +63,8 @@ export interface Entry {
   result?: unknown;
   /** Redaction changed the result. */
   redacted?: boolean;
+  /** `belay forget` has erased the result, which a pipeline must then not be given. */
+  forgotten?: boolean;
   spend?: Spend;
   sessionId?: string;
   /** What the agent has yet to be told. */

@@ -20,6 +20,8 @@ export async function runStep<Result>(scope: Scope, step: StepDefinition<Result>
   const { activity, ledger } = scope;
   const inputHash = hashValues(step.kind, step.input);
   const earlier = ledger.get(step.name);
+  // The built-in pipeline decides nothing by an agent's result.
+  if (earlier?.forgotten && scope.spec.pipeline) return outdated(scope, step, 'its session was forgotten', 'Redo');
   if (earlier && earlier.inputHash !== inputHash) {
     if ('order' in earlier.state && earlier.kind !== 'ask') return outdated(scope, step, 'its input has changed');
     const mayHaveHappened = step.once && earlier.kind === step.kind;
@@ -139,9 +141,14 @@ async function accept<Result>(step: StepDefinition<Result>, stored: unknown): Pr
   return step.accept ? step.accept(copy) : (copy as Result);
 }
 
-function outdated(scope: Scope, { name }: StepDefinition<unknown>, why: string): Promise<never> {
+function outdated(
+  scope: Scope,
+  { name }: StepDefinition<unknown>,
+  why: string,
+  advice = 'Undo that change, or redo',
+): Promise<never> {
   const item = scope.spec.backlog ? ` --item ${shellQuote(scope.item.id)}` : '';
   const redo = `belay resume ${scope.runId}${item} --from ${shellQuote(name)}`;
-  const reason = `Step "${name}" has finished, but ${oneLine(redact(why), 400)}. Undo that change, or redo the step: ${redo}`;
+  const reason = `Step "${name}" has finished, but ${oneLine(redact(why), 400)}. ${advice} the step: ${redo}`;
   return scope.halt({ kind: 'mistake', reason });
 }
