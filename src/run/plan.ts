@@ -8,7 +8,7 @@ import { UsageError } from '../system/errors.ts';
 import { resolveCommit } from '../system/git.ts';
 import { projectOf, realPath } from '../system/project.ts';
 import { redact, redactCounted, redactValue } from '../system/redact.ts';
-import { countOf, oneLine } from '../system/text.ts';
+import { countOf, oneLine, someOf } from '../system/text.ts';
 import type { Tuning } from './agent/contract.ts';
 import { requireTmux } from './agent/run-window.ts';
 import { readTasks, taskOf } from './backlog/tasks.ts';
@@ -43,6 +43,8 @@ export interface RunRequest extends RunSettings {
   session?: RunSpec['session'];
   /** The branch that holds the continued session's work. */
   sessionBranch?: string | null;
+  /** A fleet merges on the remote, so the branches here say nothing of its target. */
+  forFleet?: boolean;
 }
 
 export interface Plan {
@@ -77,7 +79,7 @@ export async function planRun(request: RunRequest): Promise<Plan> {
   const done = items.filter(({ status }) => status === 'done').length;
   if (done > 0) notes.push(`Skipping ${countOf(done, 'item')} that an earlier run did. --redo does them again.`);
   for (const id of unfinished) notes.push(`Run ${id} has begun some of these items. This run starts them afresh.`);
-  return { spec, items, notes: [...notes, ...workspaceNotes(spec)] };
+  return { spec, items, notes: [...notes, ...workspaceNotes(spec), ...(await targetNotes(spec, request))] };
 }
 
 async function specOf(request: RunRequest): Promise<RunSpec> {
@@ -164,7 +166,7 @@ async function refuseUnfit(spec: RunSpec, request: RunRequest): Promise<void> {
   refuseSecrets([spec.until, spec.setup, spec.agent, spec.mcpConfigs]);
   checkExtraArguments(spec.agent.args ?? []);
   for (const config of spec.mcpConfigs) readMcpConfig(config);
-  if (spec.merge || spec.into) await validateTarget(origin, spec.into ?? undefined);
+  if (spec.merge || spec.into) await validateTarget(origin, spec.into ?? undefined, { onRemote: request.forFleet });
   if (spec.pane) await requireTmux();
 }
 
@@ -189,8 +191,8 @@ function earlierItems(spec: RunSpec): Map<string, { runId: string; row: ItemRow 
   for (const run of readRuns({ project: spec.project }).reverse()) {
     if (!run.spec.backlog || run.spec.pipeline !== spec.pipeline || run.spec.task !== spec.task) continue;
     for (const row of readItems(run.id)) {
+      // A reason says that a still earlier run did it, or that its work was discarded.
       const doneHere = row.status === 'done' && row.reason === null;
-
       const key = keyOf(row.spec);
       if (doneHere || (isUnfinished(row) && found.get(key)?.row.status !== 'done'))
         found.set(key, { runId: run.id, row });
@@ -199,14 +201,19 @@ function earlierItems(spec: RunSpec): Map<string, { runId: string; row: ItemRow 
   return found;
 }
 
+async function targetNotes({ origin, into }: RunSpec, { dirty, forFleet }: RunRequest): Promise<string[]> {
+  if (forFleet || !origin.repo || !into || (await resolveCommit(origin.repo, `refs/heads/${into}`))) return [];
+  const start = dirty
+    ? 'your checkout, with its uncommitted and untracked files'
+    : 'the commit that the run starts from';
+  return [`There is no branch ${into} here. The first merge makes it from ${start}.`];
+}
+
 function workspaceNotes({ origin, setup }: RunSpec): string[] {
   if (!origin.repo) return ['This is not a git repository, so the work happens in place.'];
   const notes: string[] = [];
   const { leftOut } = origin;
-  if (leftOut.length > 0) {
-    const more = leftOut.length > 10 ? ` and ${leftOut.length - 10} more` : '';
-    notes.push(`Uncommitted changes are left out: ${leftOut.slice(0, 10).join(', ')}${more}. --dirty copies them.`);
-  }
+  if (leftOut.length > 0) notes.push(`Uncommitted changes are left out: ${someOf(leftOut)}. --dirty copies them.`);
   const suggested = !setup && !origin.inPlace && suggestSetup(origin.cwd);
   if (suggested) notes.push(`A new worktree has no dependencies. To install them, add --setup "${suggested}".`);
   return notes;

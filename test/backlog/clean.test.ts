@@ -47,6 +47,25 @@ test('clean removes only what is merged and clean, and --discard drops the rest'
   expect(await belay(rig, 'clean', '--discard', run.id)).toMatchObject({ exitCode: 1 });
 });
 
+test('discarded work is done again by the next run, and a vague name discards nothing', async () => {
+  const rig = await openRig();
+  const args = ['run', flow(rig, `await shell('work')\`touch \${item.id}\`; await merge('merge');`), '--tasks', '-'];
+  const start = () => rig.json(args, { input: 'A (id: a)\nB (id: b)\n' });
+  const skipped = ({ items }) => items.filter(({ reason }) => reason?.startsWith('Done in run')).map(({ id }) => id);
+  const { id } = await start();
+  await belay(rig, 'clean', '--discard', `${id}/a`);
+  expect(skipped(await start())).toEqual(['a', 'b']);
+  expect(await belay(rig, 'clean', '--discard', `${id}/`)).toMatchObject({ exitCode: 2 });
+  expect((await belay(rig, 'clean', '--discard', 'r')).stderr).toContain('fits several runs');
+
+  await belay(rig, 'clean', '--discard', id);
+  const again = await start();
+  expect(skipped(again)).toEqual([]);
+  git(rig.project, 'merge', `belay/${again.id}/merged`);
+  await belay(rig, 'clean', '--discard', again.id);
+  expect(skipped(await start())).toEqual(['a', 'b']);
+});
+
 test('a run that can go on keeps its worktree, even from --discard', async () => {
   const rig = await openRig();
   const run = await belay(rig, 'run', flow(rig, `await ask('go', 'Go?');`));

@@ -44,6 +44,7 @@ export async function run(argument: string | undefined, flags: RunFlags): Promis
   if (resume) requirePerson('run --resume');
   const plan = await planRun({
     ...request,
+    forFleet: fleet !== undefined,
     ...(await workOf(argument, flags)),
     cwd: process.cwd(),
     stopAt: stopTime(flags.stopAt),

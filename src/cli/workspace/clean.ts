@@ -1,3 +1,4 @@
+import { noteDiscarded } from '../../run/discard.ts';
 import { readItems } from '../../run/journal/run-rows.ts';
 import { isUnfinished } from '../../run/report.ts';
 import { listRuns } from '../../run/runs.ts';
@@ -12,9 +13,9 @@ import {
 } from '../../run/workspace/clean.ts';
 import { itemBranch, safeName } from '../../run/workspace/names.ts';
 import { findCheckout } from '../../run/workspace/origin.ts';
-import { BelayError } from '../../system/errors.ts';
+import { BelayError, UsageError } from '../../system/errors.ts';
 import { projectOf } from '../../system/project.ts';
-import { oneLine } from '../../system/text.ts';
+import { oneLine, someOf } from '../../system/text.ts';
 import { listSessions } from '../../watch/sessions.ts';
 import { print, printJson } from '../output.ts';
 import { table } from '../table.ts';
@@ -53,8 +54,15 @@ export async function clean({ discard, dryRun, json }: Options): Promise<void> {
 
   const removed: Outcome[] = [];
   const kept: Outcome[] = [];
-  for (const leftover of discard === undefined ? found : named(discard, found)) {
-    const { removable, reason } = await decide(leftover);
+  const verdicts = new Map<Leftover, Verdict>();
+  if (discard !== undefined) {
+    for (const leftover of named(discard, found, [...statuses.keys()])) verdicts.set(leftover, await decide(leftover));
+    const going = [...verdicts.keys()].filter((leftover) => verdicts.get(leftover)?.removable);
+    const staying = found.filter((leftover) => leftover.runId === going[0]?.runId && !going.includes(leftover));
+    if (!dryRun) await noteDiscarded(going, staying);
+  }
+  for (const leftover of discard === undefined ? found : verdicts.keys()) {
+    const { removable, reason } = verdicts.get(leftover) ?? (await decide(leftover));
     if (removable && !dryRun) await removeLeftover(leftover, { backups: discard !== undefined });
     const { runId, branch, worktree, tip } = leftover;
     (removable ? removed : kept).push({ runId, branch, worktree, commit: tip, reason });
@@ -76,13 +84,16 @@ function dependentOf({ runId, branch }: Leftover): string | undefined {
 }
 
 /** Those of `RUN`, `RUN/ITEM` or a branch, where the run may be a prefix. */
-function named(id: string, all: readonly Leftover[]): Leftover[] {
+function named(id: string, all: readonly Leftover[], runIds: readonly string[]): Leftover[] {
+  // As `$RUN/$ITEM` reads when a variable is not set.
+  if (/^\/|\/$|^$/.test(id)) throw new UsageError(`"${oneLine(id, 80)}" lacks a name.`, 'Give RUN or RUN/ITEM.');
   const [prefix = '', ...rest] = id.replace(/^belay\//, '').split('/');
   const item = rest.join('/');
-  const ofRun = all.filter(({ runId }) => prefix !== '' && runId.startsWith(prefix));
-  const runs = [...new Set(ofRun.map(({ runId }) => runId))];
-  if (runs.length > 1)
-    throw new BelayError(`"${prefix}" fits several runs: ${runs.join(', ')}.`, 'Give more of the id.');
+  const ofRun = all.filter(({ runId }) => runId.startsWith(prefix));
+  const runs = [
+    ...new Set([...ofRun.map(({ runId }) => runId), ...runIds.filter((runId) => runId.startsWith(prefix))]),
+  ];
+  if (runs.length > 1) throw new BelayError(`"${prefix}" fits several runs: ${someOf(runs)}.`, 'Give more of the id.');
   const chosen = ofRun.filter(({ branch }) => !item || [item, safeName(item)].includes(branch.split('/')[2] ?? ''));
   if (chosen.length > 0) return chosen;
   throw new BelayError(`No branch of belay's matches "${oneLine(id, 80)}".`, '`belay clean --dry-run` lists them.');

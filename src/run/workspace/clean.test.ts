@@ -23,7 +23,7 @@ test.each(['made.txt', '.env'])('%s is never committed, so an edit to it keeps t
   const repo = makeRepo({ '.gitignore': '.env', '.worktreeinclude': '.env' });
   write(repo, { '.env': 'A=1' });
   const workspace = await openWorkspace(await inspectOrigin(repo, {}), { runId: 'r1', itemId: 'a' });
-  await runSetup(workspace, 'touch made.txt', { timeoutMs: 60_000 });
+  await runSetup(workspace, 'touch made.txt; echo B=2 >> .env', { timeoutMs: 60_000 });
   await preflightCheck(workspace, 'touch report.xml', { timeoutMs: 60_000 });
   const [leftover] = await findLeftovers(repo);
   write(workspace.root, { 'report.xml': 'as a later check leaves it' });

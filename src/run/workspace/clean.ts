@@ -73,6 +73,12 @@ export async function judge(leftover: Leftover): Promise<Verdict> {
   return { removable: true, reason: `it is merged into ${target.replace(/^refs\/\w+\//, '')}` };
 }
 
+/** Whether the branch has commits whose work none of `targets` has. */
+export async function isOnlyCopy({ repo, branch, tip }: Leftover, targets: readonly string[]): Promise<boolean> {
+  const base = await currentBase(repo, branch);
+  return base !== tip && (await landedOn(repo, { base, tip }, targets)) === undefined;
+}
+
 async function unsavedWork(root: string, tip: string): Promise<string | undefined> {
   if ((await resolveCommit(root, 'HEAD')) !== tip) return 'its worktree is on another commit';
   const tree = await snapshotTree(root, await readLocalFiles(root));

@@ -72,11 +72,13 @@ export type Preparation = 'setup' | 'check';
 export async function keepingOutputLocal<T>(root: string, kind: Preparation, prepare: () => Promise<T>): Promise<T> {
   const untracked = (): Promise<string[]> => gitList(root, ['ls-files', '-z', '--others', '--exclude-standard']);
   const before = new Set(await untracked());
+  const edited = new Set(await editedLocalFiles(root));
   try {
     return await prepare();
   } finally {
     const made = (await untracked()).filter((path) => !before.has(path) || PACKAGES.test(path));
     await addLocalFiles(root, made);
-    if (kind === 'setup') await addStamps(root, made);
+    const changed = (await editedLocalFiles(root)).filter((path) => !edited.has(path));
+    await addStamps(root, kind === 'setup' ? [...changed, ...made] : changed);
   }
 }

@@ -145,5 +145,13 @@ test('a target that no merge could land on is refused at the start', async () =>
   const origin = await inspectOrigin(repo, {});
   for (const name of ['a b', '-f', 'HEAD', 'x..y', ''])
     await expect(validateTarget(origin, name)).rejects.toThrow('name');
+  git(repo, 'update-ref', 'refs/remotes/origin/develop', 'HEAD');
+  for (const name of ['develop', 'origin/develop'])
+    await expect(validateTarget(origin, name)).rejects.toMatchObject({
+      mend: expect.stringContaining('git branch develop origin/develop'),
+    });
+  await validateTarget(origin, 'develop', { onRemote: true });
+  git(repo, 'branch', 'develop');
+  await validateTarget(origin, 'develop');
   await expect(validateTarget(await inspectOrigin(repo, { here: true }), 'main')).rejects.toThrow('in place');
 });

@@ -1,6 +1,6 @@
 import { BelayError, UsageError } from '../../system/errors.ts';
-import { asCommitter, git, isAncestor, tryGit } from '../../system/git.ts';
-import { oneLine } from '../../system/text.ts';
+import { asCommitter, git, gitList, isAncestor, resolveCommit, tryGit } from '../../system/git.ts';
+import { oneLine, shellQuote } from '../../system/text.ts';
 import { currentBase, recordBase } from './base.ts';
 import type { CheckResult } from './check.ts';
 import { commitWorktree } from './commit.ts';
@@ -35,9 +35,16 @@ export type MergeOutcome =
 const ROUNDS = 5;
 
 /** Refuses a target that no merge could land on, before anything is spent. */
-export async function validateTarget(origin: Origin, into: string | undefined): Promise<void> {
+export async function validateTarget(
+  origin: Origin,
+  into: string | undefined,
+  { onRemote }: { onRemote?: boolean } = {},
+): Promise<void> {
   if (!origin.repo || origin.inPlace) throw nothingToMerge();
-  if (into !== undefined) await validateName(origin.repo, into);
+  if (into === undefined) return;
+  await validateName(origin.repo, into);
+  if (!onRemote && !(await resolveCommit(origin.repo, `refs/heads/${into}`)))
+    await refuseRemoteBranch(origin.repo, into);
 }
 
 /** Lands an item's work on its target exactly once, however often it is interrupted and called again. */
@@ -106,6 +113,19 @@ async function validateName(repo: string, branch: string): Promise<void> {
   const { ok } = await tryGit(repo, ['check-ref-format', `refs/heads/${branch}`]);
   if (ok && !/^(-|HEAD$|refs\/)/.test(branch)) return;
   throw new UsageError(`"${oneLine(branch, 80)}" cannot be the name of a branch.`, 'Name one such as main.');
+}
+
+/** A new branch of that name would lack the remote one's commits, or hide it. */
+async function refuseRemoteBranch(repo: string, name: string): Promise<void> {
+  const remotes = await gitList(repo, ['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/remotes']);
+  const localName = (remote: string): string => remote.slice(remote.indexOf('/') + 1);
+  const remote = remotes.find((one) => one === name || localName(one) === name);
+  if (!remote) return;
+  const local = shellQuote(localName(remote));
+  throw new BelayError(
+    `${remote} is a remote branch, and belay merges only into local ones.`,
+    `Run \`git branch ${local} ${shellQuote(remote)}\` if you have no such branch, and give --into ${local}.`,
+  );
 }
 
 function conflict(into: string, files: string[]): MergeOutcome {
