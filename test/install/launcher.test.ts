@@ -182,8 +182,8 @@ test("a session's end removes what a killed writer left, and nothing that is bei
   const { pid: dead } = spawnSync('true');
   const uuid = crypto.randomUUID();
   const abandoned = [`install.json.${dead}.tmp`, `mail/one/1-${uuid}.txt.${dead}.tmp`, `${uuid}.tmp`];
-  const kept = [`faults/a.json.${process.pid}.tmp`, 'guard/b.json', 'not-belays.tmp'];
-  const fresh = `guard/c.json.${dead}.tmp`;
+  const kept = [`faults/a.json.${process.pid}.tmp`, 'faults/b.json', 'not-belays.tmp'];
+  const fresh = `faults/c.json.${dead}.tmp`;
   const pathOf = (name: string) => join(rig.belayHome, name);
   const all = [...abandoned, ...kept, fresh];
   rig.write(Object.fromEntries(all.map((name) => [pathOf(name), ''])));

@@ -121,7 +121,14 @@ describe('wipe', () => {
     expect((await rig.belay(['wipe', '--yes'])).stdout).toContain('/reload-plugins');
   });
 
-  const OTHERS = ['guard/dog.txt', 'mail/inbox/quokka.txt', 'notes.txt', 'plugin/a.js', 'thesis.db', 'views/home.json'];
+  const OTHERS = [
+    'guard/dog.json',
+    'mail/inbox/quokka.txt',
+    'notes.txt',
+    'plugin/a.js',
+    'thesis.db',
+    'views/home.json',
+  ];
   const theirs = Object.fromEntries(OTHERS.map((name) => [name, 'my quokka']));
 
   test('deletes nothing in a BELAY_HOME that belay has never used', async () => {

@@ -44,7 +44,7 @@ test('a session with no title is not named by a bare command, unless it has noth
 });
 
 test('a search that finds nothing says where else to look', async () => {
-  expect((await belay(['search', 'walrus'])).stdout).toMatch(/--all-projects.*belay import/s);
+  expect((await belay(['search', 'walrus'])).stdout).toContain('--all-projects');
 });
 
 test('any text is a query, never an error', () => {

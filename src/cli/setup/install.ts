@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { installExtension, removeExtension } from '../../install/gnome.ts';
@@ -56,9 +57,15 @@ export async function runUninstall({ settings, gnome, json }: InstallOptions): P
   const removed = { ...hooks, gnome: settings === undefined && removeExtension() };
   if (json) return printJson({ removed });
   const lines = describeRemoved(removed);
-  if (lines.length === 0) return print('There was nothing to remove.');
+  if (lines.length === 0) return print(nothingRemoved(settings));
   for (const line of lines) print(line);
   print(`What belay has stored is still in ${tildePath(belayHome())}. \`belay wipe --yes\` deletes it.`);
+}
+
+function nothingRemoved(settings: string | undefined): string {
+  if (settings === undefined) return 'There was nothing to remove.';
+  const cause = existsSync(settings) ? "has none of belay's entries" : 'does not exist';
+  return `There was nothing to remove: ${tildePath(resolve(settings))} ${cause}. Without --settings, every install is removed.`;
 }
 
 export function describeRemoved({ plugin, settings, gnome }: Removed & { gnome?: boolean }): string[] {

@@ -62,5 +62,6 @@ export function init(file = 'pipeline.ts', { json }: { json?: boolean }): void {
   if (!exists) writeFileSync(path, starter(shellQuote(file)), { flag: 'wx' });
   writeAtomic(types, declarations(), 0o644);
   if (json) printJson({ pipeline: path, types });
+  else if (exists) print(`${file} already exists, and was left as it is. Wrote ${TYPES} beside it for your editor.`);
   else print(`Wrote ${file}, and ${TYPES} beside it for your editor.\nNext: belay run ${shellQuote(file)} --dry-run`);
 }
