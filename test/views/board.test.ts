@@ -72,7 +72,9 @@ test('the board follows a resize, has no colour under NO_COLOR, jumps, and gives
     },
   );
   const tmux = async (...args) => (await rig.exec(['tmux', ...args])).stdout;
-  const wide = (await board.waitForScreen('Claude  宽')).split('\n').filter((line) => /✓ finished/.test(line));
+  // The reply can show a moment before the turn has ended.
+  const finished = await board.waitForScreen(/NEEDS YOU.*✓ finished.*✓ finished.*Claude {2}宽/s);
+  const wide = finished.split('\n').filter((line) => /✓ finished/.test(line));
   // The queue's row is cut in its wide text, and still ends in the same column as the session's.
   expect(wide.map((line) => [line.includes('宽'), widthOf(line.trimEnd())])).toEqual([
     [true, 79],
