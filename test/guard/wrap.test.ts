@@ -43,6 +43,7 @@ test('the record is written before what is left is killed, and the next owner cl
   enter(rig);
   const leaveOrphan = 'trap "" TERM; set -m; sleep 300 & echo $! ready';
   const lingering = wrapped(rig, `${leaveOrphan}; exit 4`, { flags: ['--grace', '3'] });
+  await printed(lingering, 'ready');
   await expect.poll(() => listSeats()[0]?.verdict).toMatchObject({ exit: { code: 4 } });
   expect(identify(pidIn(lingering))).toBeDefined();
   await lingering;
