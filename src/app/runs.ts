@@ -1,6 +1,5 @@
 // Runs that exist: reading them, and stopping one.
 
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunLogLine, RunReport } from '../domain/report.ts';
 import { shellQuote } from '../domain/text.ts';
 import { type Wait, withoutRepeats } from '../domain/wait.ts';
@@ -113,17 +112,20 @@ export async function* streamRunLog(
   only: { follow?: boolean; item?: string; step?: string } = {},
 ): AsyncGenerator<RunLogLine> {
   const { runId: id, item } = findAddress(address, only.item);
-  for (let after = 0; ; ) {
+  let after = 0;
+  const nextPage = (): RunLogLine[] | false => {
     // Read before the lines, so that none written at the very end is missed.
     const goesOn = only.follow && readRun(id).status === 'running';
     const lines = readRunLog(id, { after, limit: LOG_PAGE });
+    return (lines.length > 0 || !goesOn) && lines;
+  };
+  for (;;) {
+    const lines = await waitUntil(nextPage, { everyMs: LOOK_MS });
+    if (!lines?.length) return;
     yield* lines.filter(
       (line) => (item ?? line.item) === line.item && (only.step ?? line.step) === line.step,
     );
     after = lines.at(-1)?.id ?? after;
-    if (lines.length === LOG_PAGE) continue;
-    if (!goesOn) return;
-    await sleep(LOOK_MS);
   }
 }
 

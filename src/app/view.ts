@@ -12,6 +12,7 @@ import { oneLine, plainText } from '../domain/text.ts';
 import { errorLine } from '../domain/wording.ts';
 import { CATCH_UP, catchUp } from '../memory/ingest/catch-up.ts';
 import { search } from '../memory/search/search.ts';
+import { repeat } from '../os/wait.ts';
 import { listRuns, readRunLog } from '../run/runs.ts';
 import { expectView, openView } from '../watch/announced.ts';
 import { follow } from '../watch/follow.ts';
@@ -53,7 +54,7 @@ export function startViewing(at: 'board' | 'page', publicUrl?: string): Viewing 
   } catch (error) {
     readOnly = `Read-only: ${errorLine(error)}`;
   }
-  const withdraw = at === 'page' && !readOnly ? expectView() : undefined;
+  const expected = at === 'page' && !readOnly ? expectView() : undefined;
   const stopping = new AbortController();
   const stop = (): void => stopping.abort();
   const stopped = once(stopping.signal, 'abort');
@@ -61,7 +62,7 @@ export function startViewing(at: 'board' | 'page', publicUrl?: string): Viewing 
   const dispose = (): void => {
     for (const signal of STOP_SIGNALS) process.off(signal, stop);
     close?.();
-    withdraw?.();
+    expected?.[Symbol.dispose]();
   };
   return { actor, readOnly, stop, stopped, [Symbol.dispose]: dispose };
 }
@@ -73,19 +74,13 @@ export async function followOverview(
   onChange: (overview: Overview) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  void followMerges(signal);
+  void noticeMerges();
+  using _merges = repeat(MERGES_MS, noticeMerges);
   while (!signal.aborted) {
     await follow(readOverview, onChange, signal).catch(async (error: unknown) => {
       onChange({ ...NO_OVERVIEW, problems: [errorLine(error)] });
       await sleep(RETRY_MS, null, { signal }).catch(() => {});
     });
-  }
-}
-
-async function followMerges(signal: AbortSignal): Promise<void> {
-  while (!signal.aborted) {
-    await noticeMerges();
-    await sleep(MERGES_MS, null, { signal }).catch(() => {});
   }
 }
 

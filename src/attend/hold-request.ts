@@ -15,6 +15,7 @@ import {
   type WaitRequest,
 } from '../domain/wait.ts';
 import { identify, isAlive } from '../os/process.ts';
+import { repeat } from '../os/wait.ts';
 import { readConfig } from '../store/config.ts';
 import { isViewExpected, isViewOpen } from '../watch/announced.ts';
 import { isAnswered } from '../watch/evidence.ts';
@@ -53,11 +54,11 @@ export async function holdRequest(
 
   const over = new AbortController();
   // It outlasts the view, which may only be restarting.
-  const watching = setInterval(() => stillWaits() || over.abort(), POLL_MS);
+  using _watching = repeat(POLL_MS, () => stillWaits() || over.abort());
   const answer = await offerRequest(event, event, {
     signal: AbortSignal.any([signal, over.signal]),
     stillWaits,
-  }).finally(() => clearInterval(watching));
+  });
   return answer && replyTo(agent, event, answer);
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
-import { Pause, waitUntil } from './wait.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Pause, repeat, waitUntil } from './wait.ts';
 
 test('it gives the first truthy answer, or nothing when the time is up', async () => {
   const answers = [false, undefined, 'here'];
@@ -31,4 +31,25 @@ test('ending a pause has all who wait on it ask again', async () => {
   ready = true;
   pause.end();
   expect(await Promise.all(waiting)).toEqual([1, 2]);
+});
+
+test('repeated work outlasts a failure, never overlaps, and ends when it is disposed of', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const [pause, failures] = [new Pause(), []];
+  let turns = 0;
+  const work = () => {
+    if (++turns === 1) throw new Error('once');
+    return pause.wait(3_600_000);
+  };
+  const repeating = repeat(10, work, (error) => failures.push(error.message));
+  await vi.advanceTimersByTimeAsync(100);
+  expect([turns, failures]).toEqual([2, ['once']]);
+  pause.end();
+  await vi.advanceTimersByTimeAsync(100);
+  expect(turns).toBe(3);
+  repeating[Symbol.dispose]();
+  pause.end();
+  await vi.advanceTimersByTimeAsync(100);
+  expect(turns).toBe(3);
 });

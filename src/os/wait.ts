@@ -24,6 +24,24 @@ export async function waitUntil<T>(
   }
 }
 
+/**
+ * Does `work` every so often, until the result is disposed of. A turn is left out while the last is
+ * still under way. A failure does not stop it. Without `onError`, one counts as uncaught.
+ */
+export function repeat(
+  everyMs: number,
+  work: () => unknown,
+  onError?: (error: unknown) => void,
+): Disposable {
+  let underWay: Promise<unknown> | undefined;
+  const timer = setInterval(() => {
+    underWay ??= (async () => work())()
+      .catch(onError)
+      .finally(() => (underWay = undefined));
+  }, everyMs);
+  return { [Symbol.dispose]: () => clearInterval(timer) };
+}
+
 /** The pause of a loop that looks again at each tick, and at once when this process has news. */
 export class Pause {
   readonly #waiting = new Set<() => void>();

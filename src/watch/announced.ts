@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { belayPath, ensureFolder } from '../os/paths.ts';
 import type { PidFile } from '../os/pid-file.ts';
 import { announce, listPresent } from '../os/pid-file.ts';
+import { repeat } from '../os/wait.ts';
 import { isLeftOut } from './records.ts';
 import { shownText } from './shown-text.ts';
 
@@ -28,18 +29,12 @@ export function isViewOpen(): boolean {
   return listPresent(VIEWS_FOLDER).length > 0;
 }
 
-/** Until it is withdrawn and for a minute after, even if this process is killed. */
-export function expectView(): () => void {
+/** Until it is disposed of and for a minute after, even if this process is killed. */
+export function expectView(): Disposable {
   const renew = (): void => writeFileSync(join(ensureFolder(VIEWS_FOLDER), EXPECTED), '');
   renew();
-  const timer = setInterval(() => {
-    try {
-      renew();
-    } catch {
-      // Then only the requests that come during a restart are not held.
-    }
-  }, EXPECTED_MS / 3).unref();
-  return () => clearInterval(timer);
+  // If that fails later, only the requests that come during a restart are not held.
+  return repeat(EXPECTED_MS / 3, renew, () => {});
 }
 
 /** A page has just closed, and may be restarting. */

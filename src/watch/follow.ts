@@ -6,6 +6,7 @@ import { belayHome, belayPath } from '../os/paths.ts';
 import { listPresent } from '../os/pid-file.ts';
 import type { ProcessId } from '../os/process.ts';
 import { hasAnyEnded } from '../os/process.ts';
+import { repeat } from '../os/wait.ts';
 import { DRIVERS_FOLDER, HOLDS_FOLDER, REQUESTS_FOLDER } from './announced.ts';
 import { Memo } from './memo.ts';
 import { compareSessions, observeSessions } from './sessions.ts';
@@ -89,14 +90,14 @@ export function follow<Document>(
       }
     };
 
-    const poll = setInterval(() => {
+    const poll = repeat(POLL_MS, () => {
       if (watcher.retry() || mayHaveDied(processes) || performance.now() - lookedAt > refreshMs)
         lookSoon();
-    }, POLL_MS);
+    });
 
     const stop = (): void => {
       stopped = true;
-      clearInterval(poll);
+      poll[Symbol.dispose]();
       clearTimeout(next?.timer);
       watcher.close();
       resolve();

@@ -1,10 +1,12 @@
 // What belay asks of an ntfy server. Every connection is outgoing.
+
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError } from '../../domain/errors.ts';
 import { asString, type JsonObject, parseObject } from '../../domain/json.ts';
 import { oneLine } from '../../domain/text.ts';
 import { send } from '../../os/http.ts';
+import { repeat } from '../../os/wait.ts';
 import { isInTheClear, isLoopback, type NtfySetup } from './setup.ts';
 
 export interface Push {
@@ -130,9 +132,9 @@ export class Ntfy {
     const silent = new AbortController();
     // By the wall clock, which also counts the time that this machine slept.
     let heardAt = Date.now();
-    const watch = setInterval(() => {
+    using _watching = repeat(2000, () => {
       if (Math.abs(Date.now() - heardAt) > SILENCE_MS) silent.abort();
-    }, 2000);
+    });
     const stop = (): void => silent.abort();
     signal.addEventListener('abort', stop);
     try {
@@ -147,7 +149,6 @@ export class Ntfy {
         yield* lines.map(parseObject).filter((event) => event !== undefined);
       }
     } finally {
-      clearInterval(watch);
       signal.removeEventListener('abort', stop);
       silent.abort();
     }

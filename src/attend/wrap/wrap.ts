@@ -7,6 +7,7 @@ import { endDescendants } from '../../os/descendants.ts';
 import { type Exit, type StartedProcess, start } from '../../os/exec.ts';
 import { startSync } from '../../os/exec-sync.ts';
 import { isAlive, ownProcess, readArguments, readProcess } from '../../os/process.ts';
+import { repeat } from '../../os/wait.ts';
 import { unwatched } from '../../store/faults.ts';
 import {
   claimSeat,
@@ -48,7 +49,7 @@ export async function wrap(wrapping: Wrapping): Promise<Exit> {
   const owner = ownProcess();
   const claim = claimSeat({ name: seat, owner, program: basename(program), cwd: process.cwd() });
   const beat = (): void => write('heartbeat', () => recordHeartbeat(claim));
-  const heartbeat = setInterval(beat, HEARTBEAT_MS);
+  using _heartbeat = repeat(HEARTBEAT_MS, beat);
   const signals = passSignals();
   try {
     if (claim.abandoned) await endDescendants({ tag: claim.abandoned }, { graceMs, spares });
@@ -59,7 +60,6 @@ export async function wrap(wrapping: Wrapping): Promise<Exit> {
     write('final record', () => recordEnd(claim, exit));
     return await command.ended;
   } finally {
-    clearInterval(heartbeat);
     signals.close();
   }
 }

@@ -1,4 +1,5 @@
 // An agent step: one session, taken up by as many processes as its checks and retries need.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { agentNamed } from '../../agents/index.ts';
 import type { SessionChoice } from '../../agents/step.ts';
@@ -8,7 +9,7 @@ import { endDescendants } from '../../os/descendants.ts';
 import { waitUntil } from '../../os/wait.ts';
 import { requireBoundary } from '../boundary/programs.ts';
 import { Attempt } from './attempt.ts';
-import { awakeClock } from './awake-clock.ts';
+import { stopwatch } from './awake-clock.ts';
 import { stepsFor } from './choose.ts';
 import type { AgentHost, AgentOutcome, AgentProcess, AgentSpec, Send } from './contract.ts';
 import { failed, failureOf, outcomeOfFailure } from './endings.ts';
@@ -151,17 +152,12 @@ async function runCheck(
   { host, meter, view }: RunningStep,
   submitted: { value: unknown },
 ): ReturnType<AgentHost['check']> {
-  const elapsed = awakeClock();
-  let awakeMs = 0;
-  const timer = setInterval(() => {
-    awakeMs += elapsed();
-  }, 250);
+  using clock = stopwatch();
   view?.setState('checking');
   try {
     return await host.check(host.signal, submitted);
   } finally {
-    clearInterval(timer);
-    meter.addTime(awakeMs + elapsed());
+    meter.addTime(clock.read());
     meter.report();
   }
 }

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { repeat } from '../../os/wait.ts';
 import type { Journal, Park, StepAnswer } from '../journal/journal.ts';
 
 const POLL_MS = 200;
@@ -24,7 +25,7 @@ export class ItemActivity {
   #replays: { order: number; deliver: () => void }[] = [];
   #sorted = true;
   #quietTimer: NodeJS.Timeout | undefined;
-  #pollTimer: NodeJS.Timeout | undefined;
+  #polling: Disposable | undefined;
   #closed = false;
 
   constructor(
@@ -66,7 +67,7 @@ export class ItemActivity {
     return new Promise((wake) => {
       if (this.#closed) return;
       this.#parked.set(park, wake);
-      this.#pollTimer ??= setInterval(() => this.#poll().catch(this.#onError), POLL_MS);
+      this.#polling ??= repeat(POLL_MS, () => this.#poll(), this.#onError);
       this.#watchForQuiet();
     });
   }
@@ -89,7 +90,7 @@ export class ItemActivity {
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#quietTimer);
-    clearInterval(this.#pollTimer);
+    this.#polling?.[Symbol.dispose]();
     await this.rest();
   }
 

@@ -6,7 +6,7 @@ import { shortDuration, tailOf } from '../../domain/text.ts';
 import { millisecondsOf } from '../../domain/time.ts';
 import { exitCodeOf, type StartedProcess, start } from '../../os/exec.ts';
 import { cutBetweenSecrets, redact } from '../../store/redact.ts';
-import { awakeClock } from '../agent/awake-clock.ts';
+import { stopwatch } from '../agent/awake-clock.ts';
 import { NO_SPEND } from '../agent/contract.ts';
 import { describeBlocked } from '../boundary/blocked.ts';
 import { lastLines } from '../workspace/command.ts';
@@ -19,7 +19,6 @@ import { INTERRUPTED, parked } from './scope.ts';
 
 const OUTPUT_LIMIT = 400_000;
 const LOGGED_OUTPUT = 2000;
-const TICK_MS = 100;
 
 export function shellStep(
   scope: Scope,
@@ -111,16 +110,14 @@ async function timeLimit(
   running: StartedProcess,
   limitMs: number,
 ): Promise<{ late: boolean; elapsedMs: number }> {
-  const awake = awakeClock();
-  let [late, elapsedMs] = [false, 0];
-  const timer = setInterval(() => {
-    elapsedMs += awake();
+  let late = false;
+  using clock = stopwatch((elapsedMs) => {
     late = elapsedMs >= limitMs;
     if (late) running.stop().catch(() => {}); // `ended` reports it
-  }, TICK_MS);
+  });
   await running.exited;
-  clearInterval(timer);
-  return { late, elapsedMs: elapsedMs + awake() };
+
+  return { late, elapsedMs: clock.read() };
 }
 
 /** Returns a function that gives the end of a stream's text. */

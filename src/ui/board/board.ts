@@ -1,8 +1,10 @@
 // The board's loop: changes and keys go into one state, and each state is drawn.
+
 import { homedir } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { actingAs } from '../../app/action.ts';
 import { startSession } from '../../app/new-session.ts';
+import { repeat } from '../../app/process.ts';
 import { answer, dismiss, readRequest } from '../../app/queue.ts';
 import { jump, send } from '../../app/reach.ts';
 import { restore } from '../../app/restore.ts';
@@ -105,16 +107,14 @@ export async function openBoard(walk?: readonly string[]): Promise<void> {
     () => update(size()),
   );
   if (walk) act(reviewing(walk));
-  const ticks = setInterval(
-    () => update(Date.now() - noticedAt > NOTICE_MS ? { notice: undefined } : {}),
-    TICK_MS,
-  );
   try {
+    using _ticks = repeat(TICK_MS, () =>
+      update(Date.now() - noticedAt > NOTICE_MS ? { notice: undefined } : {}),
+    );
     const following = followOverview((overview) => update({ overview }), closed.signal);
     await Promise.race([following, viewing.stopped]);
   } finally {
     closed.abort();
-    clearInterval(ticks);
     clearTimeout(detailTimer);
     terminal.close();
   }

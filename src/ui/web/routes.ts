@@ -14,6 +14,7 @@ import {
   listProjects,
   removeNotes,
 } from '../../app/notes.ts';
+import { repeat } from '../../app/process.ts';
 import { answer, dismiss, listQueue, readRequest } from '../../app/queue.ts';
 import { jump, send } from '../../app/reach.ts';
 import { cancelRun, findRun } from '../../app/runs.ts';
@@ -148,7 +149,7 @@ function streamUpdates(c: Context<Gated>, readOnly: string | null): Response {
   return stream(c, async (out) => {
     const gone = new AbortController();
     out.onAbort(() => gone.abort());
-    const watching = setInterval(() => c.var.isAdmitted() || gone.abort(), REVOKED_MS);
+    using _watching = repeat(REVOKED_MS, () => c.var.isAdmitted() || gone.abort());
     // A reader that has stalled gets the latest update when it wakes, and no backlog builds up
     // here.
     let latest: string | undefined;
@@ -164,11 +165,9 @@ function streamUpdates(c: Context<Gated>, readOnly: string | null): Response {
       }
       writing = false;
     };
-    const heartbeat = setInterval(send, HEARTBEAT_MS, '');
+    using _heartbeat = repeat(HEARTBEAT_MS, () => send(''));
     const about = { home: homedir(), readOnly, device };
     const show = (now: Overview) => send(JSON.stringify({ ...now, ...about } satisfies Update));
     await followOverview(show, gone.signal);
-    clearInterval(heartbeat);
-    clearInterval(watching);
   });
 }

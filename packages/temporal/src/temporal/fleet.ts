@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { Client, Connection, type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
 import type { ClientConnectConfig } from '@temporalio/envconfig';
+import { repeat } from '../../../../src/os/wait.ts';
 import type { Fleet } from '../protocol.ts';
 import { dataConverter } from './codec.ts';
 import { itemWorkflowId, runWorkflowId, toBoth, toItem, toRun } from './messages.ts';
@@ -58,12 +59,12 @@ export function openFleet(config: ClientConnectConfig): Fleet {
     workflow: WorkflowHandle,
     send: (workflow: WorkflowHandle) => Promise<T>,
   ): Promise<T> => {
-    const timer = setInterval(() => standIn(workflow).catch(() => {}), STAND_IN_AFTER_MS);
-    try {
-      return await call(() => send(workflow));
-    } finally {
-      clearInterval(timer);
-    }
+    using _standingIn = repeat(
+      STAND_IN_AFTER_MS,
+      () => standIn(workflow),
+      () => {},
+    );
+    return await call(() => send(workflow));
   };
 
   const unlessGone = <T>(reading: Promise<T>): Promise<T | undefined> =>

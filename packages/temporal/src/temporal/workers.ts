@@ -9,6 +9,7 @@ import {
   Runtime,
   Worker,
 } from '@temporalio/worker';
+import { repeat } from '../../../../src/os/wait.ts';
 import type { ItemOutcome } from '../../../../src/run/pipeline/scope.ts';
 import type { Service } from '../protocol.ts';
 import { openAttempt } from './attempt.ts';
@@ -60,12 +61,8 @@ export async function serveItems(
     const activity = Context.current();
     const shareMs = (activity.info.heartbeatTimeoutMs ?? 0) / HEARTBEAT.perTimeout;
     const everyMs = Math.min(Math.max(shareMs, HEARTBEAT.leastMs), HEARTBEAT.mostMs);
-    const heartbeat = setInterval(() => activity.heartbeat(), everyMs);
-    try {
-      return await service.work(openAttempt(client, turn, activity.cancellationSignal));
-    } finally {
-      clearInterval(heartbeat);
-    }
+    using _heartbeat = repeat(everyMs, () => activity.heartbeat());
+    return await service.work(openAttempt(client, turn, activity.cancellationSignal));
   };
   const ended = new AbortController();
   const items = runUntil(AbortSignal.any([service.drain, ended.signal]), config, async (common) => {

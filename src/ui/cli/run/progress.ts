@@ -1,5 +1,6 @@
 // A run's log as it grows. On a terminal, what is at work stays in view below it.
 
+import { repeat } from '../../../app/process.ts';
 import { findRun, readRunLog, readRunSpec, waitForRun } from '../../../app/runs.ts';
 import type { RunLogLine, RunReport } from '../../../domain/report.ts';
 import { dollars, oneLine, plainText, shortDuration } from '../../../domain/text.ts';
@@ -56,16 +57,18 @@ export function showProgress(runId: string, flags: Output): { stop(): void } {
       stream.write(`${live ? text : plainText(text)}\n`);
     }
   };
-  const timer = setInterval(() => {
+  const refresh = (): void => {
     printNewLines();
     if (live) drawFooter(footerOf(findRun(runId), doing, SPINNER[frame++ % SPINNER.length] ?? ''));
-  }, REFRESH_MS);
+  };
+  // A store that is busy for a moment must not stop the run. `stop` throws if that lasts.
+  const ticks = repeat(REFRESH_MS, refresh, () => {});
   // The footer is erased by counting lines, so it must be gone before anything else is printed.
   const { log, error } = console;
   if (live) Object.assign(console, { log: aboveFooter(log), error: aboveFooter(error) });
   return {
     stop() {
-      clearInterval(timer);
+      ticks[Symbol.dispose]();
       Object.assign(console, { log, error });
       printNewLines();
       clearFooter();

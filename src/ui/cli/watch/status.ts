@@ -1,3 +1,4 @@
+import { repeat } from '../../../app/process.ts';
 import { followSessions, listSessions } from '../../../app/sessions.ts';
 import { describeWaitingRuns, noticeMerges } from '../../../app/waiting-runs.ts';
 import type { Session } from '../../../domain/session.ts';
@@ -34,10 +35,9 @@ export async function showStatus({ all, watch, json, format }: StatusOptions): P
   // A table taller than the screen would scroll its first rows, the urgent ones, out of sight.
   const redraw = (): void =>
     print(CLEAR_SCREEN + draw(shown ?? [], (process.stdout.rows || 24) - 1));
-  if (process.stdout.isTTY) {
-    setInterval(() => noticeMerges().then(redraw), REDRAW_MS).unref(); // also for the times
-    process.stdout.on('resize', redraw);
-  }
+  // Also for the times that it shows.
+  using _ticks = process.stdout.isTTY ? repeat(REDRAW_MS, () => noticeMerges().then(redraw)) : null;
+  if (process.stdout.isTTY) process.stdout.on('resize', redraw);
   const onChange = (sessions: Session[]): void => {
     const before = shown;
     shown = sessions;
