@@ -181,7 +181,9 @@ export async function buildQuickStart(options) {
     ...Object.entries(QUICK_COMMANDS).map(([name, group]) =>
       buildScript(name, 'src/ui/cli/main.ts', options, [
         onlyCommand(name, group),
-        onlyCapabilities(),
+        // The queue asks an inbox whether a killed session had read its messages.
+        onlyCapabilities(name === 'queue' ? /\/inbox\.ts$/ : undefined),
+        webSocketApart,
       ]),
     ),
     buildScript('hook', 'src/ui/hook/main.ts', options, [

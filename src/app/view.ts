@@ -2,7 +2,7 @@
 
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listQueue } from '../attend/queue.ts';
+import { listQueue, noticeUnread } from '../attend/queue.ts';
 import type { Actor } from '../domain/authority.ts';
 import type { SearchResult } from '../domain/history.ts';
 import { NO_OVERVIEW, type Overview, RUNS_SHOWN, type RunSummary } from '../domain/overview.ts';
@@ -35,7 +35,7 @@ export interface Viewing extends Disposable {
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const RETRY_MS = 2000;
-const MERGES_MS = 5000;
+const UNANNOUNCED_MS = 5000;
 const LOG_LINES = 1000;
 const NOT_THE_PERSON =
   'Read-only: started from inside a session or a run. Start it in a terminal of your own.';
@@ -74,14 +74,20 @@ export async function followOverview(
   onChange: (overview: Overview) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  void noticeMerges();
-  using _merges = repeat(MERGES_MS, noticeMerges);
+  void noticeUnannounced();
+  using _noticing = repeat(UNANNOUNCED_MS, noticeUnannounced);
   while (!signal.aborted) {
     await follow(readOverview, onChange, signal).catch(async (error: unknown) => {
       onChange({ ...NO_OVERVIEW, problems: [errorLine(error)] });
       await sleep(RETRY_MS, null, { signal }).catch(() => {});
     });
   }
+}
+
+/** No hook tells of a merge by hand, or of what a killed session left unread. */
+async function noticeUnannounced(): Promise<void> {
+  await noticeMerges();
+  await noticeUnread();
 }
 
 function readOverview(sessions: Session[]): Overview {

@@ -2,6 +2,8 @@ import { resumeCommand } from '../agents/index.ts';
 import type { Session } from '../domain/session.ts';
 import { shortId } from '../domain/text.ts';
 import { newWait, WAIT_KINDS, type Wait, withoutRepeats } from '../domain/wait.ts';
+import { listFolder } from '../os/files.ts';
+import { belayPath } from '../os/paths.ts';
 import { listReviewWaits } from '../run/review/waits.ts';
 import { listRunWaits } from '../run/wait-list.ts';
 import { shortHash } from '../run/workspace/names.ts';
@@ -28,6 +30,16 @@ export function listAllWaits(sessions: Session[] = listSessions()): Wait[] {
     (a, b) =>
       rank(a) - rank(b) || Date.parse(a.since) - Date.parse(b.since) || a.id.localeCompare(b.id),
   );
+}
+
+/** Puts the messages that a killed session never read in the queue. */
+export async function noticeUnread(): Promise<void> {
+  try {
+    if (['queued', 'mail'].every((name) => listFolder(belayPath(name)).length === 0)) return;
+    await (await import('./send/queued.ts')).settleAllQueued();
+  } catch {
+    // The rest of the queue is still worth showing, and `belay doctor` meets the same error.
+  }
 }
 
 /** Messages that a session ended without reading. */

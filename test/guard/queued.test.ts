@@ -7,7 +7,10 @@ import { openGuardedRig, sessionOf } from './background.ts';
 needs('tmux');
 const SECRET = `sk-ant-api03-${'aB3x'.repeat(12)}`;
 
-test('it comes back in the queue, and one that was read does not', async () => {
+// After SIGKILL, no hook runs.
+const SIGNALS = ['SIGTERM', 'SIGKILL'];
+
+test.for(SIGNALS)('after %s it comes back in the queue, unless it was read', async (signal) => {
   const [first, never] = [gate(), gate()];
   const rig = await openGuardedRig({
     model: [bash('true', { after: first }), say('Never.', { after: never })],
@@ -24,7 +27,7 @@ test('it comes back in the queue, and one that was read does not', async () => {
   expect(await send(`too late for ${SECRET}`)).toMatchObject({ delivered: 'socket', queued: true });
   expect(bytesUnder(`${rig.belayHome}/queued`)).not.toContain(SECRET);
 
-  process.kill((await sessionOf(rig, sessionId)).pid, 'SIGTERM');
+  process.kill((await sessionOf(rig, sessionId)).pid, signal);
   const { id, text, next } = await waitFor(async () => (await unread())[0]);
   expect(text).toContain('1 message unread: "too late for [redacted]"');
   expect(next).toContain('belay send --resume');

@@ -10,7 +10,7 @@ import { Pause } from '../../os/wait.ts';
 import { clearFault, recordFault } from '../../store/faults.ts';
 import { follow } from '../../watch/follow.ts';
 import { shownText } from '../../watch/shown-text.ts';
-import { listQueue } from '../queue.ts';
+import { listQueue, noticeUnread } from '../queue.ts';
 import { type CardDetail, type Deed, needsClosedTopic } from './cards.ts';
 import { keyOf, type Offer, OfferBook } from './ledger.ts';
 import { Ntfy, NtfyRefusal } from './ntfy.ts';
@@ -116,6 +116,7 @@ class Away {
   async #send(): Promise<void> {
     await this.#ntfy.ready(this.#signal);
     this.#changed = false;
+    await noticeUnread();
     const idleMs = await this.#sender.step(this.#signal);
     this.#recovered('sending');
     if (idleMs > 0 && !this.#changed && !this.#signal.aborted) await this.#idle.wait(idleMs);

@@ -13,7 +13,7 @@ import { belayPath, ensureFolder } from '../../os/paths.ts';
 import { unwatched } from '../../store/faults.ts';
 import { observeById } from '../../watch/sessions.ts';
 import { opened } from '../../watch/withheld.ts';
-import { asStored, removeMail, reportUnread } from '../guard/mail.ts';
+import { asStored, removeMail, reportAbandonedMail, reportUnread } from '../guard/mail.ts';
 
 type Receiver = Pick<Session, 'id' | 'agent' | 'transcriptPath'>;
 
@@ -44,13 +44,14 @@ export async function settleQueued(session: Receiver, hasEnded: boolean): Promis
   if (hasEnded) reportUnread(session.id, lost);
 }
 
-/** A session that was killed ran no last hook. */
+/** Reports all that ended sessions have left unread. One that was killed ran no last hook. */
 export async function settleAllQueued(): Promise<void> {
   for (const id of listFolder(belayPath('queued'))) {
     const session = observeById(id)?.session;
     const receiver = session ?? { id, agent: null, transcriptPath: null };
     await settleQueued(receiver, session?.state === 'ended');
   }
+  reportAbandonedMail();
 }
 
 /** False too once there is no transcript to tell. */

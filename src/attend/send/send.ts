@@ -11,7 +11,7 @@ import { onDemand } from '../../os/on-demand.ts';
 import type { ProcessId } from '../../os/process.ts';
 import { dismissSession, findObservation, observeById } from '../../watch/sessions.ts';
 import { findStep, sessionOfItem } from '../../watch/steps.ts';
-import { clearUnread, reportAbandonedMail } from '../guard/mail.ts';
+import { clearUnread } from '../guard/mail.ts';
 import { isTyped, sendToLive, typeIntoLive, watchForReceipt } from './live.ts';
 import { keepQueued, settleAllQueued } from './queued.ts';
 
@@ -58,7 +58,6 @@ export async function sendMessage(
     );
   }
   await settleAllQueued();
-  reportAbandonedMail();
   const reached = await reach(session, process, text, { resume, here, typed });
   clearUnread(session.id, text);
   return { queued: false, masked: 0, sessionId: session.id, runId: session.runId, ...reached };

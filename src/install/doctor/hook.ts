@@ -3,7 +3,6 @@
 import { existsSync } from 'node:fs';
 import { launcherPath, launcherText } from '../../agents/setup/launcher.ts';
 import type { Installed } from '../../agents/setup/setup.ts';
-import { reportAbandonedMail } from '../../attend/guard/mail.ts';
 import { settleAllQueued } from '../../attend/send/queued.ts';
 import { type Diagnosis, type Finding, failed, ok, warning } from '../../domain/finding.ts';
 import { asString, parseObject } from '../../domain/json.ts';
@@ -47,7 +46,6 @@ export function checkHook(installed: Installed | undefined): Diagnosis {
 
 export async function checkFaults(): Promise<Finding[]> {
   await settleAllQueued();
-  reportAbandonedMail();
   const findings = listFaults().map(({ source, at, message, fix }) =>
     failed(
       `"${source}" failed${at && ` at ${at}`}: ${message}`,

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { listAnswers } from '../../app/answers.ts';
-import { listQueue } from '../../app/list-queue.ts';
+import { listQueue, noticeUnread } from '../../app/list-queue.ts';
 import { noticeMerges } from '../../app/waiting-runs.ts';
 import { headOf, oneLine, shortId, tailOf } from '../../domain/text.ts';
 import { localTime } from '../../domain/time.ts';
@@ -14,6 +14,7 @@ export async function showQueue({
 }: Output & { answered?: boolean }): Promise<void> {
   if (answered) return showAnswers({ json });
   await noticeMerges();
+  await noticeUnread();
   const waits = listQueue();
   present({ json }, { items: waits }, () =>
     waits.length > 0 ? queueLines(waits) : 'Nothing waits for you.',
