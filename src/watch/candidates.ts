@@ -56,6 +56,7 @@ export function findCandidates(now: number): { candidates: Candidate[]; bareSeat
   for (const file of [...files.toSorted(byTime), ...liveFiles.toSorted(byTime)])
     fileOf.set(file.sessionId, file);
   const sightingOf = new Map(sightings.map((sighting) => [sighting.sessionId, sighting]));
+  const isSuperseded = supersededAmong(sightings);
 
   const candidates = [...new Set([...fileOf.keys(), ...sightingOf.keys()])].map((id): Candidate => {
     const sighting = sightingOf.get(id);
@@ -72,7 +73,7 @@ export function findCandidates(now: number): { candidates: Candidate[]; bareSeat
       seats.find((seat) => seat.sessionId === id) ?? seats.find((seat) => wraps(seat, statusFile));
     let liveness = statusFile
       ? livenessOfFile(statusFile)
-      : fromHooks(sighting as Sighting, processes, liveFiles, sightings);
+      : fromHooks(sighting as Sighting, processes, liveFiles, isSuperseded);
     if (liveness.is === 'uncheckable' && seat) liveness = fromSeat(seat);
     const here = liveness.is === 'alive' || liveness.is === 'suspended';
     return {
@@ -142,7 +143,7 @@ function fromHooks(
   sighting: Sighting,
   processes: ProcessTable,
   liveFiles: StatusFile[],
-  sightings: Sighting[],
+  isSuperseded: (sighting: Sighting) => boolean,
 ): Liveness {
   const { pid, start, namespace } = sighting.origin;
   if (!pid)
@@ -164,16 +165,24 @@ function fromHooks(
   const inFile = liveFiles.some(
     (file) => file.pid === pid && (file.namespace ?? namespace) === namespace,
   );
-  const supersedes = (other: Sighting): boolean =>
-    other !== sighting &&
-    other.origin.pid === pid &&
-    other.origin.start === start &&
-    takenUpAt(other) > takenUpAt(sighting);
-  return inFile || sightings.some(supersedes) ? { is: 'moved-on' } : liveness;
+  return inFile || isSuperseded(sighting) ? { is: 'moved-on' } : liveness;
 }
 
-function takenUpAt({ sessionId }: Sighting): number {
-  return latestAt(readRecords(sessionId), 'start');
+/** Whether a session's process has since taken up another. No records are read twice. */
+function supersededAmong(sightings: Sighting[]): (sighting: Sighting) => boolean {
+  const times = new Map<Sighting, number>();
+  const takenUpAt = (one: Sighting): number => {
+    if (!times.has(one)) times.set(one, latestAt(readRecords(one.sessionId), 'start'));
+    return times.get(one) as number;
+  };
+  return (sighting) =>
+    sightings.some(
+      (other) =>
+        other !== sighting &&
+        other.origin.pid === sighting.origin.pid &&
+        other.origin.start === sighting.origin.start &&
+        takenUpAt(other) > takenUpAt(sighting),
+    );
 }
 
 function fromSeat({ verdict }: Seat): Liveness {
