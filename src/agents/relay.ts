@@ -1,10 +1,10 @@
 // The fence around a person's message that belay relays to a session. Memory reads it back from the
 // transcript.
+
 import { createHmac, randomBytes, randomUUID } from 'node:crypto';
-import { linkSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf } from '../domain/errors.ts';
-import { unlessMissing, writeAtomic } from '../os/files.ts';
+import { createOnce, unlessMissing } from '../os/files.ts';
 import { belayPath, ensureFolder } from '../os/paths.ts';
 
 // Past 50,000 characters Claude Code cuts the middle out of a hook's reason, and the guard's report
@@ -75,17 +75,9 @@ function readKey(): Buffer | undefined {
   return unlessMissing(() => readFileSync(belayPath(KEY_FILE)));
 }
 
-/** Linking a finished file into place makes two first senders agree on one key. */
 function createKey(): Buffer {
   const draft = join(ensureFolder(), `${randomUUID()}.tmp`);
-  writeAtomic(draft, randomBytes(32).toString('hex'));
-  try {
-    linkSync(draft, belayPath(KEY_FILE));
-  } catch (error) {
-    if (codeOf(error) !== 'EEXIST') throw error;
-  } finally {
-    rmSync(draft);
-  }
+  createOnce(belayPath(KEY_FILE), randomBytes(32).toString('hex'), draft);
   return readFileSync(belayPath(KEY_FILE));
 }
 

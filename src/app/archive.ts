@@ -22,7 +22,7 @@ import { Forgotten } from '../memory/store/forgotten.ts';
 import { memorySchema, openMemory, sessionOfEntry } from '../memory/store/schema.ts';
 import { storedSessionByNumber } from '../memory/store/sessions.ts';
 import { listOwnFiles } from '../os/own-files.ts';
-import { tildePath } from '../os/paths.ts';
+import { isInside, tildePath } from '../os/paths.ts';
 import {
   forgetRuns,
   forgetTextInRuns,
@@ -149,9 +149,7 @@ function forgetTarget(target: ForgetTarget, options: Forgetting): ForgetReport {
 function partOf(project: string): (folder: string) => boolean {
   const tops = [project, ...formerPaths(project)];
   return (folder) =>
-    existsSync(folder)
-      ? projectOf(folder) === project
-      : tops.some((top) => `${folder}/`.startsWith(`${top}/`));
+    existsSync(folder) ? projectOf(folder) === project : tops.some((top) => isInside(top, folder));
 }
 
 function reachOf(entryIds: readonly number[]): ForgetReport['reach'] {

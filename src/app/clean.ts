@@ -1,11 +1,12 @@
-import { BelayError, UsageError, unlessFailing } from '../domain/errors.ts';
+import { BelayError, unlessFailing } from '../domain/errors.ts';
 import { isUnfinished } from '../domain/report.ts';
 import { oneLine, someOf } from '../domain/text.ts';
 import { projectOf } from '../git/project.ts';
+import { isInside } from '../os/paths.ts';
 import { dropKeysOfCleanedRuns, noteDiscarded } from '../run/cleaned.ts';
 import { readItems } from '../run/journal/run-rows.ts';
 import { followMovedRuns } from '../run/moved.ts';
-import { findAddress } from '../run/review/address.ts';
+import { findAddress, splitAddress } from '../run/review/address.ts';
 import { isDiscardedBranch, noteCleaned } from '../run/review/discard.ts';
 import { listRuns } from '../run/runs.ts';
 import {
@@ -18,7 +19,7 @@ import {
   removeLeftovers,
   repositoriesWithWorktrees,
 } from '../run/workspace/clean.ts';
-import { itemBranch, OWN_BRANCH, safeName } from '../run/workspace/names.ts';
+import { itemBranch, safeName } from '../run/workspace/names.ts';
 import { findCheckout } from '../run/workspace/origin.ts';
 import { placeAside, setAside } from '../run/workspace/set-aside.ts';
 import { emptyTrash } from '../run/workspace/trash.ts';
@@ -55,9 +56,7 @@ export const cleanUp = action(
         : [...new Set([...here, ...repositoriesWithWorktrees()])];
     const found = (await Promise.all(repos.map(findLeftovers))).flat();
     const statuses = new Map(listRuns().map(({ id, status }) => [id, status]));
-    const busyFolders = listSessions().flatMap(({ state, cwd }) =>
-      state === 'ended' ? [] : `${cwd}/`,
-    );
+    const busyFolders = listSessions().flatMap(({ state, cwd }) => (state === 'ended' ? [] : cwd));
 
     const survey = newSurvey();
     const decide = async (leftover: Leftover): Promise<Removability> => {
@@ -67,7 +66,7 @@ export const cleanUp = action(
       if (isUnfinished({ status }) && !isDiscarded) {
         return keep(`its run is ${status}; \`belay cancel ${leftover.runId}\` ends it`);
       }
-      if (busyFolders.some((folder) => folder.startsWith(`${leftover.worktree}/`)))
+      if (busyFolders.some((folder) => leftover.worktree && isInside(leftover.worktree, folder)))
         return keep('a session is open in it');
       if (discard === undefined && !isDiscarded) {
         const dependent = status && status !== 'done' && dependentOf(leftover);
@@ -130,11 +129,7 @@ function dependentOf({ runId, branch }: Leftover): string | undefined {
 
 /** Those of `RUN`, `RUN/ITEM` or a branch, where the run may be a prefix. */
 function named(id: string, all: readonly Leftover[], runIds: readonly string[]): Leftover[] {
-  // As `$RUN/$ITEM` reads when a variable is not set.
-  if (/^\/|\/$|^$/.test(id))
-    throw new UsageError(`"${oneLine(id, 80)}" lacks a name.`, 'Give RUN or RUN/ITEM.');
-  const [prefix = '', ...rest] = id.replace(OWN_BRANCH, '').split('/');
-  const item = rest.join('/');
+  const [prefix, item] = splitAddress(id);
   const ofRun = all.filter(({ runId }) => runId.startsWith(prefix));
   const runs = [
     ...new Set([

@@ -1,6 +1,7 @@
 // Brings back what a reboot or a crash has ended: the person's sessions, and runs.
+
 import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import pLimit from 'p-limit';
 import { agentNamed } from '../agents/index.ts';
 import { openWindow, requireTmux } from '../attend/open-window.ts';
@@ -8,8 +9,8 @@ import { BelayError, describeError } from '../domain/errors.ts';
 import type { Session } from '../domain/session.ts';
 import { shortId } from '../domain/text.ts';
 import { hookArgumentsFor } from '../install/hooks.ts';
-import { acquireLock } from '../os/lock.ts';
-import { ensureFolder, tildePath } from '../os/paths.ts';
+import { acquireLock, lockPath } from '../os/lock.ts';
+import { tildePath } from '../os/paths.ts';
 import { type RunRow, readRuns } from '../run/journal/run-rows.ts';
 import { readRunEntries } from '../run/journal/sqlite-journal.ts';
 import type { TmuxPane } from '../watch/jump.ts';
@@ -50,7 +51,7 @@ export const restore = action(
   'restore',
   async ({ id, dryRun = false }: Restoring = {}): Promise<Restoration> => {
     // Two at once would give a conversation two processes.
-    using _lock = await acquireLock(join(ensureFolder('locks'), 'restore.lock'));
+    using _lock = await acquireLock(lockPath('restore.lock'));
     const found = id === undefined ? listLeftOpen() : [namedSession(id)];
     const inTurn = pLimit(STARTING_AT_ONCE);
     const sessions = await Promise.all(found.map((one) => inTurn(restoreSession, one, dryRun)));

@@ -16,7 +16,7 @@ import {
   readRunLog,
 } from '../run/runs.ts';
 import type { RunSpec } from '../run/spec.ts';
-import { needsNewRun, waitsOfRun } from '../run/wait-list.ts';
+import { nextForRun, waitsOfRun } from '../run/wait-list.ts';
 import { OWN_BRANCH } from '../run/workspace/names.ts';
 import { action } from './action.ts';
 
@@ -101,9 +101,9 @@ export async function waitForWork(id: string): Promise<'working' | 'stopped' | '
   return (await waitUntil(outcome, { everyMs: 100, timeoutMs: PATIENCE_MS.check })) ?? 'check';
 }
 
-/** Whether a failed run would only fail again. */
-export function isPastResuming(id: string): boolean {
-  return needsNewRun(readRun(id));
+/** For a run that has stopped, as the queue gives it. */
+export function nextCommandOf(id: string): string {
+  return nextForRun(readRun(id));
 }
 
 /** A run's log from its start; with `follow`, until its driver stops. */

@@ -1,6 +1,7 @@
 // What each session is doing. `belay status` loads little besides this.
 
 import type { Session } from '../domain/session.ts';
+import { isoTime } from '../domain/time.ts';
 import { reachOfForgetting } from '../memory/store/forgotten.ts';
 import { openMemoryIfPresent } from '../memory/store/schema.ts';
 import type { Evidence } from '../watch/evidence.ts';
@@ -63,7 +64,7 @@ function signsIn({ statusFile, facts, activity = [], hold }: Evidence): Sign[] {
       ([key, value]) => key !== 'id' && key !== 'tool' && typeof value === 'string',
     );
     const what = shownText(words.map(([, value]) => value).join(' '), 100);
-    return { at: new Date(at).toISOString(), source, what };
+    return { at: isoTime(at), source, what };
   };
   return [
     ...(statusFile ? [sign('status file', statusFile.statusAt, statusFile.status)] : []),

@@ -6,14 +6,16 @@ import { listQueue, noticeUnread } from '../attend/queue.ts';
 import type { Actor } from '../domain/authority.ts';
 import type { SearchResult } from '../domain/history.ts';
 import { NO_OVERVIEW, type Overview, RUNS_SHOWN, type RunSummary } from '../domain/overview.ts';
-import { asksForNewRun, type RunLogLine, type RunReport } from '../domain/report.ts';
+import type { RunLogLine, RunReport } from '../domain/report.ts';
 import type { Session } from '../domain/session.ts';
 import { oneLine, plainText } from '../domain/text.ts';
 import { errorLine } from '../domain/wording.ts';
 import { CATCH_UP, catchUp } from '../memory/ingest/catch-up.ts';
 import { search } from '../memory/search/search.ts';
 import { repeat } from '../os/wait.ts';
+import { readRun } from '../run/journal/run-rows.ts';
 import { listRuns, readRunLog } from '../run/runs.ts';
+import { needsNewRun } from '../run/wait-list.ts';
 import { expectView, openView } from '../watch/announced.ts';
 import { follow } from '../watch/follow.ts';
 import { currentActor } from './action.ts';
@@ -133,7 +135,7 @@ function summarise(run: RunReport): RunSummary {
     endedAt,
     progress,
     failed,
-    retriable: !asksForNewRun(run),
+    retriable: status === 'failed' && !needsNewRun(readRun(id)),
   };
 }
 

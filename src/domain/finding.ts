@@ -19,9 +19,7 @@ export function failed(message: string, fix: string): Finding {
   return { status: 'failed', message, mend: fix };
 }
 
-export function failedWith(
-  error: unknown,
-  fix = 'Fix that, then run `belay doctor` again.',
-): Finding {
+export function failedWith(error: unknown): Finding {
+  const fix = 'Fix that, then run `belay doctor` again.';
   return failed(messageOf(error).replace(' Nothing was changed.', ''), fixOf(error) || fix);
 }

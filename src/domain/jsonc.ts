@@ -4,7 +4,7 @@ import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser
  * Reads JSON as people write it, with comments and trailing commas. A mistake reads as
  * `line 3: comma expected`.
  */
-export function parseJsonc(text: string, firstLine = 1): { value: unknown } | { mistake: string } {
+export function parseJsonc(text: string): { value: unknown } | { mistake: string } {
   const errors: ParseError[] = [];
   try {
     const value: unknown = parse(text, errors, {
@@ -15,7 +15,7 @@ export function parseJsonc(text: string, firstLine = 1): { value: unknown } | { 
   } catch {
     return { mistake: 'it is nested too deeply' };
   }
-  const line = firstLine + text.slice(0, errors[0].offset).split('\n').length - 1;
+  const line = text.slice(0, errors[0].offset).split('\n').length;
   return { mistake: `line ${line}: ${nameMistake(errors[0])}` };
 }
 

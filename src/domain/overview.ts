@@ -13,7 +13,7 @@ export interface RunSummary extends Pick<RunReport, Shared> {
   progress: string;
   /** How many of its items have failed. */
   failed: number;
-  /** False where only a new run can help. */
+  /** It has failed, and needs no new run to go on. */
   retriable: boolean;
 }
 

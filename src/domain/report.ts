@@ -95,13 +95,6 @@ export function isUnfinished({ status }: { status: ItemStatus | StepStatus | und
   return status === 'running' || status === 'parked' || status === 'interrupted';
 }
 
-/** A run keeps its starting commit, so a fix that needs another ends with these words. */
-export const START_ANEW = 'start a new run.';
-
-export function asksForNewRun({ reason }: { reason: string | null }): boolean {
-  return reason?.toLowerCase().endsWith(START_ANEW) ?? false;
-}
-
 /** Something that the sandbox did not let through. */
 export interface Blocked {
   /** Such as `a connection to example.com`. */

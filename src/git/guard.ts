@@ -7,7 +7,7 @@ import { BelayError } from '../domain/errors.ts';
 import { parseObject } from '../domain/json.ts';
 import { oneLine, shellQuote } from '../domain/text.ts';
 import { readIfPresent, writeAtomic } from '../os/files.ts';
-import { expandTilde, worktreesHome } from '../os/paths.ts';
+import { afterMove, expandTilde, worktreesHome } from '../os/paths.ts';
 import { gitDirAt, realPath, worktreesOf } from './project.ts';
 
 export interface Setting {
@@ -56,10 +56,9 @@ export function repinWorktree(
 
 /** The worktrees that `belay new` made in a project that has moved. A run sees to its own. */
 export function repinSessionWorktrees(from: string, to: string): void {
-  const moved = (path: string): string =>
-    path === from || isInside(from, path) ? to + path.slice(from.length) : path;
+  const moved = (path: string): string => afterMove(from, to, path);
   for (const root of worktreesOf(to)) {
-    if (!isInside(realPath(worktreesHome()), root) || basename(dirname(root)) !== 'session')
+    if (!isBelow(realPath(worktreesHome()), root) || basename(dirname(root)) !== 'session')
       continue;
     const pin = parseObject(readIfPresent(root + PIN) ?? '') as Omit<Pin, 'root'> | undefined;
     if (pin && existsSync(root) && !existsSync(pin.gitDir)) repinWorktree(pin.repo, root, moved);
@@ -73,7 +72,7 @@ export function unpinWorktree(root: string): void {
 /** The pin of the worktree or submodule that holds `folder`. */
 export function pinOf(folder: string): Pin | undefined {
   let root = realPath(worktreesHome());
-  if (!isInside(root, folder)) return undefined;
+  if (!isBelow(root, folder)) return undefined;
   let pin: Pin | undefined;
   for (const name of relative(root, folder).split(sep)) {
     root = join(root, name);
@@ -107,13 +106,13 @@ export function pinnedGitDir(root: string): string | undefined {
 
 /** Whether `folder` is in a repository of its own inside the worktree. */
 export function isNested({ root }: Pin, folder: string): boolean {
-  for (let above = folder; isInside(root, above); above = dirname(above)) {
+  for (let above = folder; isBelow(root, above); above = dirname(above)) {
     if (existsSync(join(above, '.git'))) return true;
   }
   return false;
 }
 
-function isInside(parent: string, path: string): boolean {
+function isBelow(parent: string, path: string): boolean {
   return path.startsWith(parent + sep);
 }
 
@@ -122,8 +121,8 @@ export function guardedPath(path: string, checkout: string): string {
   const worktrees = realPath(worktreesHome());
   const kept = path
     .split(delimiter)
-    .filter((entry) => isAbsolute(entry) && !isInside(worktrees, entry));
-  const isLast = (entry: string): number => Number(isInside(checkout, entry));
+    .filter((entry) => isAbsolute(entry) && !isBelow(worktrees, entry));
+  const isLast = (entry: string): number => Number(isBelow(checkout, entry));
   return kept.sort((a, b) => isLast(a) - isLast(b)).join(delimiter);
 }
 
@@ -210,7 +209,7 @@ export function filesGitRuns(checkout: string, settings: readonly Setting[]): st
   );
   const paths = [...words.map((word) => resolve(checkout, word)), ...included];
   const inside = paths
-    .filter((path) => isInside(checkout, path))
+    .filter((path) => isBelow(checkout, path))
     .map((path) => relative(checkout, path));
   return [...new Set(inside)].filter(
     (path) => !/^\.git\//.test(path) && existsSync(join(checkout, path)),

@@ -7,6 +7,7 @@ import {
   fchmodSync,
   fstatSync,
   fsyncSync,
+  linkSync,
   lstatSync,
   openSync,
   readdirSync,
@@ -60,6 +61,18 @@ export function replaceFile(
   }
 }
 
+/** Writes a whole file, unless another process is quicker. Unlike a rename, a link leaves that. */
+export function createOnce(path: string, data: string | Uint8Array, draft: string): void {
+  writeAtomic(draft, data);
+  try {
+    linkSync(draft, path);
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  } finally {
+    rmSync(draft);
+  }
+}
+
 /** What `read` returns, or undefined when the file or folder that it reads is not there. */
 export function unlessMissing<T>(read: () => T): T | undefined {
   try {
@@ -73,6 +86,11 @@ export function unlessMissing<T>(read: () => T): T | undefined {
 /** The names in a folder; none if it is not there. */
 export function listFolder(path: string): string[] {
   return (isThere(path) && unlessMissing(() => readdirSync(path))) || [];
+}
+
+/** The same, each joined to the folder's path. */
+export function listPaths(folder: string): string[] {
+  return listFolder(folder).map((name) => join(folder, name));
 }
 
 export function listEntries(path: string): Dirent[] {

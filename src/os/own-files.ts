@@ -20,7 +20,7 @@ const OWN_PATHS = [
   `(?:away|drivers|followers|guard|holds|requests|views)/${UUID}\\.json`,
   'views/expected',
   'away/(?:ledger|log)',
-  'locks/away\\.lock',
+  'locks/(?:away|restore)\\.lock',
   'pages/\\d+\\.json',
   'devices/d[\\da-f]{6}\\.json',
   'faults/[\\w-]+\\.json',

@@ -68,9 +68,14 @@ export function ensureStepsHome(): string {
   );
 }
 
-/** Whether `path` is `folder` or lies below it. Both are absolute. */
+/** Whether `path` is `folder` or lies below it. Both start from the same place. */
 export function isInside(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+}
+
+/** Where `path` lies once the folder `from` has become `to`. */
+export function afterMove(from: string, to: string, path: string): string {
+  return isInside(from, path) ? to + path.slice(from.length) : path;
 }
 
 /** A path that a person wrote, with the home folder for its leading `~`. */

@@ -7,6 +7,7 @@ import type { JsonObject } from '../domain/json.ts';
 import { repinWorktree } from '../git/guard.ts';
 import { projectOf } from '../git/project.ts';
 import { followProject, listMoves, type Move } from '../memory/projects.ts';
+import { afterMove } from '../os/paths.ts';
 import { seal, unseal } from '../os/seal.ts';
 import { keyOf, type Sealed } from './journal/keys.ts';
 import { type RunRow, readItems, readRun, readRuns } from './journal/run-rows.ts';
@@ -46,8 +47,7 @@ export function followRemovedCheckout(run: RunRow): RunRow {
 }
 
 function follow({ id }: RunRow, { from, to }: Omit<Move, 'until'>, project = from): void {
-  const moved = (path: string): string =>
-    `${path}/`.startsWith(`${from}/`) ? to + path.slice(from.length) : path;
+  const moved = (path: string): string => afterMove(from, to, path);
   const items = readItems(id);
   for (const { state } of items) {
     const { workspace } = state;

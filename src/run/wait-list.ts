@@ -1,6 +1,5 @@
 // What runs want from a person.
 
-import { asksForNewRun } from '../domain/report.ts';
 import { isoTime } from '../domain/time.ts';
 import { ACCEPT, newWait, type Wait } from '../domain/wait.ts';
 import { listLiveWaits } from '../watch/live-waits.ts';
@@ -8,8 +7,8 @@ import { engineOf } from './journal/engine.ts';
 import { needsPerson, type Park, parkIn, takesAnswer } from './journal/journal.ts';
 import { isCleaned } from './journal/keys.ts';
 import { readMarks } from './journal/reviews.ts';
-import { type RunRow, readItems, readRuns } from './journal/run-rows.ts';
-import { isAnswered, readRunEntries } from './journal/sqlite-journal.ts';
+import { type ItemRow, type RunRow, readItems, readRuns } from './journal/run-rows.ts';
+import { isAnswered, readRunEntries, spentBy } from './journal/sqlite-journal.ts';
 import { followMovedRuns } from './moved.ts';
 
 export function listRunWaits(): Wait[] {
@@ -69,16 +68,27 @@ function withStuckRun(run: RunRow, steps: Wait[]): Wait[] {
     text: `${run.spec.title}: ${run.reason ?? run.status}`,
     since: isoTime(run.endedAt ?? run.startedAt),
     runId: run.id,
-    next: needsNewRun(run)
-      ? `belay dismiss ${run.id}`
-      : `belay resume ${run.id}${run.status === 'failed' ? ' --failed' : ''}`,
+    next: nextForRun(run),
   });
   return [...steps, whole];
 }
 
-/** Whether it has failed in a way that no resume mends. */
-export function needsNewRun(run: RunRow): boolean {
-  return run.status === 'failed' && (asksForNewRun(run) || isCleaned(run.id));
+/** The command that deals with a run which has stopped, where no step of it asks anything. */
+export function nextForRun(run: RunRow): string {
+  const { id, status, spec } = run;
+  if (needsNewRun(run)) return `belay dismiss ${id}`;
+  if (status !== 'parked') return `belay resume ${id}${status === 'failed' ? ' --failed' : ''}`;
+  if (spec.totalUsd !== null && spentBy(id) >= spec.totalUsd)
+    return `belay resume ${id} --total-usd ${spec.totalUsd * 2}`;
+  const hasFailures = readItems(id).some((item) => item.status === 'failed');
+  return `belay resume ${id}${hasFailures ? ' --failed' : ''}`;
+}
+
+/** Whether it has failed in a way that no resume can fix. */
+export function needsNewRun({ id, status }: RunRow): boolean {
+  if (status !== 'failed') return false;
+  const isStuck = (item: ItemRow) => item.status === 'failed' && item.state.needsNewRun;
+  return readItems(id).some(isStuck) || isCleaned(id);
 }
 
 function nextFor({ id, spec }: RunRow, park: Park): string {

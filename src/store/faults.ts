@@ -20,6 +20,8 @@ export interface Fault {
   fix: string | null;
   /** What it concerns, for whoever can tell that this is put right. */
   about: string[];
+  /** The session that ended with unread messages, if that is the failure. */
+  sessionId?: string | undefined;
 }
 
 export const DAMAGE = 'a damaged store';
@@ -27,7 +29,12 @@ export const DAMAGE = 'a damaged store';
 // One plain file per source: bounded, and writable when a store is not.
 
 /** Never throws: on a full or read-only disk there is nowhere left to say it. */
-export function recordFault(source: string, error: unknown, about: string[] = []): void {
+export function recordFault(
+  source: string,
+  error: unknown,
+  about: string[] = [],
+  sessionId?: string,
+): void {
   try {
     const fault: Fault = {
       source,
@@ -35,6 +42,7 @@ export function recordFault(source: string, error: unknown, about: string[] = []
       message: oneLine(withoutForgotten(redactBuiltIn(messageOf(error))), 1000),
       fix: fixOf(error) ?? null,
       about: error instanceof DamageError ? [DAMAGE] : about.map((text) => withoutForgotten(text)),
+      sessionId,
     };
     writeAtomic(join(ensureFolder('faults'), fileName(source)), JSON.stringify(fault));
   } catch {
@@ -76,6 +84,7 @@ export function listFaults(): Fault[] {
         message: asString(found.message) ?? 'its record cannot be read',
         fix: asString(found.fix) ?? null,
         about: Array.isArray(found.about) ? found.about : [],
+        sessionId: asString(found.sessionId),
       };
     });
 }

@@ -3,6 +3,7 @@ import { agentNamed } from '../agents/index.ts';
 import type { Activity } from '../agents/live.ts';
 import type { Session, SessionKind } from '../domain/session.ts';
 import { oneLine } from '../domain/text.ts';
+import { isoTime } from '../domain/time.ts';
 import { branchOf } from '../git/project.ts';
 import { identify, type ProcessId } from '../os/process.ts';
 import { type Hold, listHolds } from './announced.ts';
@@ -128,8 +129,8 @@ export function observeSession(
       (kind === 'interactive' || kind === 'background') &&
       (turnEndedAt(verdict) ?? 0) > (listing.seen.get(id) ?? 0),
     detail: seatEnd?.because ?? (verdict.detail || null),
-    since: new Date(seatEnd?.at ?? verdict.since).toISOString(),
-    startedAt: new Date(statusFile?.startedAt || evidence.startedAt).toISOString(),
+    since: isoTime(seatEnd?.at ?? verdict.since),
+    startedAt: isoTime(statusFile?.startedAt || evidence.startedAt),
     subagents: tasks.filter(({ type }) => type === 'subagent').length,
     shells: tasks.filter(({ type }) => type === 'shell').length,
     seat: liveness.is === 'moved-on' ? null : (seat?.name ?? null),
@@ -170,8 +171,8 @@ export function observeSeat(seat: Seat): Observation {
     blockedOn: null,
     unseen: false,
     detail: shownText(found.because),
-    since: new Date(since).toISOString(),
-    startedAt: new Date(seat.startedAt).toISOString(),
+    since: isoTime(since),
+    startedAt: isoTime(seat.startedAt),
     subagents: 0,
     shells: 0,
     seat: seat.name,

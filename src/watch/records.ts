@@ -5,7 +5,7 @@ import { requestKind, summariseRequest } from '../agents/tool-request.ts';
 import { keyOf } from '../domain/entry.ts';
 import type { BlockedOn, SessionTerminal } from '../domain/session.ts';
 import { clip } from '../domain/text.ts';
-import { DAY_MS } from '../domain/time.ts';
+import { DAY_MS, isoTime } from '../domain/time.ts';
 import { sizeOf } from '../os/files.ts';
 import { belayPath } from '../os/paths.ts';
 import { identify, pidNamespace, readArguments } from '../os/process.ts';
@@ -281,7 +281,7 @@ const DEBUG_LOG_BYTES = 1024 * 1024;
 export function logForDebugging(event: HookEvent, caller: HookCaller, at: number): void {
   if (!existsSync(belayPath('debug'))) return;
   const told = isLeftOut(event) ? { name: event.name, sessionId: event.sessionId } : event;
-  const entry = { at: new Date(at).toISOString(), ...told, caller };
+  const entry = { at: isoTime(at), ...told, caller };
   const path = belayPath('debug.jsonl');
   if (sizeOf(path) > DEBUG_LOG_BYTES) renameSync(path, belayPath('debug.1.jsonl'));
   const line = JSON.stringify(withoutForgottenIn(redactValue(entry)), (_key, value) =>

@@ -180,6 +180,7 @@ describe('wipe', () => {
     await rig.belay(['install']);
     await rig.belay(['debug', 'on']);
     await rig.belay(['rules', 'add', 'Keep it short.']);
+    await rig.belay(['restore']);
     await rig.headless('hello');
     await rig.belay(['run', 'do nothing', '--turns', '1']);
     await expect.poll(rig.processes).toEqual([]);

@@ -82,7 +82,7 @@ test('--parallel is a bound that is reached, and three failures in a row park th
   expect(failing).toMatchObject({ exitCode: 3, reason: 'Three items failed in a row.' });
   expect(statuses(failing)).toEqual({ a: 'failed', b: 'failed', c: 'failed', d: 'pending' });
   const queued = (await belay(rig, 'queue')).items.filter(({ runId }) => runId === failing.id);
-  expect(queued).toMatchObject([{ kind: 'parked' }]);
+  expect(queued).toMatchObject([{ kind: 'parked', next: `belay resume ${failing.id} --failed` }]);
 });
 
 test('--total-usd caps parallel items together, within two responses of each', async () => {

@@ -106,3 +106,11 @@ test('nothing offers a resume where only a new run can help', async () => {
     expect((await rig.belay(['dismiss', id])).exitCode).toBe(0);
   }
 });
+
+test('the words of a failure do not decide whether a resume is offered', async () => {
+  const rig = await openRig({});
+  const { stdout } = await rig.belay(['run', flow(rig, `throw 'Do not start a new run.';`)]);
+  const next = `belay resume ${(await latestRun(rig)).id} --failed`;
+  expect(stdout).toContain(next);
+  expect((await rig.json(['queue'])).items).toMatchObject([{ next }]);
+});

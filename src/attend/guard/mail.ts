@@ -141,7 +141,7 @@ function writeReport(sessionId: string, unread: string[]): void {
   const count = countOf(unread.length, 'message');
   const message = `Session ${sessionId} ended with ${count} unread: ${unread.join(', ')}`;
   const fix = `Send it again: belay send --resume ${sessionId} TEXT`;
-  recordFault(sourceOf(sessionId), new BelayError(message, fix), unread);
+  recordFault(sourceOf(sessionId), new BelayError(message, fix), unread, sessionId);
 }
 
 /**
@@ -166,12 +166,9 @@ export function clearUnread(sessionId: string, sent: string): void {
 
 /** The reports of unread messages, until they are sent again or dismissed. */
 export function listUnread(): { sessionId: string; text: string; since: string }[] {
-  return listFaults().flatMap(({ source, message, at }) => {
-    const sessionId = /^Session (\S+) ended with /.exec(message)?.[1];
-    return sessionId && source === sourceOf(sessionId)
-      ? { sessionId, text: message, since: at }
-      : [];
-  });
+  return listFaults().flatMap(({ sessionId, message, at }) =>
+    sessionId ? { sessionId, text: message, since: at } : [],
+  );
 }
 
 export function dismissUnread(sessionId: string): void {

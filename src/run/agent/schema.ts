@@ -13,8 +13,8 @@ const MOST_PROBLEMS = 20;
 export interface ResultSchema {
   /** The `submit` tool's input schema. */
   inputSchema: JsonObject;
-  /** The value to keep, or what the model must change. */
-  accept(result: unknown): Promise<{ value: unknown } | { problem: string }>;
+  /** The value to keep, or what the model must change, with each place that is wrong. */
+  accept(result: unknown): Promise<{ value: unknown } | { problem: string; places?: string[] }>;
 }
 
 type Validate = (value: unknown) => string[] | Promise<string[]>;
@@ -48,10 +48,9 @@ async function accept(result: unknown, validate: Validate): ReturnType<ResultSch
   // Models sometimes send an object as a string of JSON.
   const decoded = decode(result);
   if (decoded !== undefined && (await validate(decoded)).length === 0) return { value: decoded };
-  const listed = problems.slice(0, MOST_PROBLEMS).map((problem) => `- ${problem}`);
-  return {
-    problem: `The result does not fit its schema. Fix this and submit again:\n${listed.join('\n')}`,
-  };
+  const places = problems.slice(0, MOST_PROBLEMS);
+  const heading = 'The result does not fit its schema. Fix this and submit again:';
+  return { problem: [heading, ...places].join('\n- '), places };
 }
 
 function decode(result: unknown): unknown {

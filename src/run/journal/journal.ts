@@ -120,6 +120,8 @@ export interface ItemState {
   leftOut?: string[];
   /** `belay clean --discard` has thrown its work away. */
   discarded?: boolean;
+  /** It has failed for want of something that its run's starting commit lacks. */
+  needsNewRun?: boolean;
   writer?: Writer;
 }
 

@@ -21,7 +21,7 @@ export function openJournals(claim: Claim): (itemId: string) => Journal {
   const [items, entries] = [runTable('items'), runTable('entries')];
   const excluded = isExcludedRun(runId);
   const mask = withholding(excluded, maskEntry);
-  let usd = entries.value<number>('total(usd)', { run: runId }) ?? 0;
+  let usd = spentBy(runId);
 
   /** Returns what the write adds to the run's spend. */
   const put = (itemId: string, exact: JournalEntry): number => {
@@ -61,6 +61,10 @@ export function openJournals(claim: Claim): (itemId: string) => Journal {
     runUsd: () => usd,
     log: (line) => (line.kind === 'tool' ? appendLogSoon : appendLog)(runId, itemId, line),
   });
+}
+
+export function spentBy(runId: string): number {
+  return runTable('entries').value<number>('total(usd)', { run: runId }) ?? 0;
 }
 
 function readJournal(runId: string, itemId: string): { state: ItemState; entries: JournalEntry[] } {

@@ -21,7 +21,7 @@ import type { RunSpec } from '../spec.ts';
 import type { CommandOptions } from '../workspace/command.ts';
 import { copyIncluded } from '../workspace/local-files.ts';
 import { processTag } from '../workspace/names.ts';
-import { preflightCheck } from '../workspace/preflight.ts';
+import { preflightCheck, UnfitCheck } from '../workspace/preflight.ts';
 import { keepingProtected } from '../workspace/protect.ts';
 import { askRegistries } from '../workspace/registries.ts';
 import { runSetup } from '../workspace/setup.ts';
@@ -102,8 +102,10 @@ export async function preflight(
   try {
     return void (await preflights.get(until));
   } catch (error) {
-    if ((error as Error).name !== 'AbortError')
-      return { status: 'failed', reason: explainError(error), fatal: true };
+    if ((error as Error).name !== 'AbortError') {
+      const unfit = error instanceof UnfitCheck && error.needsNewRun && { needsNewRun: true };
+      return { status: 'failed', reason: explainError(error), fatal: true, ...unfit };
+    }
     preflights.delete(until); // the item that was trying it has been stopped
     return INTERRUPTED;
   }

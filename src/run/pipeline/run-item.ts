@@ -95,7 +95,8 @@ async function runWithin(context: ItemContext): Promise<ItemOutcome> {
   const outcome = await ended.catch((error) => failure(context, error, lastIfBad(scope.ledger)));
   if (outcome.status === 'parked') await withdrawQuestions(scope);
   const writer = scope.writer ?? state.writer;
-  await journal.writeState({ workspace, prepared: true, changes, leftOut, writer });
+  const needsNewRun = outcome.status === 'failed' ? outcome.needsNewRun : undefined;
+  await journal.writeState({ workspace, prepared: true, changes, leftOut, writer, needsNewRun });
   return outcome;
 }
 

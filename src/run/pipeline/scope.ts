@@ -78,7 +78,14 @@ export type Halt =
    * `step` is the one to try again, with its `cause`. `fatal`: the other items would fail the same
    * way.
    */
-  | { status: 'failed'; reason: string; step?: string; cause?: string; fatal?: boolean }
+  | {
+      status: 'failed';
+      reason: string;
+      step?: string;
+      cause?: string;
+      fatal?: boolean;
+      needsNewRun?: boolean;
+    }
   | { status: 'interrupted' };
 
 export interface Scope extends ItemContext {

@@ -154,7 +154,6 @@ export async function parseResult(
   }
   const { checkSchema } = await loadSchemas();
   const checked = await (await checkSchema(schema)).accept(stored);
-  if ('problem' in checked)
-    throw new Error(checked.problem.replace(/^.*\n- /, '').replaceAll('\n- ', '; '));
+  if ('problem' in checked) throw new Error(checked.places?.join('; ') ?? checked.problem);
   return checked.value;
 }

@@ -9,6 +9,7 @@ import { type GitOptions, git, gitList, LIST_INDEX, tryGit } from '../../git/git
 import { gitDirAt, realPath } from '../../git/project.ts';
 import { checkoutRecord, gitlinksIn, withoutSlash } from '../../git/repository.ts';
 import { entryAt, listFolder } from '../../os/files.ts';
+import { isInside } from '../../os/paths.ts';
 import type { Preparation } from '../workspace/local-files.ts';
 import { editedLocalFiles, readLocalFiles, stampOf } from '../workspace/local-files.ts';
 import type { Workspace } from '../workspace/types.ts';
@@ -72,8 +73,7 @@ export async function workAmong(
   const isCompiled = compiledFrom(trustNames ? entries : []);
   const made = new Set(output);
   const byTools = (written ?? []).filter(
-    (path) =>
-      !isInstalledFile(path) && outside.ignored.some((top) => `${path}/`.startsWith(`${top}/`)),
+    (path) => !isInstalledFile(path) && outside.ignored.some((top) => isInside(top, path)),
   );
   const copied = new Set(await readLocalFiles(root));
   const ignored = filesIn(root, outside.ignored, trustNames ? looksLikeOutput : isCache).filter(

@@ -9,7 +9,14 @@ import { regex } from '../../domain/text.ts';
 import { gitList, tryGit } from '../../git/git.ts';
 import { changedPaths, idOf, listFiles, withoutSlash } from '../../git/repository.ts';
 import { exec } from '../../os/exec.ts';
-import { entryAt, listFolder, readIfPresent, readObject, removeTree } from '../../os/files.ts';
+import {
+  entryAt,
+  listFolder,
+  listPaths,
+  readIfPresent,
+  readObject,
+  removeTree,
+} from '../../os/files.ts';
 import { isManifest } from '../workspace/changes.ts';
 import type { Tree } from '../workspace/variables.ts';
 import { isCache, isPackageFolder } from './tool-files.ts';
@@ -158,9 +165,8 @@ export async function looseFiles(root: string): Promise<string[]> {
  * cache.
  */
 function holdsOwnCopy(folder: string): boolean {
-  const inside = (path: string): string[] => listFolder(path).map((name) => join(path, name));
-  const installed = inside(join(folder, 'lib')).flatMap((python) =>
-    inside(join(python, 'site-packages')),
+  const installed = listPaths(join(folder, 'lib')).flatMap((python) =>
+    listPaths(join(python, 'site-packages')),
   );
   const sources = installed
     .filter((path) => path.endsWith('.dist-info'))

@@ -7,6 +7,7 @@ import { messageOf } from '../../domain/errors.ts';
 import type { Proof } from '../../domain/report.ts';
 import { changedPaths, idOf } from '../../git/repository.ts';
 import { entryAt } from '../../os/files.ts';
+import { isInside } from '../../os/paths.ts';
 import { currentBase } from '../workspace/base.ts';
 import type { CommandOptions } from '../workspace/command.ts';
 import { type CheckResult, runCheck } from '../workspace/command.ts';
@@ -218,7 +219,7 @@ function checkLinks(root: string, changed: readonly string[]): CheckResult {
     const link = join(root, path);
     if (!entryAt(link)?.isSymbolicLink()) return false;
     const target = resolve(dirname(join(`${root}.elsewhere`, path)), readlinkSync(link));
-    return `${target}/`.startsWith(`${root}/`);
+    return isInside(root, target);
   });
   if (links.length === 0) return { passed: true };
   const names = links.map((path) => `- ${path}`).join('\n');

@@ -15,13 +15,10 @@ export interface Address {
 
 /** `item` is a flag that may name the item instead. An item's branch names it too. */
 export function findAddress(address: string, item?: string): Address {
-  // As `$RUN/$ITEM` reads when a variable is not set.
-  if (/^\/|\/$|^$/.test(address))
-    throw new UsageError(`"${oneLine(address, 80)}" lacks a name.`, 'Give RUN or RUN/ITEM.');
-  const [prefix = '', ...rest] = address.replace(OWN_BRANCH, '').split('/');
+  const [prefix, named] = splitAddress(address);
   followMovedRuns();
   const runId = readRun(prefix).id;
-  const names = [rest.join('/') || undefined, item].filter((name) => name !== undefined);
+  const names = [named, item].filter((name) => name !== undefined);
   if (names.length === 0) return { runId, item: undefined };
   const items = readItems(runId);
   const ofBranch = items.find(({ state }) => state.workspace?.branch === address);
@@ -31,4 +28,13 @@ export function findAddress(address: string, item?: string): Address {
   if (other !== undefined && other !== id)
     throw new UsageError(`"${id}" and "${other}" are different items.`, 'Name one.');
   return { runId, item: id };
+}
+
+/** The run's part and the item's, as they were written. */
+export function splitAddress(address: string): [run: string, item: string | undefined] {
+  // As `$RUN/$ITEM` reads when a variable is not set.
+  if (/^\/|\/$|^$/.test(address))
+    throw new UsageError(`"${oneLine(address, 80)}" lacks a name.`, 'Give RUN or RUN/ITEM.');
+  const [run = '', ...rest] = address.replace(OWN_BRANCH, '').split('/');
+  return [run, rest.join('/') || undefined];
 }

@@ -2,7 +2,6 @@
 
 import { ENGINE } from '../../domain/engine.ts';
 import { BelayError } from '../../domain/errors.ts';
-import { asksForNewRun } from '../../domain/report.ts';
 import type { Decision } from '../../domain/review.ts';
 import { shellQuote } from '../../domain/text.ts';
 import { isAttached } from '../driver/take.ts';
@@ -96,7 +95,7 @@ export function obstacleTo(
     `\`${goOn}\` shows how it goes on.`,
   );
   const needsNewRun =
-    status === 'failed' && asksForNewRun(report)
+    status === 'failed' && row.state.needsNewRun
       ? no('has failed, and only a new run can help', `\`${goOn}\` says why.`)
       : undefined;
   switch (decision) {

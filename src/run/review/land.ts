@@ -1,7 +1,9 @@
 // Lands reviewed work. The merge is a step of the item, so it is confined, journaled and made once.
+
 import { BelayError, describeError, UsageError, unlessFailing } from '../../domain/errors.ts';
 import type { Landing } from '../../domain/review.ts';
 import { shellQuote, someOf } from '../../domain/text.ts';
+import { ACCEPT } from '../../domain/wait.ts';
 import { branchTip } from '../../git/git.ts';
 import { changedPaths, mergeBase } from '../../git/repository.ts';
 import { inDependencyOrder } from '../backlog/schedule.ts';
@@ -173,11 +175,11 @@ function ask(subject: Subject, into: string): void {
   writeMark(run.id, report.id, { followUp, asked: true, refusal: null, verdict: null });
 }
 
-/** Answers the step that it is parked in: a hold is accepted, and a landing is tried again. */
+/** Answers the step that it is parked in: held work is accepted, and a landing is tried again. */
 function accept(subject: Subject): void {
   const { entry, park } = parkOf(subject) ?? {};
   if (!entry || !park) return;
-  const text = park.kind === 'held' ? 'accept' : null;
+  const text = park.kind === 'held' ? ACCEPT : null;
   insertAnswer(subject.run.id, subject.report.id, { step: entry.name, parkId: park.id, text });
 }
 

@@ -1,5 +1,6 @@
 // Work that is done, as entries of the queue. An item that is held is there already, as parked.
-import { countOf, shellQuote } from '../../domain/text.ts';
+import { describeChanges } from '../../domain/review.ts';
+import { shellQuote } from '../../domain/text.ts';
 import { isoTime } from '../../domain/time.ts';
 import { newWait, type Wait } from '../../domain/wait.ts';
 import { readAwaiting, readMarks } from '../journal/reviews.ts';
@@ -35,5 +36,5 @@ export function listReviewWaits(): Wait[] {
 function sizeOf({ changes, workspace }: ItemRow['state']): string {
   if (workspace?.kind === 'folder') return 'done in place';
   if (!changes?.files) return 'no file changed';
-  return `${countOf(changes.files, 'file')}, +${changes.insertions} -${changes.deletions}`;
+  return describeChanges(changes);
 }

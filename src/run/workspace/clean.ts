@@ -6,7 +6,7 @@ import { git, gitList, LIST_INDEX, listWorktrees, resolveCommit } from '../../gi
 import { pinnedGitDir } from '../../git/guard.ts';
 import { projectOf } from '../../git/project.ts';
 import { changedPaths, listRefs } from '../../git/repository.ts';
-import { listFolder, readIfPresent } from '../../os/files.ts';
+import { listPaths, readIfPresent } from '../../os/files.ts';
 import { isLocked } from '../../os/lock.ts';
 import { tildePath, worktreesHome } from '../../os/paths.ts';
 import { removeCheckout } from '../proof/checkout.ts';
@@ -44,8 +44,7 @@ const under = (top: string): string[] => BRANCH_FOLDERS.map((name) => `${top}/${
 
 /** The repositories that have worktrees of belay's. */
 export function repositoriesWithWorktrees(): string[] {
-  const inside = (folder: string): string[] => listFolder(folder).map((name) => join(folder, name));
-  const roots = inside(worktreesHome()).flatMap(inside).flatMap(inside);
+  const roots = listPaths(worktreesHome()).flatMap(listPaths).flatMap(listPaths);
   const projects = roots.filter((root) => existsSync(join(root, '.git'))).map(projectOf);
   return [...new Set(projects)].filter(
     (project) => existsSync(project) && !roots.includes(project),

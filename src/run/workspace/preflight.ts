@@ -6,7 +6,6 @@ import { basename, join, relative } from 'node:path';
 import { isReadByAgent } from '../../agents/index.ts';
 import { BelayError } from '../../domain/errors.ts';
 import { asObject, parseObject } from '../../domain/json.ts';
-import { START_ANEW } from '../../domain/report.ts';
 import { oneLine, regex, shellQuote, someOf } from '../../domain/text.ts';
 import { foldersUp } from '../../git/project.ts';
 import { ignoredEntries, untrackedFiles } from '../../git/repository.ts';
@@ -20,20 +19,27 @@ import type { OwnWorktree, Workspace } from './types.ts';
 /** A fix that belay can make itself, and keep for the project. */
 export type Remedy = { include: string[] } | { setup: string };
 
+interface Fixing {
+  fix: string;
+  remedy?: Remedy;
+  /** A run keeps its starting commit, and the fix needs another. */
+  needsNewRun?: boolean;
+}
+
 export class UnfitCheck extends BelayError {
   readonly remedy: Remedy | undefined;
+  readonly needsNewRun: boolean;
 
-  constructor(message: string, fix: string, remedy?: Remedy) {
+  constructor(message: string, { fix, remedy, needsNewRun = false }: Fixing) {
     super(message, fix);
     this.remedy = remedy;
+    this.needsNewRun = needsNewRun;
   }
 }
 
-interface Lack {
+interface Lack extends Fixing {
   /** Such as `the package left-pad`. */
   what: string;
-  fix: string;
-  remedy?: Remedy;
 }
 
 // What a shell, a package manager or make says when the command itself is missing, rather than
@@ -63,7 +69,7 @@ const VARIABLES_FILE = /(^|\/)(\.env(\.[\w.-]+)?|[\w.-]+\.env|\.dev\.vars)$/;
 const VERSIONS_FILE = /(^|\/)(\.(python|ruby|node)-version|\.tool-versions|\.nvmrc)$/;
 const NEVER_COPIED = /(^|\/)(node_modules|\.?venv|__pycache__|target|\.\w+_cache|\.cache)\/$/;
 const OPENS_LOCAL = /^--allow-(?:host localhost:.*|sockets)/;
-const COMMIT_FIRST = `Commit that or add --dirty, and ${START_ANEW}`;
+const COMMIT_FIRST = inNewRun('Commit that or add --dirty');
 const BUILT = /(^|\/)(dist|build|lib|out)\/$/;
 
 export async function preflightCheck(
@@ -78,21 +84,21 @@ export async function preflightCheck(
   const check = `The check \`${oneLine(redact(command))}\``;
   // An agent can do without a host or a variable, but not give the check a server or a socket.
   const shut = ending.blocked.flatMap(({ flag }) => flag?.match(OPENS_LOCAL) ?? []);
-  const unfit = (why: string, fix: string, remedy?: Remedy): UnfitCheck =>
-    new UnfitCheck(`${check} cannot run${why}.${lastLines(output)}`, fix, remedy);
-  if (shut.length > 0) throw unfit(' in the sandbox', `Add ${shut.join(' ')}.`);
+  const unfit = (why: string, fixing: Fixing): UnfitCheck =>
+    new UnfitCheck(`${check} cannot run${why}.${lastLines(output)}`, fixing);
+  if (shut.length > 0) throw unfit(' in the sandbox', { fix: `Add ${shut.join(' ')}.` });
   const lack =
     workspace.kind === 'worktree' &&
     ((await lackedInPart(workspace, command, output, options)) ??
       (await lackedPackage(workspace, output, options)) ??
       (await lackedFiles(workspace, command, ending, run)));
-  if (lack) throw unfit(` without ${lack.what}`, lack.fix, lack.remedy);
+  if (lack) throw unfit(` without ${lack.what}`, lack);
   if (!(code === 126 || code === 127 || MISSING_COMMAND.test(output))) return { passed: false };
   const file = workspace.kind === 'worktree' && fileThatDefines(workspace, output);
   if (file) throw unfit(` without your change to ${file}`, COMMIT_FIRST);
   const [program] = namesIn(output, MISSING_PROGRAM);
   const fix = program ? `Install ${program}, or fix` : 'Fix';
-  throw unfit('', `${fix} the --until command. \`belay resume\` takes a new one.`);
+  throw unfit('', { fix: `${fix} the --until command. \`belay resume\` takes a new one.` });
 }
 
 /** The file in which only the user's checkout has the script or the target that is missing. */
@@ -158,7 +164,7 @@ async function lackedPackage(
   if (own && !setup) return withSetup(what, INSTALL_PYTHON_PROJECT);
   if (node && !declared.includes(node)) {
     const unlisted = `${what}, which your checkout has and package.json does not list`;
-    return { what: unlisted, fix: `Add it to package.json, commit that, and ${START_ANEW}` };
+    return { what: unlisted, ...inNewRun('Add it to package.json, commit that') };
   }
   if (inferred && !setup?.includes(inferred)) return withSetup(what, `${inferred} && ${setup}`);
   return { what, fix: 'Give a --setup command that installs it.' };
@@ -193,6 +199,10 @@ async function lackedInPart(
     return withSetup(`the packages of ${oneLine(part)}`, setup ? `${setup} && ${next}` : next);
   }
   return undefined;
+}
+
+function inNewRun(first: string): Fixing {
+  return { fix: `${first}, and start a new run.`, needsNewRun: true };
 }
 
 function withSetup(what: string, setup: string): Lack {
@@ -238,7 +248,7 @@ async function lackedFiles(
   const uncommitted = helping.filter((path) => untracked.includes(path));
   if (uncommitted.length > 0) {
     const what = `${someOf(uncommitted)}, which you have not committed`;
-    return { what, fix: COMMIT_FIRST };
+    return { what, ...COMMIT_FIRST };
   }
   const what = `${someOf(helping)}, which your checkout has and git ignores`;
   const builds = asObject(parseObject(readLoosely(join(cwd, 'package.json')))?.scripts)?.build;

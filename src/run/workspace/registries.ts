@@ -8,7 +8,7 @@ import type { Registries } from '../../domain/openings.ts';
 import { foldersUp } from '../../git/project.ts';
 import { listFiles } from '../../git/repository.ts';
 import { exec } from '../../os/exec.ts';
-import { listFolder, readLoosely } from '../../os/files.ts';
+import { listPaths, readLoosely } from '../../os/files.ts';
 import { redact } from '../../store/redact.ts';
 import { isOfSubproject } from './setup.ts';
 
@@ -71,9 +71,7 @@ export async function askRegistries(cwd: string, env = process.env): Promise<Reg
 }
 
 async function askManagers(cwd: string, env: NodeJS.ProcessEnv): Promise<Sources[]> {
-  const above = foldersUp(cwd).flatMap((folder) =>
-    listFolder(folder).map((name) => join(folder, name)),
-  );
+  const above = foldersUp(cwd).flatMap(listPaths);
   const tracked = await listFiles(cwd, ':(glob)*/*', ':(glob)*/*/*').catch(() => []);
   const below = tracked.filter(isOfSubproject);
   const files = [...above, ...below.map((path) => join(cwd, path))];

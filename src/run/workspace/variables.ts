@@ -12,6 +12,7 @@ import { shellQuote } from '../../domain/text.ts';
 import { foldersUp, realPath } from '../../git/project.ts';
 import { exec } from '../../os/exec.ts';
 import { findProgram, listFolder } from '../../os/files.ts';
+import { isInside } from '../../os/paths.ts';
 import { addLocalFiles, isFree } from './local-files.ts';
 import type { OwnWorktree, Workspace } from './types.ts';
 
@@ -101,7 +102,7 @@ function environmentOf(tree: Tree, env: NodeJS.ProcessEnv): string | undefined {
 
 /** Where the worktree has what the user's checkout has at `path`. */
 function inWorktree({ repo, root }: Tree, path: string): string | undefined {
-  if (!path.startsWith('/') || `${path}/`.startsWith(`${root}/`)) return undefined;
+  if (!path.startsWith('/') || isInside(root, path)) return undefined;
   const inside = [path, realPath(path)]
     .map((one) => relative(repo, one))
     .find((one) => !/^\.\.(\/|$)/.test(one));

@@ -90,8 +90,7 @@ export function commandsFor(board: Board): KeyCommand[] {
   }
   if (acts && run && isUnfinished(run))
     offer('c', 'cancel', { screen: { name: 'cancel', runId: run.id } });
-  if (acts && run?.status === 'failed' && run.retriable)
-    offer('t', 'try again', { effect: { do: 'resume', id: run.id } });
+  if (acts && run?.retriable) offer('t', 'try again', { effect: { do: 'resume', id: run.id } });
   if (acts && board.discarded) offer('u', 'undo', { effect: { do: 'undo', id: board.discarded } });
   // A step's folder is its run's own.
   const cwd = session && !session.runId ? session.cwd : undefined;

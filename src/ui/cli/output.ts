@@ -29,6 +29,11 @@ function textOf(lines: (string | false)[]): string {
   return lines.filter((line) => line !== false).join('\n');
 }
 
+/** The commands with which a person may go on. */
+export function nextLines(commands: readonly string[]): string[] {
+  return commands.map((command, index) => `${index === 0 ? 'Next:' : '     '} ${command}`);
+}
+
 /** Whether a person can see the output, and answer. */
 export function isInteractive({ json }: Output = {}): boolean {
   return !json && process.stdin.isTTY && process.stdout.isTTY;

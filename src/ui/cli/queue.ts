@@ -53,11 +53,10 @@ function nextMove({ id, kind, waiter, answerable, choices, host, reason, next }:
     return `belay answer ${id}  (shows it in full; then allow or deny)`;
   if (answerable)
     return `belay answer ${id} ${choices.length > 0 ? `CHOICE  (${choices.join(', ')})` : 'TEXT'}`;
+  const dismiss = `belay dismiss ${id}`;
   if (waiter === 'run')
-    return kind === 'failure' && !next.includes(' dismiss ')
-      ? `${next}, or belay dismiss ${id}`
-      : next;
-  return reason ? `${reason} ${next}` : `${next}, or belay dismiss ${id}`;
+    return kind === 'failure' && !next.startsWith(dismiss) ? `${next}, or ${dismiss}` : next;
+  return reason ? `${reason} ${next}` : `${next}, or ${dismiss}`;
 }
 
 function showAnswers(output: Output): void {

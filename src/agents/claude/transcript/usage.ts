@@ -1,8 +1,6 @@
 import type { RecordedCost, ResponseUsage } from '../../../domain/entry.ts';
 import { asNumber, asObject, asString, type JsonObject } from '../../../domain/json.ts';
-
-const count = (value: unknown): number =>
-  Math.min(Math.max(0, Math.round(asNumber(value) ?? 0)), 2 ** 32);
+import { count } from '../../collector.ts';
 
 export function readUsage(
   message: JsonObject,

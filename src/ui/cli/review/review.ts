@@ -1,4 +1,5 @@
 // `belay review`: on a terminal, the board's review screen. Otherwise the same as text.
+
 import { listReviews, readReview, readReviewDiff } from '../../../app/review.ts';
 import { findAddress, findRun, readRunWaits } from '../../../app/runs.ts';
 import {
@@ -8,7 +9,15 @@ import {
   reviewSections,
 } from '../../../domain/review.ts';
 import { oneLine, plainText, shellQuote, visibleText } from '../../../domain/text.ts';
-import { canDraw, isInteractive, type Output, paint, print, printJson } from '../output.ts';
+import {
+  canDraw,
+  isInteractive,
+  nextLines,
+  type Output,
+  paint,
+  print,
+  printJson,
+} from '../output.ts';
 
 const LABEL_WIDTH = 10;
 
@@ -58,6 +67,5 @@ export async function printReview(item: ReviewItem): Promise<void> {
     ...waits.filter((wait) => wait.item === item.id).map((wait) => wait.next),
     ...item.can.map((decision) => `belay ${commands[decision]}`),
   ];
-  for (const [index, command] of next.entries())
-    print(`${index === 0 ? 'Next:' : '     '} ${plainText(command)}`);
+  for (const line of nextLines(next)) print(plainText(line));
 }

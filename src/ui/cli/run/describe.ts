@@ -3,8 +3,8 @@
 import { tildePath } from '../../../app/process.ts';
 import {
   engineFlagOf,
-  isPastResuming,
   mergeCommandOf,
+  nextCommandOf,
   type RunSpec,
   readRunWaits,
 } from '../../../app/runs.ts';
@@ -22,7 +22,7 @@ import {
 import { clockTime, DAY_MS } from '../../../domain/time.ts';
 import { WAIT_KINDS, type Wait } from '../../../domain/wait.ts';
 import { statusLook } from '../../../domain/wording.ts';
-import { COLOURS, type Output, paint, print, printJson } from '../output.ts';
+import { COLOURS, nextLines, type Output, paint, print, printJson } from '../output.ts';
 import { table } from '../table.ts';
 
 const STEPS_SHOWN = 20;
@@ -205,23 +205,15 @@ function next(run: RunReport, asked: readonly Wait[]): string[] {
   const byHand = changed ? [...diff, ...mergeCommandOf(run)] : [logs];
   const toLand = gathered && !flag ? [...diff, `belay land ${id}`] : byHand;
   const tidy = flag ? [reaching('belay clean')] : [];
+  const goOn = reaching(nextCommandOf(id));
   const commands = {
     running: [reaching(`belay logs -f ${id}`)],
     done: review.length > 0 ? [] : [...toLand, ...tidy],
-    failed: [
-      logs,
-      reaching(`belay ${isPastResuming(id) ? `dismiss ${id}` : `resume ${id} --failed`}`),
-    ],
-    parked: asked.length > 0 ? [] : [reaching(resumeParked(run))],
-    interrupted: [reaching(`belay resume ${id}`)],
+    failed: [logs, goOn],
+    parked: asked.length > 0 ? [] : [goOn],
+    interrupted: [goOn],
     cancelled: [...diff, ...local(`belay clean --discard ${id}`), ...tidy],
   }[run.status];
   const all = new Set([...review, ...asked.map((one) => one.next), ...commands]);
-  return [...all].map((command, index) => `${index === 0 ? 'Next:' : '     '} ${command}`);
-}
-
-function resumeParked({ id, usd, limits, items }: RunReport): string {
-  if (limits.totalUsd !== null && usd >= limits.totalUsd)
-    return `belay resume ${id} --total-usd ${limits.totalUsd * 2}`;
-  return `belay resume ${id}${items.some(({ status }) => status === 'failed') ? ' --failed' : ''}`;
+  return nextLines([...all]);
 }
