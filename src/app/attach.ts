@@ -9,7 +9,7 @@ import { ATTACHED, itemLock, takeRun } from '../run/driver/take.ts';
 import { enterEnvironment, environmentOf } from '../run/journal/environment.ts';
 import { readItems, readRun, releaseRun } from '../run/journal/run-rows.ts';
 import { findAddress } from '../run/review/address.ts';
-import { findItem, findRun } from '../run/runs.ts';
+import { findItem, findReport } from '../run/runs.ts';
 import { repairWorkspace } from '../run/workspace/workspace.ts';
 import { jumpTo } from '../watch/jump.ts';
 import { listSessions } from '../watch/sessions.ts';
@@ -27,7 +27,7 @@ export const attachToStep = action(
     say: (line: string) => void,
   ): Promise<void> => {
     const named = findAddress(id, flags.item);
-    const run = findRun(named.runId);
+    const run = findReport(named.runId);
     const item = chooseItem(run, named.item);
     const step = item.steps.findLast(
       ({ name, sessionId }) => sessionId && (flags.step ?? name) === name,

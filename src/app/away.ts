@@ -1,11 +1,11 @@
 // Answering from a phone, through an ntfy server.
 import { beAway, type PhoneActions, type Staying } from '../attend/away/away.ts';
-import { newSequence } from '../attend/away/ledger.ts';
 import { Ntfy } from '../attend/away/ntfy.ts';
+import { newSequence } from '../attend/away/offers.ts';
 import {
   alreadyAway,
   findAway,
-  readLog,
+  readAwayLog,
   startInBackground,
   stopRunning,
 } from '../attend/away/running.ts';
@@ -57,7 +57,7 @@ export interface AwayStatus {
 const PHONE = { kind: 'device', deviceId: 'ntfy' } as const;
 const LOG_LINES = 20;
 
-const desk: PhoneActions = {
+const actions: PhoneActions = {
   async readDetail({ id, kind, answerable }) {
     if (kind === 'review') return { review: await readReview(id) };
     return answerable ? { request: await readRequest(id) } : undefined;
@@ -100,7 +100,8 @@ export const setUpAway = action(
 /** Holds requests and sends what waits, in this process, until the signal aborts. */
 export const stayAway = action(
   'connect a phone',
-  (staying: Staying): Promise<void> => actingAs(PHONE, () => beAway(remembered(), desk, staying)),
+  (staying: Staying): Promise<void> =>
+    actingAs(PHONE, () => beAway(remembered(), actions, staying)),
 );
 
 /** The same in the background, until `stopAway`. Resolves to its pid. */
@@ -120,7 +121,7 @@ export function readAwayStatus(): AwayStatus {
   return {
     running: found ? { pid: found.process.pid, since: isoTime(found.at), ...found.fact } : null,
     problems: [...new Set(faults.map(({ message, fix }) => `${message} ${fix ?? ''}`.trim()))],
-    log: readLog()
+    log: readAwayLog()
       .slice(-LOG_LINES)
       .map((line) => ({ at: line.split(' ', 1)[0] ?? '', text: line.replace(/^\S+ /, '') })),
   };

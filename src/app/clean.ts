@@ -14,7 +14,7 @@ import {
   judge,
   type Leftover,
   newSurvey,
-  obstacleTo,
+  obstacleToRemoval,
   type Removability,
   removeLeftovers,
   repositoriesWithWorktrees,
@@ -74,7 +74,7 @@ export const cleanUp = action(
           ? keep(`${oneLine(dependent, 60)} has yet to start from it`)
           : judge(leftover, survey);
       }
-      const obstacle = await obstacleTo(leftover, survey);
+      const obstacle = await obstacleToRemoval(leftover, survey);
       return obstacle
         ? keep(obstacle)
         : { removable: true, reason: `discarded at ${leftover.tip.slice(0, 12)}` };

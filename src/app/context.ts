@@ -69,12 +69,12 @@ export function readContext(source: 'startup' | 'clear' = 'startup'): {
 }
 
 /**
- * What a session, or a transcript file, is given after a compaction; with `steer`, what its
+ * What a session, or a transcript file, is given after a compaction; with `summaryAdvice`, what its
  * summariser is told.
  */
 export function readBrief(
   name: string,
-  { steer = false } = {},
+  { summaryAdvice = false } = {},
 ): { sessionId: string; text: string } {
   const isFile = unlessMissing(() => statSync(name).isFile());
   if (!isFile && /\/|\.jsonl$/.test(name)) {
@@ -85,7 +85,9 @@ export function readBrief(
     : { session: findStoredSession(name), entries: undefined };
   const history = historyOf(session, false, entries);
   const rules = rulesFor(session.id, session.headless, session.project);
-  const text = steer ? beforeCompaction(history, rules) : afterCompaction(history, rules).context;
+  const text = summaryAdvice
+    ? beforeCompaction(history, rules)
+    : afterCompaction(history, rules).context;
   return { sessionId: session.id, text };
 }
 

@@ -1,5 +1,5 @@
 // Apart from answering, which loads much of the runner: `belay queue` must start at once.
-import { listQueue as listWaits } from '../attend/queue.ts';
+import { listWaits } from '../attend/queue.ts';
 import type { Wait } from '../domain/wait.ts';
 
 export { noticeUnread } from '../attend/queue.ts';

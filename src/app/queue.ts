@@ -1,7 +1,7 @@
 // What waits for a person, and the one way in which an answer reaches its waiter.
 
 import { dismissUnread } from '../attend/guard/mail.ts';
-import { listAllWaits, listQueue as listWaits, unreadWaits } from '../attend/queue.ts';
+import { listAllWaits, listWaits, unreadWaits } from '../attend/queue.ts';
 import { BelayError, unlessFailing } from '../domain/errors.ts';
 import { oneLine, shortId, visibleText } from '../domain/text.ts';
 import type { Answer, QuestionReply, Wait, WaitRequest } from '../domain/wait.ts';

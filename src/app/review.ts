@@ -15,7 +15,7 @@ import { discardWork, findDiscardable } from '../run/review/discard.ts';
 import { untilAtRest } from '../run/review/driving.ts';
 import { findSubject } from '../run/review/items.ts';
 import { type LandOptions, landWork } from '../run/review/land.ts';
-import { openPullRequest as openThroughGh } from '../run/review/pull-request.ts';
+import { openThroughGh } from '../run/review/pull-request.ts';
 import { reviseWork } from '../run/review/revise.ts';
 import { action } from './action.ts';
 import { noteAnswer } from './answers.ts';

@@ -4,17 +4,12 @@ import type { RunLogLine, RunReport } from '../domain/report.ts';
 import { shellQuote } from '../domain/text.ts';
 import { type Wait, withoutRepeats } from '../domain/wait.ts';
 import { waitUntil } from '../os/wait.ts';
-import { cancelRun as cancel, cancelItem } from '../run/cancel.ts';
+import { cancelItem, cancelWholeRun } from '../run/cancel.ts';
 import { engineOf } from '../run/journal/engine.ts';
 import { readItems, readRun } from '../run/journal/run-rows.ts';
 import { readRunEntries } from '../run/journal/sqlite-journal.ts';
 import { findAddress } from '../run/review/address.ts';
-import {
-  listRuns,
-  readRunPatch as patchOf,
-  findRun as readReport,
-  readRunLog,
-} from '../run/runs.ts';
+import { findReport, listRuns, patchOf, readRunLog } from '../run/runs.ts';
 import type { RunSpec } from '../run/spec.ts';
 import { nextForRun, waitsOfRun } from '../run/wait-list.ts';
 import { OWN_BRANCH } from '../run/workspace/names.ts';
@@ -35,13 +30,13 @@ export const cancelRun = action('cancel a run', (address: string): Promise<RunRe
   const { runId, item } = findAddress(address);
   return item !== undefined && readItems(runId).length > 1
     ? cancelItem(runId, item)
-    : cancel(runId);
+    : cancelWholeRun(runId);
 });
 
 /** For `RUN/ITEM`, the report lists that item alone. */
 export function findRun(address: string): RunReport {
   const { runId, item } = findAddress(address);
-  const run = readReport(runId);
+  const run = findReport(runId);
   return item === undefined ? run : { ...run, items: run.items.filter(({ id }) => id === item) };
 }
 

@@ -14,7 +14,7 @@ import { insertRun, type RunRow, readRun } from '../run/journal/run-rows.ts';
 import { type Plan, planRun, type RunRequest } from '../run/plan.ts';
 import { type Amendments, reopenRun } from '../run/reopen.ts';
 import { findAddress } from '../run/review/address.ts';
-import { findRun } from '../run/runs.ts';
+import { findReport } from '../run/runs.ts';
 import { action, authorize } from './action.ts';
 import type { Engine } from './engine.ts';
 
@@ -84,7 +84,7 @@ export const startRun = action(
     const runId = engine ? await engine.submit(plan) : insertRun(plan.spec, plan.items);
     onStart?.(runId, [...summariseSkipped(plan.skipped), ...plan.notes]);
     if (!engine) await (here ? here(taken(await takeRun(runId))) : startDriver(runId));
-    return findRun(runId);
+    return findReport(runId);
   },
 );
 
@@ -99,7 +99,7 @@ export const resumeRun = action(
     checkLimits(changes);
     const { runId, item } = findAddress(id, changes.item);
     const run = readRun(runId);
-    if (run.status === 'done' && changes.from === undefined) return findRun(run.id);
+    if (run.status === 'done' && changes.from === undefined) return findReport(run.id);
     const picks = changes.failed || changes.from !== undefined || changes.item !== undefined;
     const amendments = {
       ...changes,
@@ -109,13 +109,13 @@ export const resumeRun = action(
     if (changes.engine && run.spec.engine) {
       await changes.engine.resume(run, amendments);
       onStart?.(run.id, []);
-      return findRun(run.id);
+      return findReport(run.id);
     }
     const { owned, notes } = await reopenRun(run.id, amendments);
     onStart?.(run.id, notes);
     if (!here) owned.lock.release();
     await (here ? here(taken(owned)) : startDriver(run.id));
-    return findRun(run.id);
+    return findReport(run.id);
   },
 );
 

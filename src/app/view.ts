@@ -2,7 +2,7 @@
 
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listQueue, noticeUnread } from '../attend/queue.ts';
+import { listWaits, noticeUnread } from '../attend/queue.ts';
 import type { Actor } from '../domain/authority.ts';
 import type { SearchResult } from '../domain/history.ts';
 import { NO_OVERVIEW, type Overview, RUNS_SHOWN, type RunSummary } from '../domain/overview.ts';
@@ -102,9 +102,9 @@ function readOverview(sessions: Session[]): Overview {
       return [];
     }
   };
-  const items = attempt(() => listQueue(sessions));
+  const waits = attempt(() => listWaits(sessions));
   const runs = attempt(() => listRuns({ limit: RUNS_SHOWN }).map(summarise));
-  return { items, sessions, runs, problems: [...problems] };
+  return { waits, sessions, runs, problems: [...problems] };
 }
 
 function summarise(run: RunReport): RunSummary {

@@ -18,7 +18,7 @@ import { identify, isAlive } from '../os/process.ts';
 import { repeat } from '../os/wait.ts';
 import { readConfig } from '../store/config.ts';
 import { isViewExpected, isViewOpen } from '../watch/announced.ts';
-import { isAnswered } from '../watch/evidence.ts';
+import { showsAnswer } from '../watch/evidence.ts';
 import { offerWait } from '../watch/live-waits.ts';
 import { isLeftOut } from '../watch/records.ts';
 import { shownText } from '../watch/shown-text.ts';
@@ -85,7 +85,7 @@ export function offerRequest(
     since: isoTime(Date.now()),
     sessionId: event.sessionId,
   });
-  return offerWait(wait, spellOut(whole, questions), { ...offer, excluded: isLeftOut(event) });
+  return offerWait(wait, requestOf(whole, questions), { ...offer, excluded: isLeftOut(event) });
 }
 
 function isHolding(): boolean {
@@ -111,7 +111,7 @@ function dialogWatch(
     // Until its own call is in the transcript, an earlier one that reads the same would pass for
     // its answer.
     const written = activity.some((entry) => entry.is !== 'call' && entry.at > at);
-    if (written && isAnswered({ text, at }, activity)) return false;
+    if (written && showsAnswer({ text, at }, activity)) return false;
     if (!file || file.status.is === 'absent' || file.status.is === 'other') return true;
     if (file.status.is !== 'waiting') return openedAt === undefined && young;
     openedAt ??= file.statusAt;
@@ -119,7 +119,7 @@ function dialogWatch(
   };
 }
 
-function spellOut({ tool, input }: RequestedCall, questions: Question[]): WaitRequest {
+function requestOf({ tool, input }: RequestedCall, questions: Question[]): WaitRequest {
   return {
     takes: questions.length > 0 ? ['reply'] : ['allow', 'deny'],
     tool: visibleText(tool),

@@ -12,7 +12,7 @@ import { listCrashed, listSessions } from '../watch/sessions.ts';
 import { listUnread } from './guard/mail.ts';
 
 /** All that waits for a person: blocked before finished, then the longest wait first. */
-export function listQueue(sessions: Session[] = listSessions()): Wait[] {
+export function listWaits(sessions: Session[] = listSessions()): Wait[] {
   return withoutRepeats(listAllWaits(sessions));
 }
 

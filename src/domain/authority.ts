@@ -47,7 +47,7 @@ const ALSO_ALLOWED: Record<string, readonly Actor['kind'][]> = {
 };
 
 /** As the record of answers has it. */
-export function nameOf(actor: Actor): string {
+export function actorName(actor: Actor): string {
   if (actor.kind === 'person') return actor.at ?? 'terminal';
   if (actor.kind !== 'device') return actor.kind;
   return `device ${actor.deviceId}${actor.name ? ` (${actor.name})` : ''}`;

@@ -18,7 +18,7 @@ export interface RunSummary extends Pick<RunReport, Shared> {
 }
 
 export interface Overview {
-  items: Wait[];
+  waits: Wait[];
   sessions: Session[];
   runs: RunSummary[];
   /**
@@ -28,7 +28,7 @@ export interface Overview {
   problems: string[];
 }
 
-export const NO_OVERVIEW: Overview = { items: [], sessions: [], runs: [], problems: [] };
+export const NO_OVERVIEW: Overview = { waits: [], sessions: [], runs: [], problems: [] };
 
 export interface Turn {
   kind: 'person' | 'agent' | 'program' | 'tool';

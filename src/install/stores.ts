@@ -1,4 +1,4 @@
-import { announcedSchema } from '../attend/notify/announced.ts';
+import { notifySchema } from '../attend/notify/store.ts';
 import { claimsSchema } from '../memory/handoff/claims.ts';
 import { notesSchema } from '../memory/notes/schema.ts';
 import { memorySchema } from '../memory/store/schema.ts';
@@ -15,7 +15,7 @@ import { watchSchema } from '../watch/store.ts';
 export const STORES: readonly StoreSchema[] = [
   watchSchema,
   seatsSchema,
-  announcedSchema,
+  notifySchema,
   memorySchema,
   notesSchema,
   claimsSchema,

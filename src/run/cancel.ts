@@ -7,7 +7,7 @@ import { engineOf } from './journal/engine.ts';
 import { writeMark } from './journal/reviews.ts';
 import { readItems, readRun, setFlag } from './journal/run-rows.ts';
 import { untilBegun } from './review/driving.ts';
-import { findItem, findRun } from './runs.ts';
+import { findItem, findReport } from './runs.ts';
 
 const STOP_MS = 60_000;
 
@@ -19,21 +19,21 @@ export async function cancelItem(runId: string, itemId: string): Promise<RunRepo
   if (status === 'done') throw new BelayError(`${itemId} is done, so there is nothing to cancel.`);
   writeMark(runId, itemId, { asked: true, cancelling: true });
   await untilBegun(runId, itemId);
-  return findRun(runId);
+  return findReport(runId);
 }
 
 /**
  * Stops a run for good, and resolves when nothing of it is running. Its work stays in its
  * worktrees.
  */
-export async function cancelRun(idOrPrefix: string): Promise<RunReport> {
+export async function cancelWholeRun(idOrPrefix: string): Promise<RunReport> {
   const { id, status, pid, spec } = readRun(idOrPrefix);
   if (status === 'done') throw new BelayError(`Run ${id} is done, so there is nothing to cancel.`);
   const engine = engineOf(readRun(id));
   if (engine) {
     if (status !== 'cancelled') await engine.cancel(id);
     await waitUntil(() => !['running', 'parked', 'failed'].includes(readRun(id).status));
-    return findRun(id);
+    return findReport(id);
   }
   if (status === 'running') setFlag(id, 'cancelling');
   if (!(await waitUntil(() => readRun(id).status !== 'running', { timeoutMs: STOP_MS }))) {
@@ -48,5 +48,5 @@ export async function cancelRun(idOrPrefix: string): Promise<RunReport> {
     leaveCancelled(owned);
     if (spec.pane) await closeRunWindow(id);
   }
-  return findRun(id);
+  return findReport(id);
 }

@@ -9,7 +9,7 @@ import { projectOf } from '../git/project.ts';
 import { followProject, listMoves, type Move } from '../memory/projects.ts';
 import { afterMove } from '../os/paths.ts';
 import { seal, unseal } from '../os/seal.ts';
-import { keyOf, type Sealed } from './journal/keys.ts';
+import { runKey, type Sealed } from './journal/keys.ts';
 import { type RunRow, readItems, readRun, readRuns } from './journal/run-rows.ts';
 import { runStore, runStoreIfPresent, runTable } from './journal/schema.ts';
 
@@ -67,7 +67,7 @@ function follow({ id }: RunRow, { from, to }: Omit<Move, 'until'>, project = fro
   // Without its key a run can only be read.
   const resealed = (sealed: Sealed = null): Sealed =>
     sealed &&
-    (unlessFailing(() => seal(keyOf(id), relocated(unseal(keyOf(id), sealed)))) ?? sealed);
+    (unlessFailing(() => seal(runKey(id), relocated(unseal(runKey(id), sealed)))) ?? sealed);
   runStore().transaction(() => {
     // Another process may have been quicker.
     const spec = runTable('runs').value<string>('spec', { id, project });

@@ -29,7 +29,7 @@ export function listRuns(filter: { limit?: number; project?: string } = {}): Run
   return readRuns(filter).map(readReport);
 }
 
-export function findRun(idOrPrefix: string): RunReport {
+export function findReport(idOrPrefix: string): RunReport {
   return readReport(readRun(idOrPrefix));
 }
 
@@ -66,7 +66,7 @@ export function readRunLog(
 }
 
 /** The work of one item or of all, with what is not committed yet. It is not redacted. */
-export async function readRunPatch(
+export async function patchOf(
   runId: string,
   options: DiffForm & { item?: string },
 ): Promise<Buffer> {

@@ -4,7 +4,7 @@ import { isoTime } from '../domain/time.ts';
 import { ACCEPT, newWait, type Wait } from '../domain/wait.ts';
 import { listLiveWaits } from '../watch/live-waits.ts';
 import { engineOf } from './journal/engine.ts';
-import { needsPerson, type Park, parkIn, takesAnswer } from './journal/journal.ts';
+import { type Park, parkIn, takesAnswer, waitsForPerson } from './journal/journal.ts';
 import { isCleaned } from './journal/keys.ts';
 import { readMarks } from './journal/reviews.ts';
 import { type ItemRow, type RunRow, readItems, readRuns } from './journal/run-rows.ts';
@@ -32,7 +32,7 @@ function waitsOfSteps(run: RunRow): Wait[] {
     run.status === 'running' ? listLiveWaits().filter(({ runId }) => runId === run.id) : [];
   const parks = readRunEntries(run.id, { open: true }).flatMap(({ item, entry }) => {
     const park = parkIn(entry);
-    if (!park || !needsPerson(park) || isAnswered(park.id)) return [];
+    if (!park || !waitsForPerson(park) || isAnswered(park.id)) return [];
     return newWait({
       waiter: 'run',
       id: park.id,

@@ -144,7 +144,7 @@ export function openRequests(evidence: Evidence): OpenRequest[] {
     const own = agentId ? evidence.subagentActivity(agentId) : activity;
     const request =
       fact.textKey === undefined ? fact : { ...fact, text: textOf(fact.textKey, own) };
-    if (!isAnswered(request, own)) open.push(request);
+    if (!showsAnswer(request, own)) open.push(request);
   }
   const form = latest(facts, 'form');
   if (
@@ -165,7 +165,7 @@ function textOf(key: number, activity: Activity[]): string {
 /**
  * A request carries no call id, so it is paired with the latest earlier call that reads the same.
  */
-export function isAnswered(request: { text: string; at: number }, activity: Activity[]): boolean {
+export function showsAnswer(request: { text: string; at: number }, activity: Activity[]): boolean {
   const call = activity.findLast(
     (entry) =>
       entry.is === 'call' &&

@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { listAnswers } from '../../src/app/answers.ts';
 import { readAwayStatus, setUpAway, stayAway } from '../../src/app/away.ts';
-import { readLog } from '../../src/attend/away/running.ts';
+import { readAwayLog } from '../../src/attend/away/running.ts';
 import { newWait } from '../../src/domain/wait.ts';
 import { waitUntil } from '../../src/os/wait.ts';
 import { openView } from '../../src/watch/announced.ts';
@@ -23,7 +23,7 @@ needs('ntfy');
 process.setMaxListeners(100);
 
 const CHOICES = ['a', 'b', 'c'];
-const log = () => readLog().join('\n');
+const log = () => readAwayLog().join('\n');
 
 async function leave(url, token = TOKEN) {
   const setup = await setUpAway({ ntfy: url, token });
@@ -103,7 +103,7 @@ test('of 100 answers under random server kills, each reaches its own wait once',
   while (goesOn()) await Promise.allSettled([look(), sleep(30)]);
   await killing;
 
-  expect(answers.size, readLog().slice(-25).join('\n')).toBe(100);
+  expect(answers.size, readAwayLog().slice(-25).join('\n')).toBe(100);
   expect(picks.map((_, n) => answers.get(n))).toEqual(
     picks.map((pick) => ({ kind: 'reply', replies: [[pick]] })),
   );

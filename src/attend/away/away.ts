@@ -10,11 +10,11 @@ import { Pause } from '../../os/wait.ts';
 import { clearFault, recordFault } from '../../store/faults.ts';
 import { follow } from '../../watch/follow.ts';
 import { shownText } from '../../watch/shown-text.ts';
-import { listQueue, noticeUnread } from '../queue.ts';
+import { listWaits, noticeUnread } from '../queue.ts';
 import { type CardDetail, type Deed, needsClosedTopic } from './cards.ts';
-import { keyOf, type Offer, OfferBook } from './ledger.ts';
 import { Ntfy, NtfyRefusal } from './ntfy.ts';
-import { appendLog, beginAway } from './running.ts';
+import { type Offer, OfferBook, waitKeyOf } from './offers.ts';
+import { appendAwayLog, beginAway } from './running.ts';
 import { Sender } from './sender.ts';
 import type { NtfySetup } from './setup.ts';
 
@@ -45,19 +45,19 @@ const PARTING_MS = 5000;
 /** Resolves once the signal has aborted, and the notifications are withdrawn. */
 export async function beAway(
   setup: NtfySetup,
-  desk: PhoneActions,
+  actions: PhoneActions,
   staying: Staying,
 ): Promise<void> {
   using _running = beginAway(setup.server);
-  await new Away(setup, desk, staying).run();
+  await new Away(setup, actions, staying).run();
 }
 
 class Away {
-  readonly #desk: PhoneActions;
+  readonly #actions: PhoneActions;
   readonly #signal: AbortSignal;
   readonly #log: (text: string) => void;
   readonly #ntfy: Ntfy;
-  readonly #ledger: OfferBook;
+  readonly #book: OfferBook;
   readonly #sender: Sender;
   readonly #inTurn = pLimit(1);
   readonly #received = new Set<string>();
@@ -67,20 +67,20 @@ class Away {
   readonly #offline = new Pause();
   #changed = false;
 
-  constructor(setup: NtfySetup, desk: PhoneActions, { signal, onLog }: Staying) {
-    this.#desk = desk;
+  constructor(setup: NtfySetup, actions: PhoneActions, { signal, onLog }: Staying) {
+    this.#actions = actions;
     this.#signal = signal;
     this.#log = (text) => {
-      appendLog(text);
+      appendAwayLog(text);
       onLog?.(text);
     };
     this.#ntfy = new Ntfy(setup);
-    this.#ledger = new OfferBook(setup.key);
+    this.#book = new OfferBook(setup.key);
     this.#sender = new Sender({
       ntfy: this.#ntfy,
-      ledger: this.#ledger,
+      book: this.#book,
       buttonsNeedToken: setup.buttonsNeedToken,
-      readDetail: desk.readDetail,
+      readDetail: actions.readDetail,
       log: this.#log,
     });
     signal.addEventListener('abort', this.#idle.end);
@@ -105,7 +105,7 @@ class Away {
       this.#recovered('watching');
       this.#wake();
     };
-    return follow((sessions) => listQueue(sessions).map(keyOf), onChange, this.#signal);
+    return follow((sessions) => listWaits(sessions).map(waitKeyOf), onChange, this.#signal);
   }
 
   #wake(): void {
@@ -147,15 +147,15 @@ class Away {
 
   #receive({ event, id: given, message }: JsonObject): void {
     const id = asString(given) ?? '';
-    if (event !== 'message' || this.#received.has(id) || this.#ledger.kept.handled.includes(id))
+    if (event !== 'message' || this.#received.has(id) || this.#book.kept.handled.includes(id))
       return;
     this.#received.add(id);
     const take = async (): Promise<void> => {
       const ignored = await this.#press(asString(message) ?? '');
-      this.#ledger.noteHandled(id);
+      this.#book.noteHandled(id);
       this.#received.delete(id);
       // A press that is read again after a crash finds its wait over.
-      unlessFailing(() => this.#ledger.save());
+      unlessFailing(() => this.#book.save());
       if (ignored) this.#log(`Ignored an answer: ${ignored}.`);
       this.#wake();
     };
@@ -164,17 +164,17 @@ class Away {
 
   /** Resolves to why it did nothing, if so. It throws only before it has done anything. */
   async #press(press: string): Promise<string | undefined> {
-    const claimed = this.#ledger.buttonOf(press);
+    const claimed = this.#book.buttonOf(press);
     if (typeof claimed === 'string') return claimed;
     // A topic that has been opened shows anyone the buttons that were sent while it was closed.
     if (needsClosedTopic(claimed.deed) && !(await this.#sender.testClosed(this.#signal)))
       return `the topic is open (${claimed.offer.waitId})`;
-    const button = this.#ledger.buttonOf(press);
+    const button = this.#book.buttonOf(press);
     if (typeof button === 'string') return button;
     const { offer, deed } = button;
-    if (!listQueue().some((wait) => keyOf(wait) === offer.waitKey))
+    if (!listWaits().some((wait) => waitKeyOf(wait) === offer.waitKey))
       return `${offer.waitId} no longer waits`;
-    this.#ledger.retire(offer, { later: deed.kind === 'later' });
+    this.#book.retire(offer, { later: deed.kind === 'later' });
     const done = this.#sender.whileAnswering(offer.waitKey, this.#perform(offer, deed));
     // A landing takes as long as its check.
     if (deed.kind === 'land') void done.then(() => this.#wake());
@@ -185,12 +185,12 @@ class Away {
   async #perform({ waitId }: Offer, deed: Deed): Promise<void> {
     try {
       if (deed.kind === 'land') {
-        const landing = await this.#desk.land(waitId, deed.commit ?? undefined);
+        const landing = await this.#actions.land(waitId, deed.commit ?? undefined);
         const outcome = `${waitId} ${landing.left.length > 0 ? 'did not land' : 'has landed'}`;
         this.#sender.tell(shownText(outcome), shownText(describeLanding(landing).join(' ')));
         return this.#log(`${outcome}.`);
       }
-      if (deed.kind !== 'later') await this.#desk.answer(waitId, deed);
+      if (deed.kind !== 'later') await this.#actions.answer(waitId, deed);
       this.#log(`Answered ${waitId}: ${deed.kind}.`);
     } catch (error) {
       const why = shownText(errorLine(error));
@@ -201,16 +201,16 @@ class Away {
 
   /** No button outlives a stop. What cannot be withdrawn now is withdrawn at the next start. */
   async #part(): Promise<void> {
-    for (const offer of this.#ledger.kept.offers) this.#ledger.retire(offer);
-    this.#ledger.retireGroup();
+    for (const offer of this.#book.kept.offers) this.#book.retire(offer);
+    this.#book.retireGroup();
     for (const job of JOBS) clearFault(`away ${job}`);
-    this.#ledger.save();
+    this.#book.save();
     const late = AbortSignal.timeout(PARTING_MS);
     try {
       do await this.#ntfy.ready(late);
       while (await this.#sender.withdrawNext(late));
     } catch {
-      if (this.#ledger.kept.toWithdraw.length > 0)
+      if (this.#book.kept.toWithdraw.length > 0)
         this.#log('Some notifications could not be withdrawn. Their buttons do nothing.');
     }
   }

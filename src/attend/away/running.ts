@@ -68,15 +68,15 @@ export async function stopRunning(): Promise<boolean> {
 }
 
 /** Oldest first. Each line starts with its time. */
-export function readLog(): string[] {
+export function readAwayLog(): string[] {
   return (readIfPresent(belayPath(AWAY_FOLDER, 'log')) ?? '').split('\n').filter(Boolean);
 }
 
 /** A full disk must not stop an answer. */
-export function appendLog(text: string): void {
+export function appendAwayLog(text: string): void {
   unlessFailing(() => {
     const path = join(ensureFolder(AWAY_FOLDER), 'log');
     appendFileSync(path, `${isoTime(Date.now())} ${text}\n`, { mode: 0o600 });
-    if (sizeOf(path) > LOG_BYTES) writeAtomic(path, `${readLog().slice(-500).join('\n')}\n`);
+    if (sizeOf(path) > LOG_BYTES) writeAtomic(path, `${readAwayLog().slice(-500).join('\n')}\n`);
   });
 }

@@ -2,14 +2,14 @@
 import { WAIT_KINDS, type Wait } from '../../domain/wait.ts';
 import { readPublicUrl } from '../../watch/announced.ts';
 import { mergeNotices } from '../notify/channels.ts';
-import { listQueue } from '../queue.ts';
+import { listWaits } from '../queue.ts';
 import { type CardDetail, cardOf, titleOf } from './cards.ts';
-import { GROUP, hasExpired, keyOf, newSequence, type Offer, type OfferBook } from './ledger.ts';
 import { type Ntfy, NtfyRefusal, type Push } from './ntfy.ts';
+import { GROUP, hasExpired, newSequence, type Offer, type OfferBook, waitKeyOf } from './offers.ts';
 
 export interface Sending {
   ntfy: Ntfy;
-  ledger: OfferBook;
+  book: OfferBook;
   /** Buttons would carry the access token. */
   buttonsNeedToken: boolean;
   readDetail(wait: Wait): Promise<CardDetail | undefined>;
@@ -59,7 +59,7 @@ export class Sender {
 
   /** Does the most urgent thing. Resolves to how long there is nothing else to do. */
   async step(signal: AbortSignal): Promise<number> {
-    const { own, grouped, nextInMs } = this.#plan(listQueue());
+    const { own, grouped, nextInMs } = this.#plan(listWaits());
     const groupInMs = this.#groupDueInMs(grouped);
     const [news] = this.#news;
     if (own && Math.abs(Date.now() - this.#testedAt) > RETEST_MS) await this.testClosed(signal);
@@ -72,25 +72,25 @@ export class Sender {
 
   /** False if there is none. */
   async withdrawNext(signal: AbortSignal): Promise<boolean> {
-    const { ntfy, ledger } = this.#with;
-    const [sequence] = ledger.kept.toWithdraw;
+    const { ntfy, book } = this.#with;
+    const [sequence] = book.kept.toWithdraw;
     if (!sequence) return false;
     await this.#unlessHopeless(ntfy.withdraw(sequence, signal), 'withdrawn');
-    ledger.kept.toWithdraw.shift();
-    ledger.save();
+    book.kept.toWithdraw.shift();
+    book.save();
     return true;
   }
 
   /** Retires what no longer holds, and picks the next wait to get a notification of its own. */
   #plan(queue: Wait[]): { own: Wait | undefined; grouped: Wait[]; nextInMs: number } {
-    const { ledger } = this.#with;
+    const { book } = this.#with;
     const now = performance.now();
-    const waits = new Map(queue.map((wait) => [keyOf(wait), wait]));
-    for (const offer of ledger.kept.offers) {
+    const waits = new Map(queue.map((wait) => [waitKeyOf(wait), wait]));
+    for (const offer of book.kept.offers) {
       const wait = waits.get(offer.waitKey);
       const reachChanged = this.#testedAt > 0 && offer.closed !== this.#closed;
       const isStale = (reachChanged && takesButtons(wait)) || (offer.deeds[0] && hasExpired(offer));
-      if (!wait || isStale) ledger.retire(offer);
+      if (!wait || isStale) book.retire(offer);
     }
     for (const key of this.#dueAt.keys()) {
       if (waits.has(key)) continue;
@@ -98,8 +98,8 @@ export class Sender {
       this.#unreadable.delete(key);
     }
 
-    const states = new Map(ledger.kept.offers.map(({ waitKey, state }) => [waitKey, state]));
-    const placed = queue.filter((wait) => (states.get(keyOf(wait)) ?? 'later') !== 'later');
+    const states = new Map(book.kept.offers.map(({ waitKey, state }) => [waitKey, state]));
+    const placed = queue.filter((wait) => (states.get(waitKeyOf(wait)) ?? 'later') !== 'later');
     const [own, grouped]: [Wait[], Wait[]] = [[], []];
     let nextInMs = Number.POSITIVE_INFINITY;
     for (const [key, wait] of waits) {
@@ -108,7 +108,7 @@ export class Sender {
       this.#dueAt.set(key, dueAt);
       if (state === 'shown' || state === 'later') continue;
       // A notice that the group has given already is no news when a place comes free.
-      const isTold = !takesButtons(wait) && ledger.kept.grouped.includes(key);
+      const isTold = !takesButtons(wait) && book.kept.grouped.includes(key);
       const isFull = placed.filter((other) => isAlike(wait, other)).length >= MOST_OF_A_KIND;
       if (dueAt > now && !isTold) nextInMs = Math.min(nextInMs, dueAt - now);
       else if (!state && (isTold || isFull)) grouped.push(wait);
@@ -117,13 +117,13 @@ export class Sender {
         if (!state) placed.push(wait);
       }
     }
-    if (grouped.length === 0) ledger.retireGroup();
+    if (grouped.length === 0) book.retireGroup();
     return { own: own[0], grouped, nextInMs };
   }
 
   async #offer(wait: Wait, signal: AbortSignal): Promise<void> {
-    const { ledger, readDetail, buttonsNeedToken, log } = this.#with;
-    const [waitKey, closed] = [keyOf(wait), this.#closed];
+    const { book, readDetail, buttonsNeedToken, log } = this.#with;
+    const [waitKey, closed] = [waitKeyOf(wait), this.#closed];
     let detail: CardDetail | undefined;
     try {
       if (closed && !this.#unreadable.has(waitKey)) detail = await readDetail(wait);
@@ -138,7 +138,7 @@ export class Sender {
     const page = readPublicUrl();
     const card = cardOf(wait, detail, page !== undefined);
     const buttons = buttonsNeedToken && !closed ? [] : card.buttons;
-    const earlier = ledger.kept.offers.find((one) => one.waitKey === waitKey);
+    const earlier = book.kept.offers.find((one) => one.waitKey === waitKey);
     if (earlier && earlier.state !== 'unsent') return;
     const offer: Offer = earlier ?? {
       sequence: newSequence(),
@@ -150,41 +150,41 @@ export class Sender {
       state: 'unsent',
     };
     offer.deeds = buttons.map(({ deed }) => deed);
-    if (!earlier) ledger.kept.offers.push(offer);
+    if (!earlier) book.kept.offers.push(offer);
     // Before it is sent, so that no button is out that a crash could make unknown.
-    ledger.save();
+    book.save();
     const push = {
       sequence: offer.sequence,
       title: titleOf(wait),
       message: card.message,
       priority: WAIT_KINDS[wait.kind].blocks ? 4 : 3,
-      buttons: buttons.map(({ label, deed }) => ({ label, body: ledger.pressOf(offer, deed) })),
+      buttons: buttons.map(({ label, deed }) => ({ label, body: book.pressOf(offer, deed) })),
       link: page && linkTo(page, wait),
     };
     if (await this.#publish(push, signal)) log(`Sent ${wait.id} (${wait.kind}).`);
     if (offer.state === 'unsent') offer.state = 'shown';
-    ledger.save();
+    book.save();
   }
 
   #groupDueInMs(waits: Wait[]): number {
-    const told = this.#with.ledger.kept.grouped;
-    const grows = waits.some((wait) => !told.includes(keyOf(wait)));
+    const told = this.#with.book.kept.grouped;
+    const grows = waits.some((wait) => !told.includes(waitKeyOf(wait)));
     if (!grows && waits.length === told.length) return Number.POSITIVE_INFINITY;
     return this.#groupedAt + (grows ? GROUP_GROWS_MS : GROUP_SHRINKS_MS) - performance.now();
   }
 
   async #group(waits: Wait[], signal: AbortSignal): Promise<void> {
-    const { ledger, log } = this.#with;
-    const isNew = (wait: Wait): boolean => !ledger.kept.grouped.includes(keyOf(wait));
+    const { book, log } = this.#with;
+    const isNew = (wait: Wait): boolean => !book.kept.grouped.includes(waitKeyOf(wait));
     const newestFirst = waits.toSorted((a, b) => Number(isNew(b)) - Number(isNew(a)));
     const notices = newestFirst.map((wait) => ({ ...wait, title: titleOf(wait) }));
     const { title, text, urgent } = mergeNotices(notices);
     const priority = waits.some(isNew) ? (urgent ? 4 : 3) : 2;
     const push = { sequence: GROUP, title, message: text, priority, link: readPublicUrl() };
-    ledger.kept.toWithdraw = ledger.kept.toWithdraw.filter((sequence) => sequence !== GROUP);
+    book.kept.toWithdraw = book.kept.toWithdraw.filter((sequence) => sequence !== GROUP);
     if (await this.#publish({ ...push, buttons: [] }, signal)) log(`Grouped ${waits.length}.`);
-    [ledger.kept.grouped, this.#groupedAt] = [waits.map(keyOf), performance.now()];
-    ledger.save();
+    [book.kept.grouped, this.#groupedAt] = [waits.map(waitKeyOf), performance.now()];
+    book.save();
   }
 
   #publish(push: Push, signal: AbortSignal): Promise<boolean> {

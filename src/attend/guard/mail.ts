@@ -47,7 +47,7 @@ export function postMail(sessionId: string, text: string): string {
   }
   // Numbered after the last one, whatever the clock does.
   const number = Number.parseInt(waiting.at(-1)?.split('/').at(-1) ?? '0', 10) + 1;
-  const stored = asStored(sessionId, text);
+  const stored = mailToStore(sessionId, text);
   for (;;) {
     const name = `${String(number).padStart(9, '0')}-${randomUUID()}.txt`;
     const path = join(ensureFolder('mail', sessionId), name);
@@ -56,7 +56,7 @@ export function postMail(sessionId: string, text: string): string {
   }
 }
 
-export function asStored(sessionId: string, text: string): string {
+export function mailToStore(sessionId: string, text: string): string {
   const isPlain = withoutForgotten(redact(text)) === text && !isLeftOut({ sessionId });
   return isPlain ? text : withhold(text);
 }

@@ -13,9 +13,9 @@ import { readConfig } from '../../store/config.ts';
 import { clearFault, recordFault } from '../../store/faults.ts';
 import { listSessions, observeById } from '../../watch/sessions.ts';
 import { ownTerminal } from '../../watch/terminal.ts';
-import { listQueue } from '../queue.ts';
-import { claimAnnouncements } from './announced.ts';
+import { listWaits } from '../queue.ts';
 import { channelsOf, deliver, mergeNotices, type Notice, type NotifySettings } from './channels.ts';
+import { claimAnnouncements } from './store.ts';
 
 interface Pending {
   /** The same for as long as this wait lasts, whether or not its request is held. */
@@ -43,12 +43,12 @@ interface Cause {
 export async function announceWaits(settings: NotifySettings, cause?: Cause): Promise<void> {
   await sleep(settings.afterSeconds * 1000 + SETTLE_MS);
   if (cause?.endsTurn && (await outlastOtherHooks(cause))) await sleep(SETTLE_MS);
-  let waits = listWaits(settings);
+  let waits = listPending(settings);
   // Other hooks make a wait begin later than its event, and no later event would announce it.
   const early = waits.find((wait) => wait.session?.id === cause?.sessionId && !isDue(wait));
   if (early) {
     await sleep(Math.min(early.dueInMs, settings.afterSeconds * 1000) + 50);
-    waits = listWaits(settings);
+    waits = listPending(settings);
   }
   if (!waits.some(isDue)) return;
   // Those that began just after are waited for, once, and go in the same notification.
@@ -56,7 +56,7 @@ export async function announceWaits(settings: NotifySettings, cause?: Cause): Pr
   const lastDueInMs = Math.min(latest, settings.afterSeconds * 1000, 10_000);
   if (lastDueInMs > 0) {
     await sleep(lastDueInMs + 50);
-    waits = listWaits(settings);
+    waits = listPending(settings);
   }
   const claimed = claimAnnouncements(waits.filter(isDue));
   const watched = await Promise.all(
@@ -70,9 +70,9 @@ function isDue({ dueInMs }: Pending): boolean {
   return dueInMs <= 0;
 }
 
-function listWaits({ afterSeconds, longTurnSeconds }: NotifySettings): Pending[] {
+function listPending({ afterSeconds, longTurnSeconds }: NotifySettings): Pending[] {
   const sessions = listSessions();
-  return listQueue(sessions).flatMap((wait) => {
+  return listWaits(sessions).flatMap((wait) => {
     const session = sessions.find(({ id }) => id === wait.sessionId);
     const since = Date.parse(wait.since);
     const dueInMs = since + afterSeconds * 1000 - Date.now();

@@ -13,7 +13,7 @@ import { belayPath, ensureFolder } from '../../os/paths.ts';
 import { unwatched } from '../../store/faults.ts';
 import { observeById } from '../../watch/sessions.ts';
 import { opened } from '../../watch/withheld.ts';
-import { asStored, removeMail, reportAbandonedMail, reportUnread } from '../guard/mail.ts';
+import { mailToStore, removeMail, reportAbandonedMail, reportUnread } from '../guard/mail.ts';
 
 type Receiver = Pick<Session, 'id' | 'agent' | 'transcriptPath'>;
 
@@ -24,7 +24,8 @@ type Receiver = Pick<Session, 'id' | 'agent' | 'transcriptPath'>;
 export function keepQueued(sessionId: string, text: string, offset: number): void {
   const name = `${offset}-${randomUUID()}.txt`;
   const write = () =>
-    writeAtomic(join(ensureFolder('queued', sessionId), name), asStored(sessionId, text)) ?? true;
+    writeAtomic(join(ensureFolder('queued', sessionId), name), mailToStore(sessionId, text)) ??
+    true;
   // Another process removes the folder as it empties it.
   unwatched('keeping a queued message', () => unlessMissing(write) ?? write());
 }

@@ -36,7 +36,7 @@ export class Conduct {
   readonly #wake: () => void;
   readonly #responses = new Map<string, number>();
   readonly #calls = new Map<string, number>();
-  #hold: WindDown | undefined;
+  #windDown: WindDown | undefined;
   #background: BackgroundTask[] = [];
   #remindedOf = '';
   #nudges = 0;
@@ -68,7 +68,7 @@ export class Conduct {
     if (meter.addResponse(part) && !part.subagent) this.#idleMs = 0;
     const limit = this.#limit(index + 1);
     // A call that fails validation reaches no hook, so a loop of them is stopped here.
-    if (limit && this.#hold && index > this.#hold.lastResponse + this.subagents.size)
+    if (limit && this.#windDown && index > this.#windDown.lastResponse + this.subagents.size)
       this.park(limit);
   }
 
@@ -77,7 +77,7 @@ export class Conduct {
     const limit = this.#limit();
     if (!limit || finishes) return undefined;
     const inGrace =
-      (this.#calls.get(callId) ?? Number.POSITIVE_INFINITY) < (this.#hold?.lastResponse ?? 0);
+      (this.#calls.get(callId) ?? Number.POSITIVE_INFINITY) < (this.#windDown?.lastResponse ?? 0);
     if (inGrace) return { reason: limitReached(limit.message), endsTurn: false };
     this.park(limit, true);
     return { reason: `${limit.message} The step is paused here.`, endsTurn: true };
@@ -86,7 +86,7 @@ export class Conduct {
   /** A result was refused. At a limit there is no response left to fix it with. */
   onRefusal(): void {
     const limit = this.#limit();
-    if (limit && this.#responses.size > (this.#hold?.lastResponse ?? 0)) this.park(limit);
+    if (limit && this.#responses.size > (this.#windDown?.lastResponse ?? 0)) this.park(limit);
   }
 
   /** The reason to turn a stop back, if there is one. */
@@ -116,9 +116,9 @@ export class Conduct {
     if (this.waiting === 0) meter.addTime(elapsedMs);
     this.#idleMs = idle ? this.#idleMs + elapsedMs : 0;
     const limit = this.#limit();
-    if (limit && this.#hold) {
-      this.#hold.forMs += elapsedMs;
-      if (idle || this.#hold.forMs >= tuning.graceMs) this.park(limit);
+    if (limit && this.#windDown) {
+      this.#windDown.forMs += elapsedMs;
+      if (idle || this.#windDown.forMs >= tuning.graceMs) this.park(limit);
       return undefined;
     }
     if (meter.steered) {
@@ -162,12 +162,12 @@ export class Conduct {
 
   #limit(nextResponse = this.#responses.size): AgentPark | undefined {
     const limit = this.#step.meter.limit();
-    if (!limit) this.#hold = undefined;
-    else if (!this.#hold) {
+    if (!limit) this.#windDown = undefined;
+    else if (!this.#windDown) {
       // Time runs out between responses, so the next one is the first that can be told.
       const byClock =
         limit.kind === 'stop-at' || (limit.kind === 'limit' && limit.limit === 'minutes');
-      this.#hold = { lastResponse: nextResponse + (byClock ? 1 : 0), forMs: 0 };
+      this.#windDown = { lastResponse: nextResponse + (byClock ? 1 : 0), forMs: 0 };
     }
     return limit;
   }

@@ -1,6 +1,6 @@
 import type { ItemStatus } from '../../domain/report.ts';
 import { readiness } from '../backlog/schedule.ts';
-import { type Journal, needsPerson, type Park, parkIn } from '../journal/journal.ts';
+import { type Journal, type Park, parkIn, waitsForPerson } from '../journal/journal.ts';
 import { type ReviewMark, readMark, readMarks, writeMark } from '../journal/reviews.ts';
 import { exactItem, type ItemRow, readItems, writeItemStatus } from '../journal/run-rows.ts';
 import { runStore } from '../journal/schema.ts';
@@ -115,7 +115,7 @@ export class Scheduler {
     const parks = items.flatMap((item) => this.#parksOf(item));
     const stop = this.#reasonToStop();
     // With only wake times left, a driver leaves for no other cause than its reason to stop.
-    if (stop && parks.length > 0 && !parks.some(needsPerson)) return stop;
+    if (stop && parks.length > 0 && !parks.some(waitsForPerson)) return stop;
     const verdict = verdictOf(items, stop);
     if (verdict.status !== 'interrupted') return verdict;
     const { runId, before } = this.#job.claim;
@@ -231,7 +231,7 @@ export class Scheduler {
         const change = markAfter(outcome, { followUp, refusal }, entries);
         if (change) writeMark(runId, id, change);
       });
-      if (outcome.status === 'parked' && outcome.parks.some(needsPerson)) this.#job.onWaiting();
+      if (outcome.status === 'parked' && outcome.parks.some(waitsForPerson)) this.#job.onWaiting();
       if (outcome.status === 'done') this.#only?.delete(id);
     };
     const stopped = work()
@@ -253,7 +253,7 @@ export class Scheduler {
       if (outcome.fatal) this.#fatal ??= outcome.reason;
       this.#set(item, 'failed', outcome.reason, outcome.step);
     } else if (outcome.status === 'parked') {
-      const pressing = outcome.parks.find(needsPerson);
+      const pressing = outcome.parks.find(waitsForPerson);
       this.#parks.set(id, outcome.parks);
       this.#set(item, 'parked', (pressing ?? outcome.parks[0])?.text);
     } else if (isAttached(this.#job.claim.runId, id)) {

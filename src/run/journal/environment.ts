@@ -5,7 +5,7 @@ import { withoutSessionMarkers } from '../../agents/index.ts';
 import { belayHome } from '../../os/paths.ts';
 import { seal, unseal } from '../../os/seal.ts';
 import { FORGOTTEN_MASK } from '../../store/forgotten-text.ts';
-import { keyOf, type Sealed } from './keys.ts';
+import { runKey, type Sealed } from './keys.ts';
 import { runStore, runTable } from './schema.ts';
 
 type Variables = NodeJS.ProcessEnv;
@@ -25,7 +25,7 @@ const OF_THE_DRIVER = new RegExp(
 const PASSING = /^(?:SSH_AUTH_SOCK|XDG_RUNTIME_DIR|(?:\w+_)?TMPDIR|VSCODE_GIT_IPC_HANDLE)$/;
 
 export function sealEnvironment(runId: string, variables = process.env): Uint8Array {
-  return seal(keyOf(runId), lasting(variables));
+  return seal(runKey(runId), lasting(variables));
 }
 
 /**
@@ -38,7 +38,7 @@ export function environmentOf(
 ): Variables {
   const sealed = runTable('runs').value<Sealed>('environment', { id: runId });
   if (!sealed) return { ...process.env };
-  const kept = unseal<Variables>(keyOf(runId), sealed);
+  const kept = unseal<Variables>(runKey(runId), sealed);
   const isGone = (name: string, value = kept[name]): boolean =>
     value !== undefined &&
     (value.includes(FORGOTTEN_MASK) || (PASSING.test(name) && !existsSync(value)));

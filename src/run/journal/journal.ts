@@ -220,7 +220,7 @@ export function endsOnResume(park: Park): boolean {
   return !OUTLASTS_RESUME.includes(park.kind);
 }
 
-export function needsPerson(park: Park): boolean {
+export function waitsForPerson(park: Park): boolean {
   return park.kind !== 'sleep' && park.kind !== 'usage';
 }
 

@@ -28,7 +28,7 @@ const SEALED_COLUMNS = Object.entries({
 /** Seals what `masked` hides of `exact`. Null, for most records: it hides nothing. */
 export function sealHidden<T extends object>(runId: string, masked: T, exact: T): Sealed {
   const hidden = hiddenBy(masked, exact);
-  return hidden ? seal(keyOf(runId), hidden) : null;
+  return hidden ? seal(runKey(runId), hidden) : null;
 }
 
 /** A record's two columns. */
@@ -44,16 +44,16 @@ export function toStore<T extends object>(
 export function withHidden<T extends object>(runId: string, masked: T, sealed?: Sealed): T {
   if (!sealed) return masked;
   const { withheld: _, ...rest } = masked as T & { withheld?: true };
-  return { ...(rest as T), ...unseal<Partial<T>>(keyOf(runId), sealed) };
+  return { ...(rest as T), ...unseal<Partial<T>>(runKey(runId), sealed) };
 }
 
 /** Throws if the run cannot go on because its key is gone. */
 export function requireKey(runId: string): void {
-  if (hasSealed(runId)) keyOf(runId);
+  if (hasSealed(runId)) runKey(runId);
 }
 
 /** A run that has sealed nothing yet gets a new key. */
-export function keyOf(runId: string): Buffer {
+export function runKey(runId: string): Buffer {
   const key = unlessMissing(() => readFileSync(keyPath(runId)));
   if (key) return key;
   if (!hasSealed(runId)) return createKey(runId);

@@ -4,7 +4,7 @@
 import type { Sealed } from './keys.ts';
 import { maskText } from './masks.ts';
 import { runStore, runStoreIfPresent, runTable } from './schema.ts';
-import { reasonToStore, shownText } from './withheld.ts';
+import { openedText, reasonToStore } from './withheld.ts';
 
 /** The steps that a person has added to an item. A driver does the revision first. */
 export interface FollowUp {
@@ -63,7 +63,7 @@ export function readMark(runId: string, itemId: string): ReviewMark {
 
 function parseMark(runId: string, row: StoredMark): ReviewMark {
   const mark: ReviewMark = JSON.parse(row.mark);
-  return { ...mark, refusal: shownText(runId, mark.refusal, row.sealed) };
+  return { ...mark, refusal: openedText(runId, mark.refusal, row.sealed) };
 }
 
 export function writeMark(runId: string, itemId: string, change: Partial<ReviewMark>): void {
@@ -91,6 +91,6 @@ export function readRevisions(runId: string, itemId: string): { step: string; te
     .all<{ step: string; text: string; sealed: Sealed }>(query, runId, itemId)
     .map(({ step, text, sealed }) => ({
       step,
-      text: maskText(shownText(runId, text, sealed) ?? ''),
+      text: maskText(openedText(runId, text, sealed) ?? ''),
     }));
 }

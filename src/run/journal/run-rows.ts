@@ -22,9 +22,9 @@ import {
   exactStep,
   isExcludedRun,
   isInExcluded,
+  openedText,
   reasonToStore,
   shown,
-  shownText,
   storedStepName,
   withholding,
 } from './withheld.ts';
@@ -162,7 +162,7 @@ export function readItems(runId: string): ItemRow[] {
     .map(({ sealed, sealedReason, sealedState, ...row }) => ({
       ...row,
       failedStep: exactStep(runId, row.failedStep, sealedReason),
-      reason: shownText(runId, row.reason, sealedReason),
+      reason: openedText(runId, row.reason, sealedReason),
       spec: shown(runId, JSON.parse(row.spec), sealed, maskItem),
       state: shownState(runId, row.state, sealedState),
     }));
@@ -245,7 +245,7 @@ function parseRun({ driver, sealed, sealedReason, ...row }: StoredRun): RunRow {
   return {
     ...row,
     spec,
-    ...(died ? withoutDriver(row.id) : { reason: shownText(row.id, row.reason, sealedReason) }),
+    ...(died ? withoutDriver(row.id) : { reason: openedText(row.id, row.reason, sealedReason) }),
     pid,
     dismissed: row.dismissed === 1,
     attached: row.attached === 1,

@@ -108,7 +108,7 @@ export function exactStep(runId: string, step: string | null, sealed: Sealed): s
   return step && (unlessFailing(() => withHidden(runId, { step }, sealed))?.step ?? step);
 }
 
-export function shownText(runId: string, text: string | null, sealed: Sealed): string | null {
+export function openedText(runId: string, text: string | null, sealed: Sealed): string | null {
   if (text !== NOTHING) return text;
   return withoutForgotten(unlessFailing(() => withHidden(runId, { text }, sealed))?.text ?? text);
 }

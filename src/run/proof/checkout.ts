@@ -30,7 +30,7 @@ import {
   type Install,
   isIntact,
   looseFiles,
-  stampOf,
+  stampOfAll,
   watchInstall,
 } from './packages.ts';
 import { isBuildOutput, isCache, isPackageFolder } from './tool-files.ts';
@@ -123,7 +123,7 @@ export class CleanCheckout {
     const install = await this.#makeAfresh(base, commit, setUp);
     if (!install) return;
     const paths = (await looseFiles(root)).filter((path) => !isCache(path));
-    this.#kept = { install, paths, stamp: stampOf(root, paths) };
+    this.#kept = { install, paths, stamp: stampOfAll(root, paths) };
   }
 
   async remove(): Promise<void> {

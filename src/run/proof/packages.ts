@@ -46,7 +46,7 @@ export async function watchInstall(
 ): Promise<Install | undefined> {
   const before = await looseFiles(root);
   const stamp = (paths: string[]): string =>
-    stampOf(
+    stampOfAll(
       root,
       paths.filter((path) => !isPackageFolder(path) && !isCache(path)),
     );
@@ -119,7 +119,7 @@ export function canMove({ folders }: Install, root: string): boolean {
 }
 
 /** Changes with any write below `paths`: no process can set a file's ctime. */
-export function stampOf(
+export function stampOfAll(
   root: string,
   paths: readonly string[],
   onScratch?: (path: string) => void,
@@ -144,7 +144,7 @@ export function stampOf(
 
 /** Removes what tools wrote among the packages, and tells whether the rest is as `stamp` says. */
 export function isIntact(root: string, paths: readonly string[], stamp: string): boolean {
-  return stampOf(root, paths, (path) => removeTree(path)) === stamp;
+  return stampOfAll(root, paths, (path) => removeTree(path)) === stamp;
 }
 
 /** A copy that shares no inode with its source. Where the file system can, it shares the blocks. */

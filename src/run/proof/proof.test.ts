@@ -13,7 +13,7 @@ import { insertAnswer, openJournals } from '../journal/sqlite-journal.ts';
 import { pipeline } from '../pipeline/define.ts';
 import { runItem } from '../pipeline/run-item.ts';
 import { planRun } from '../plan.ts';
-import { findRun } from '../runs.ts';
+import { findReport } from '../runs.ts';
 import { findLeftovers, judge } from '../workspace/clean.ts';
 
 const GIT = 'git -c user.name=A -c user.email=a@example.com -c protocol.file.allow=always';
@@ -51,7 +51,13 @@ async function work(repo, script, request = {}, more = undefined) {
       insertAnswer(runId, item.id, { step: '', parkId: park.id, text: 'accept' }) && run();
     const status = park?.kind ?? outcome.status;
     const end = () => releaseRun(claim, 'done', null);
-    return { ...findRun(runId).items[0], status, why: park?.text ?? outcome.reason, accept, end };
+    return {
+      ...findReport(runId).items[0],
+      status,
+      why: park?.text ?? outcome.reason,
+      accept,
+      end,
+    };
   };
   return run();
 }

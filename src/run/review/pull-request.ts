@@ -22,7 +22,7 @@ const NETWORK_MS = 5 * 60_000;
 // GitHub takes 65,536 characters.
 const SUMMARY_LIMIT = 40_000;
 
-export async function openPullRequest(address: string): Promise<PullRequest> {
+export async function openThroughGh(address: string): Promise<PullRequest> {
   const subject = findSubject(address);
   const item = await reviewOf(subject);
   const refuse = (why: string, fix?: string): BelayError =>

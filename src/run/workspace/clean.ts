@@ -88,7 +88,10 @@ async function ownRefs(repo: string): Promise<string[][]> {
 }
 
 /** Why not even `--discard` may remove it, if something is in the way. */
-export async function obstacleTo(leftover: Leftover, survey: Survey): Promise<string | undefined> {
+export async function obstacleToRemoval(
+  leftover: Leftover,
+  survey: Survey,
+): Promise<string | undefined> {
   const { repo, branch, worktree } = leftover;
   if (isLocked(repositoryLock(repo, branch))) return 'a worker is using it';
   const own = worktreePath(repo, branch);
@@ -108,7 +111,7 @@ export async function judge(leftover: Leftover, survey = newSurvey()): Promise<R
   const tree = refs.find(([, commit]) => commit === tip)?.[2];
   const hasChanges =
     tree !== undefined && bases.length > 0 && bases.every((base) => base[2] !== tree);
-  let obstacle = await obstacleTo(leftover, survey);
+  let obstacle = await obstacleToRemoval(leftover, survey);
   const ignored =
     !obstacle && worktree ? await ignoredIfPlainlySaved(worktree, branch, hasChanges) : undefined;
   if (!obstacle && worktree && !ignored)

@@ -43,7 +43,7 @@ function questionOf({ request, replies }: AnswerScreen): Question | undefined {
 }
 
 function stillWaits({ overview }: Board, { wait }: AnswerScreen): boolean {
-  return overview.items.some(({ id, answerable }) => id === wait.id && answerable);
+  return overview.waits.some(({ id, answerable }) => id === wait.id && answerable);
 }
 
 function layOutAnswer(board: Board, screen: AnswerScreen): AnswerLayout {

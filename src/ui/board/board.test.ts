@@ -36,7 +36,7 @@ const item = (id, rest = {}) => ({
   ...{ sessionId: 'api', runId: null, title: null, cwd: '/home/a/api', reason: null, ...rest },
 });
 const overviewOf = (parts) => ({
-  items: [],
+  waits: [],
   sessions: [session('api')],
   runs: [],
   problems: [],
@@ -82,7 +82,7 @@ function open(parts = {}, rest = {}) {
 
 describe('answering', () => {
   test('nothing can be allowed until the last line of the whole request was on the screen', () => {
-    const board = open({ items: [item('q1')] }).press('enter', 'y');
+    const board = open({ waits: [item('q1')] }).press('enter', 'y');
     board.receive({ text: `$ echo harmless${'\n'.repeat(40)}rm -rf data` }).press('y');
     expect(board.effects).toEqual([]);
     expect(board.text()).not.toContain('rm -rf data');
@@ -94,7 +94,7 @@ describe('answering', () => {
 
   test('only a request for a host can be allowed always', () => {
     const asked = (takes) =>
-      open({ items: [item('q1')] })
+      open({ waits: [item('q1')] })
         .press('enter')
         .receive({ takes, text: 'host: example.test' });
     expect(asked(['allow', 'deny']).press('a').effects).toEqual([]);
@@ -106,16 +106,16 @@ describe('answering', () => {
   });
 
   test('when another request takes the place of the one on the screen, no key reaches it', () => {
-    const board = open({ items: [item('q1')] })
+    const board = open({ waits: [item('q1')] })
       .press('enter')
       .receive({ text: '$ ls' });
-    board.board.overview = overviewOf({ items: [item('q2')] });
+    board.board.overview = overviewOf({ waits: [item('q2')] });
     expect(board.press('y', 'enter', 'y', 'd', 'q').effects).toEqual([]);
     expect(board.text()).toContain('no longer waits');
   });
 
   test('a denial can carry a reason', () => {
-    const board = open({ items: [item('q1')] })
+    const board = open({ waits: [item('q1')] })
       .press('enter')
       .receive({ text: '$ ls' });
     expect(board.press('r', 'w', 'h', 'y', 'enter').effects).toEqual([
@@ -124,7 +124,7 @@ describe('answering', () => {
   });
 
   test('a paste is text, never a command', () => {
-    const board = open({ items: [item('q1')] })
+    const board = open({ waits: [item('q1')] })
       .press({ name: 'paste', text: 'q' }, 'enter')
       .receive({ text: '$ ls' });
     board.press(
@@ -142,7 +142,7 @@ describe('answering', () => {
   test('held work can be reviewed, but not a question whose one choice is "accept"', () => {
     const asks = { kind: 'parked', runId: 'r1', item: 'a', choices: ['accept'] };
     const keys = (held) =>
-      commandsFor(open({ items: [item('q1', { ...asks, held })] }).board).map(([key]) => key);
+      commandsFor(open({ waits: [item('q1', { ...asks, held })] }).board).map(([key]) => key);
     expect(keys(true)).toContain('v');
     expect(keys(false)).not.toContain('v');
   });
@@ -154,7 +154,7 @@ describe('answering', () => {
       descriptions: [],
       multiple,
     });
-    const board = open({ items: [item('q1', { kind: 'question' })] }).press('enter');
+    const board = open({ waits: [item('q1', { kind: 'question' })] }).press('enter');
     board.receive({ questions: [question('One?'), question('Some?', true), question('Why?')] });
     board.press(
       'down',
@@ -176,7 +176,7 @@ describe('answering', () => {
   });
 
   test('an item that cannot be answered from outside says why, and offers the jump', () => {
-    const board = open({ items: [item('q1', { answerable: false, reason: 'A subagent asked.' })] });
+    const board = open({ waits: [item('q1', { answerable: false, reason: 'A subagent asked.' })] });
     expect(board.text()).toMatch(/A subagent asked\.[\s\S]*g jump/);
     expect(board.text()).not.toContain('enter answer');
     expect(board.press('g').effects).toEqual([{ do: 'jump', id: 'api' }]);
@@ -184,7 +184,7 @@ describe('answering', () => {
 
   test('a read-only board has no key that acts', () => {
     const board = open(
-      { items: [item('q1')] },
+      { waits: [item('q1')] },
       { readOnly: 'Read-only: started from inside a session.' },
     );
     expect(board.text()).toContain('Read-only');
@@ -210,7 +210,7 @@ test('a run is cancelled only after a yes', () => {
 test('the cursor stays on its session when the rows move, and in view among fifty', () => {
   const sessions = Array.from({ length: 50 }, (_, index) => session(`s${index}`));
   const board = open({ sessions }).press(...Array(30).fill('j'));
-  board.board.overview = overviewOf({ sessions: sessions.toReversed(), items: [item('q1')] });
+  board.board.overview = overviewOf({ sessions: sessions.toReversed(), waits: [item('q1')] });
   expect(selectionOf(board.board).session.id).toBe('s30');
   expect(board.text()).toMatch(/↑ \d+ more[\s\S]*❯ ○ idle +s30[\s\S]*↓ \d+ more/);
 });
@@ -253,7 +253,7 @@ test('at any size and with any text, lines fit their pane and hold no control ch
         }));
         const detail = { kind: 'session', id: 'api', conversation: { title: text, usd: 1, turns } };
         const parts = {
-          items: [item('q1', { text })],
+          waits: [item('q1', { text })],
           sessions: [session('api', { name: text, title: text, cwd: text })],
         };
         const driver = open(parts, { columns, rows, detail }).press(...pressed);

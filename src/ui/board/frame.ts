@@ -84,9 +84,9 @@ export function frameOf(board: Board, now: number): Frame {
 }
 
 function summary(board: Board, brief: boolean): Line {
-  const { items, sessions } = board.overview;
-  const needs = `${items.length} ${items.length === 1 ? 'needs' : 'need'} you`;
-  const waiting = items.length > 0 ? [span(needs, ALERT)] : [];
+  const { waits, sessions } = board.overview;
+  const needs = `${waits.length} ${waits.length === 1 ? 'needs' : 'need'} you`;
+  const waiting = waits.length > 0 ? [span(needs, ALERT)] : [];
   const counts = stateCounts(sessions).flatMap(({ look, count }) => [
     span('   '),
     badge({ ...look, word: `${count} ${look.word}` }),

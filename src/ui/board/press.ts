@@ -73,7 +73,7 @@ export function commandsFor(board: Board): KeyCommand[] {
   const isReview = wait?.kind === 'review';
   if (wait?.runId && wait.item && (isReview || wait.held)) {
     const address = `${wait.runId}/${wait.item}`;
-    const others = board.overview.items.flatMap(({ kind, id }) => (kind === 'review' ? id : []));
+    const others = board.overview.waits.flatMap(({ kind, id }) => (kind === 'review' ? id : []));
     offer(isReview ? 'enter' : 'v', 'review', reviewing([...new Set([address, ...others])]));
   }
   if (subject)

@@ -147,13 +147,13 @@ export interface Key {
   text: string;
 }
 
-export function rowsOf({ items, sessions, runs }: Overview): Row[] {
+export function rowsOf({ waits, sessions, runs }: Overview): Row[] {
   const shownRuns = [
     ...runs.filter(isUnfinished),
     ...runs.filter((run) => !isUnfinished(run)).slice(0, ENDED_RUNS_SHOWN),
   ];
   return [
-    ...items.map((wait): Row => ({ kind: 'wait', key: `wait ${wait.id}`, wait })),
+    ...waits.map((wait): Row => ({ kind: 'wait', key: `wait ${wait.id}`, wait })),
     ...sessions.map((session): Row => ({ kind: 'session', key: `session ${session.id}`, session })),
     ...shownRuns.map((run): Row => ({ kind: 'run', key: `run ${run.id}`, run })),
   ];
@@ -186,11 +186,11 @@ export function selectionOf(board: Board): Selection {
   }
   if (row?.kind === 'session') {
     const { kind, session } = row;
-    const wait = overview.items.find(({ sessionId }) => sessionId === session.id);
+    const wait = overview.waits.find(({ sessionId }) => sessionId === session.id);
     return { wait, session, run: runWith(session.runId), subject: { kind, id: session.id } };
   }
   if (!row) return {};
-  const wait = overview.items.find(({ runId }) => runId === row.run.id);
+  const wait = overview.waits.find(({ runId }) => runId === row.run.id);
   return { wait, run: row.run, subject: { kind: 'run', id: row.run.id } };
 }
 

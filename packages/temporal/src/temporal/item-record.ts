@@ -1,7 +1,7 @@
 // How an item's record changes. Pure, since it runs as workflow code.
 
 import type { Park, StepAnswer } from '../../../../src/run/journal/journal.ts';
-import { endsOnResume, needsPerson } from '../../../../src/run/journal/journal.ts';
+import { endsOnResume, waitsForPerson } from '../../../../src/run/journal/journal.ts';
 import type { Change, ItemRecord, Resume } from '../protocol.ts';
 import type { ItemSummary } from './messages.ts';
 
@@ -68,7 +68,7 @@ export function summaryOf(record: ItemRecord): ItemSummary {
   const failure = status === 'failed' && outcome?.status === 'failed' ? outcome : undefined;
   const reason =
     failure?.reason ??
-    (parks.find(needsPerson) ?? parks[0])?.text.slice(0, 500).replace(/[\ud800-\udbff]$/, '');
+    (parks.find(waitsForPerson) ?? parks[0])?.text.slice(0, 500).replace(/[\ud800-\udbff]$/, '');
   return {
     epoch,
     version,

@@ -20,8 +20,11 @@ export function printContext({ source, json }: Output & { source: 'startup' | 'c
   else printOr(given.text, isContextEnabled() ? nothing : TURNED_OFF);
 }
 
-export function printBrief(name: string, { steer, json }: Output & { steer?: boolean }): void {
-  const { sessionId, text } = readBrief(name, { steer });
+export function printBrief(
+  name: string,
+  { json, ...which }: Output & { summaryAdvice?: boolean },
+): void {
+  const { sessionId, text } = readBrief(name, which);
   if (!isContextEnabled()) process.stderr.write(`${TURNED_OFF}\n`);
   if (json) printJson({ sessionId, text });
   else printOr(text, 'Nothing has been said or done in that session.');

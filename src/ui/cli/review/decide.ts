@@ -15,7 +15,7 @@ import { describeLanding, describePullRequest } from '../../../domain/review.ts'
 import { countOf, oneLine, plainText, shellQuote } from '../../../domain/text.ts';
 import { confirm } from '../confirm.ts';
 import { type Output, present, print, printJson } from '../output.ts';
-import { exitCodeOf, printRun } from '../run/describe.ts';
+import { exitCodeFor, printRun } from '../run/describe.ts';
 import { showProgress } from '../run/progress.ts';
 import { printReview } from './review.ts';
 
@@ -51,7 +51,7 @@ export async function runRevise(
   if (!flags.json) print();
   if (item.review && !flags.json) await printReview(item);
   else printRun(findRun(item.runId), flags);
-  process.exitCode = exitCodeOf(item);
+  process.exitCode = exitCodeFor(item);
 }
 
 export async function runDiscard(

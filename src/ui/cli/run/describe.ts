@@ -28,7 +28,7 @@ import { table } from '../table.ts';
 const STEPS_SHOWN = 20;
 const RESULT_SHOWN = 4000;
 
-export function exitCodeOf({ status }: { status: ItemStatus }): number {
+export function exitCodeFor({ status }: { status: ItemStatus }): number {
   return status === 'done' ? 0 : status === 'parked' ? 3 : 1;
 }
 

@@ -6,12 +6,12 @@ import { type TakenRun, takeRunHere } from '../../../app/start.ts';
 import type { RunReport } from '../../../domain/report.ts';
 import { confirm } from '../confirm.ts';
 import { isInteractive, type Output, print } from '../output.ts';
-import { exitCodeOf, printRun } from './describe.ts';
+import { exitCodeFor, printRun } from './describe.ts';
 import { followProgress, say, showProgress } from './progress.ts';
 
 export function printOutcome(run: RunReport, flags: Output): void {
   printRun(run, flags);
-  process.exitCode = exitCodeOf(run);
+  process.exitCode = exitCodeFor(run);
 }
 
 export async function driveInForeground({ runId, drive }: TakenRun, flags: Output): Promise<void> {

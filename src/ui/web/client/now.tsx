@@ -16,18 +16,18 @@ import { Waits } from './waits.tsx';
 
 export function NowPage(): VNode {
   const [update, tilde] = [useUpdate(), useTilde()];
-  const reviews = update.items.filter(({ kind }) => kind === 'review');
+  const reviews = update.waits.filter(({ kind }) => kind === 'review');
   const runs = update.runs.filter(isUnfinished);
-  const count = update.items.length > 0 && (
+  const count = update.waits.length > 0 && (
     <span class="count" data-tone="waiting">
-      {update.items.length}
+      {update.waits.length}
     </span>
   );
   return (
     <div class="now">
       <Section title="Needs you" beside={count}>
         <Waits where={({ kind }) => kind !== 'review'} />
-        {update.items.length === 0 && update.problems.length === 0 && (
+        {update.waits.length === 0 && update.problems.length === 0 && (
           <Empty
             title="Nothing needs you"
             text="Permissions, questions, failures and finished work wait here."

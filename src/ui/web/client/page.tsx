@@ -35,7 +35,7 @@ export function Page({ refusal }: { refusal: string | undefined }): VNode {
   const route = useRoute();
   const tab = route[0] === 'sessions' ? 'now' : route[0] || 'now';
   const update = 'update' in live ? live.update : undefined;
-  const waiting = live.status === 'live' ? live.update.items.length : 0;
+  const waiting = live.status === 'live' ? live.update.waits.length : 0;
   const trouble = live.status === 'live' && live.update.problems.length > 0 ? '!' : waiting;
   const flag = live.status === 'live' ? trouble : CONNECTION[live.status].word;
   useEffect(() => {
@@ -73,7 +73,7 @@ export function Page({ refusal }: { refusal: string | undefined }): VNode {
 }
 
 function TopBar({ tab, connection }: { tab: string; connection: Look }): VNode {
-  const { items: waits, readOnly } = useUpdate();
+  const { waits, readOnly } = useUpdate();
   const counts: Record<string, number> = {
     now: waits.length,
     review: waits.filter(({ kind }) => kind === 'review').length,

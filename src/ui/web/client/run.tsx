@@ -19,13 +19,13 @@ const PARTS = [
 ] as const;
 
 export function RunPage({ id }: { id: string }): VNode {
-  const [{ items }, tilde, refresh] = [useUpdate(), useTilde(), useRunRefresh(id)];
+  const [{ waits }, tilde, refresh] = [useUpdate(), useTilde(), useRunRefresh(id)];
   const { value: run, error } = useLoaded<RunReport>(api`/runs/${id}`, refresh);
   const [part, setPart] = useState<(typeof PARTS)[number][0]>('steps');
   if (!run) return <Problem text={error} />;
   const isOwn = ({ runId, kind }: Wait): boolean => runId === run.id && kind !== 'review';
   // A run that stopped where an item did has that item's reason, which is shown with it.
-  const isExplained = items.some(isOwn) || run.items.some(({ reason }) => reason === run.reason);
+  const isExplained = waits.some(isOwn) || run.items.some(({ reason }) => reason === run.reason);
   const started = new Date(run.startedAt).toLocaleString();
   return (
     <div class="narrow stack">

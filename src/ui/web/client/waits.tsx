@@ -23,7 +23,7 @@ const GO_ON = { text: 'Go on from where you were cut off.', resume: true };
 
 /** The cards of those waits that belong here. */
 export function Waits({ where }: { where(wait: Wait): boolean }): VNode[] {
-  const waits = useUpdate().items.filter(where);
+  const waits = useUpdate().waits.filter(where);
   return waits.map((wait) => <WaitCard key={wait.id} wait={wait} />);
 }
 

@@ -11,7 +11,7 @@ import { ReviewScreen, reviewLink } from './screen.tsx';
 
 /** What awaits a decision, or one item with the others beside it. */
 export function ReviewPage({ address }: { address: string }): VNode {
-  const [{ items: waits, runs }, tilde] = [useUpdate(), useTilde()];
+  const [{ waits, runs }, tilde] = [useUpdate(), useTilde()];
   const news = [waits.map(({ runId, id }) => runId && id), runs.map(({ progress }) => progress)];
   const when = [...news, address].join();
   const { value, error, reload } = useLoaded<ReviewItem[]>(api`/review/waiting`, { when });

@@ -3,7 +3,7 @@ import { openStore, type StoreSchema } from '../../store/database.ts';
 
 const KEEP_MS = 7 * DAY_MS;
 
-export const announcedSchema: StoreSchema = {
+export const notifySchema: StoreSchema = {
   name: 'notify',
   migrations: [
     'CREATE TABLE announced (key TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID',
@@ -20,7 +20,7 @@ export const announcedSchema: StoreSchema = {
  */
 export function claimAnnouncements<Wait extends { key: string }>(waits: readonly Wait[]): Wait[] {
   if (waits.length === 0) return [];
-  const store = openStore(announcedSchema);
+  const store = openStore(notifySchema);
   return store.transaction(() => {
     store.run('DELETE FROM announced WHERE at < ?', Date.now() - KEEP_MS);
     return waits.filter(

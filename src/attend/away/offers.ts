@@ -39,7 +39,7 @@ const HANDLED_KEPT = 2000;
 const FILE = 'ledger';
 
 /** A review's id names its item, which can wait again after a revision. */
-export function keyOf({ id, since }: Wait): string {
+export function waitKeyOf({ id, since }: Wait): string {
   return `${id} ${since}`;
 }
 
