@@ -13,8 +13,10 @@ const MOST_PROBLEMS = 20;
 export interface ResultSchema {
   /** The `submit` tool's input schema. */
   inputSchema: JsonObject;
-  /** The value to keep, or what the model must change, with each place that is wrong. */
-  accept(result: unknown): Promise<{ value: unknown } | { problem: string; places?: string[] }>;
+  /** Each place where a value does not fit. */
+  validate: Validate;
+  /** The value to keep, or what the model must change. */
+  accept(result: unknown): Promise<{ value: unknown } | { problem: string }>;
 }
 
 type Validate = (value: unknown) => string[] | Promise<string[]>;
@@ -24,7 +26,11 @@ export async function checkSchema(schema: AgentSpec['schema']): Promise<ResultSc
   const chosen = schema ?? z.string().describe('A short summary of what was done.');
   try {
     const { json, validate } = isZod(chosen) ? fromZod(chosen) : await fromJson(chosen);
-    return { inputSchema: asToolInput(json), accept: (result) => accept(result, validate) };
+    return {
+      inputSchema: asToolInput(json),
+      validate,
+      accept: (result) => accept(result, validate),
+    };
   } catch (cause) {
     const fix = 'Give a zod 4 schema of JSON values, or a valid JSON Schema.';
     throw new BelayError(`The step's result schema cannot be used: ${messageOf(cause)}`, fix, {
@@ -48,9 +54,10 @@ async function accept(result: unknown, validate: Validate): ReturnType<ResultSch
   // Models sometimes send an object as a string of JSON.
   const decoded = decode(result);
   if (decoded !== undefined && (await validate(decoded)).length === 0) return { value: decoded };
-  const places = problems.slice(0, MOST_PROBLEMS);
-  const heading = 'The result does not fit its schema. Fix this and submit again:';
-  return { problem: [heading, ...places].join('\n- '), places };
+  const listed = problems.slice(0, MOST_PROBLEMS).map((problem) => `- ${problem}`);
+  return {
+    problem: `The result does not fit its schema. Fix this and submit again:\n${listed.join('\n')}`,
+  };
 }
 
 function decode(result: unknown): unknown {

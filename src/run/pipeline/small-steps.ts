@@ -152,8 +152,8 @@ export async function parseResult(
     );
     throw new Error(problems.slice(0, 5).join('; '));
   }
-  const { checkSchema } = await loadSchemas();
-  const checked = await (await checkSchema(schema)).accept(stored);
-  if ('problem' in checked) throw new Error(checked.places?.join('; ') ?? checked.problem);
-  return checked.value;
+  const { accept, validate } = await (await loadSchemas()).checkSchema(schema);
+  const checked = await accept(stored);
+  if ('value' in checked) return checked.value;
+  throw new Error((await validate(stored)).slice(0, 20).join('; ') || checked.problem);
 }
