@@ -2,7 +2,13 @@
 // the tuning half only, so that the other half stays held out.
 import { redactBuiltIn } from '../src/store/redact.ts';
 import { report } from './measure.ts';
-import { awkwardSamples, isWrong, type Sample, samplesOf } from './redaction/corpus.ts';
+import {
+  FURTHER_SETS,
+  furtherSamples,
+  isWrong,
+  type Sample,
+  samplesOf,
+} from './redaction/corpus.ts';
 
 const wrong = (samples: Sample[]): Sample[] =>
   samples.filter((sample) => isWrong(sample, redactBuiltIn(sample.text)));
@@ -13,9 +19,9 @@ const share = (count: number, samples: Sample[]): string =>
 
 report('Redaction; goal: 97% of secrets, and at most 3% of harmless texts', [
   ['', 'secrets masked', 'harmless masked'],
-  ...(['tuning', 'held-out', 'awkward'] as const).map((half) => {
+  ...(['tuning', 'held-out', ...FURTHER_SETS] as const).map((half) => {
     const of = (file: 'secrets' | 'harmless'): Sample[] =>
-      half === 'awkward' ? awkwardSamples(file) : samplesOf(file, half);
+      half === 'tuning' || half === 'held-out' ? samplesOf(file, half) : furtherSamples(half, file);
     const [secrets, harmless] = [of('secrets'), of('harmless')];
     return [
       half,

@@ -36,9 +36,14 @@ export function samplesOf(file: 'secrets' | 'harmless', half: Half): Sample[] {
   return drawn(file, (line) => (digest(line).readUInt8() % 2 === 0) === (half === 'tuning'));
 }
 
-/** None of these is held out. */
-export function awkwardSamples(file: 'secrets' | 'harmless'): Sample[] {
-  return drawn(`awkward-${file}`, () => true);
+/** `awkward` was tuned on. The others were written afresh, and scored once before any change. */
+export const FURTHER_SETS = ['awkward', 'first', 'second', 'third'] as const;
+
+export function furtherSamples(
+  set: (typeof FURTHER_SETS)[number],
+  file: 'secrets' | 'harmless',
+): Sample[] {
+  return drawn(`${set}-${file}`, () => true);
 }
 
 function drawn(file: string, isWanted: (template: string) => boolean): Sample[] {

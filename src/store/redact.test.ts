@@ -2,7 +2,7 @@
 
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { awkwardSamples, isWrong, samplesOf } from '../../bench/redaction/corpus.ts';
+import { furtherSamples, isWrong, samplesOf } from '../../bench/redaction/corpus.ts';
 import { configure } from '../../test/support/config.ts';
 import { fakeSecrets, fakeShapes } from '../../test/support/secrets.ts';
 import { cutBetweenSecrets, redact, redactBuiltIn, redactCounted, redactValue } from './redact.ts';
@@ -305,10 +305,22 @@ test('the tuning half of the corpus stays within the goal', () => {
 
 test('unusual syntax is masked, and the ordinary text that lies close to it is not', () => {
   const wrong = (file) =>
-    awkwardSamples(file).filter((one) => isWrong(one, redactBuiltIn(one.text)));
+    furtherSamples('awkward', file).filter((one) => isWrong(one, redactBuiltIn(one.text)));
   // Of about 1,400 and 700. Those left are mostly passwords that read like a name.
   expect(wrong('secrets').length).toBeLessThanOrEqual(42);
   expect(wrong('harmless').length).toBeLessThanOrEqual(20);
+});
+
+// Each has over 500 of both. Those left are mostly keys that look like a hash and have no name.
+test.each([
+  ['first', 0, 0],
+  ['second', 29, 0],
+  ['third', 33, 5],
+])('what was mended in the %s fresh sample stays right', (set, leaks, masks) => {
+  const wrong = (file) =>
+    furtherSamples(set, file).filter((one) => isWrong(one, redactBuiltIn(one.text)));
+  expect(wrong('secrets').length).toBeLessThanOrEqual(leaks);
+  expect(wrong('harmless').length).toBeLessThanOrEqual(masks);
 });
 
 test('masks are counted, and those that were there are not', () => {

@@ -1,7 +1,7 @@
 // Passwords that are known by standing beside an account, or in a call that takes one.
 
 import { regex } from '../text.ts';
-import { standsOut } from './nearby.ts';
+import { findSigned, standsOut } from './nearby.ts';
 import { eachMatch, matchAt, type SecretSpan } from './span.ts';
 import { isDigest, isLiteral, looksLikeKey, looksLikePassword } from './values.ts';
 
@@ -16,8 +16,9 @@ const AFTER_USER = regex`/(?:log ?in|sign ?in|account|credentials|creds|[/:]pass
 // be tried at every character, and make this three times as slow.
 const AFTER_OPTION = regex`/(?: -[uUA] | --(?:user|auth|(?:\w{1,9}-)?creds)[ =]|(?:LOGIN|
   USERS?|USERINFO)=|
-  auth: |\b(?:btoa|Buffer\.from)\(|echo -n |
-  bundle config (?:\S{1,80} ){1,3})["']?[\w.@-]{1,60}(?:[:,]|["']? -[pP] )| \/u:\S{1,60} \/p:| -pw |
+  auth:? |\b(?:btoa|Buffer\.from)\(|echo -n |
+  bundle config (?:\S{1,80} ){1,3})["']?[\w.@-]{1,60}(?:[:,%]|["']? -[pP] )|
+  [ ]\/u:\S{1,60} \/p:| -pw |
   \bnet user \S{1,60} |;P:|<<< |\bp\/w:? |IDENTIFIED BY |\bAUTH |\bon >|snmp-server community |
   http-basic\.\S{1,80} \S{1,80} |\bcf auth \S{1,80} |
   (?:root|admin)(?<=(?:^|\n)(?:root|admin))[:/]|\buser \S{1,60} pass |\b(?:root|admin) \/ /g`;
@@ -26,6 +27,8 @@ const AFTER_WORDS: [string, RegExp][] = [
   ['LOGIN ', /\bLOGIN \S{1,60} /g],
   ['PLAIN ', /AUTH PLAIN /g],
   ['PASS ', /C: PASS /g],
+  // A network device says first how the secret is encoded.
+  ['secret ', /\bsecret \d /g],
   ['PRAGMA', /PRAGMA (?:re)?key ?= ?/g],
   ['_addlogin', /sp_addlogin '\S{1,60}', ?/g],
   ['/ ', /\blogin \S{1,60} \/ /g],
@@ -39,12 +42,13 @@ const ORACLE =
   /(?:\bCONNECT |sqlplus|expdp|impdp|jdbc:oracle:\w{1,9}:) ?\w{1,40}\/([^\s@"']{3,64})/g;
 const WORD = /[`"']?([^\s`"']{1,64})/y;
 const CALL = regex`/(?:jwt\.(?:sign|verify|encode|decode)|createHmac|hmac\.new|Fernet|getConnection|
-  [lL]ogin|signIn\w{0,30}|authenticate|Credentials?|BasicAuth|[sS]etPassword|\.password|auth = |
-  auth\.basic|basic_auth|OAuth\w{0,12}|mysqli|[._]connect|PDO|Sequelize|WiFi\.begin|superuser|
+  [lL]ogin|signIn\w{0,30}|authenticate|Credentials?|[a-z]Auth|[sS]etPassword|\.password|auth = |
+  auth\.basic|basic_auth|OAuth\w{0,12}|mysqli|[._>]connect|PDO|Sequelize|WiFi\.begin|superuser|
   bcrypt\.\w{1,12}|Hash::make|password_hash|cookieParser|KeySpec|KeyFor|Wallet|
-  Client|Bot|bot\.run|Twilio|algoliasearch)\(/g`;
-const TAKES_KEY = /Client|[Bb]ot|Twilio|algolia|Wallet/;
+  AES\.new|[cC]ipheriv|Client|Bot|bot\.run|Twilio|algoliasearch)\(/g`;
+const TAKES_KEY = /AES|ipheriv|Client|[Bb]ot|Twilio|algolia|Wallet/;
 const TAKES_NAME_FIRST = /connect|mysqli|PDO|Sequelize|superuser|WiFi|auth = /;
+const ENDS_IN_PASSWORD = /getConnection|[lL]ogin|signIn|Credential|Auth|auth[ ._]/;
 const ARGUMENTS = /(?:[^\n()]|\([^\n()]{0,100}\)){0,300}/y;
 const STRING = /(["'])([^"'\s]{7,200})\1/g;
 
@@ -77,6 +81,8 @@ export function findLogins(text: string, spans: SecretSpan[]): void {
   if (text.includes('@')) eachMatch(BEFORE_HOST, text, passwordBefore);
   if (text.includes(' to log') || text.includes(' to sign'))
     eachMatch(BEFORE_LOGIN, text, passwordBefore);
+  if (text.includes('log in'))
+    eachMatch(/log in\b/g, text, ({ index }) => findSigned(text, index, spans));
   eachMatch(AFTER_USER, text, passwordAfter);
   eachMatch(AFTER_OPTION, text, passwordAfter);
   for (const [part, lead] of AFTER_WORDS)
@@ -94,7 +100,13 @@ export function findLogins(text: string, spans: SecretSpan[]): void {
     eachMatch(STRING, list, ({ index: at, 2: value = '' }) => {
       const isKey = looksLikeKey(value) && !isDigest(value);
       const mayBeChosen = !TAKES_KEY.test(name) && (at > 0 || !TAKES_NAME_FIRST.test(name));
-      if (isLiteral(value) && (isKey || (mayBeChosen && looksLikePassword(value))))
+      const followsAccount =
+        ENDS_IN_PASSWORD.test(name) &&
+        /["'], ?$/.test(list.slice(0, at)) &&
+        at + value.length + 2 === list.length &&
+        /\d/.test(value);
+      const isChosen = followsAccount || (mayBeChosen && looksLikePassword(value));
+      if (isLiteral(value) && (isKey || isChosen))
         spans.push([from + at + 1, from + at + 1 + value.length]);
     });
   });

@@ -4,26 +4,28 @@
 import { regex } from '../text.ts';
 import { findAround, findInBlock, findReplacement } from './around.ts';
 import { findMention } from './mentions.ts';
-import { findNearby } from './nearby.ts';
-import { isSecret, type Secrecy, secrecyOf } from './secrecy.ts';
+import { findNearby, findSigned } from './nearby.ts';
+import { isSecret, namesDataKey, type Secrecy, secrecyOf } from './secrecy.ts';
 import { eachMatch, matchAt, type SecretSpan } from './span.ts';
 import {
   isDigest,
   isExpression,
   isLiteral,
+  looksGenerated,
   looksRandom,
   namesAlgorithm,
   readValue,
   type Value,
 } from './values.ts';
 
-const CLUE = regex`/pass|pwd|secret|token|key|credential|auth|sig|salt|pepper|_cookie|_pat\b|pw\b|
+const CLUE = regex`/pass|pwd|secret|token|key|credential|auth|sig|salt|pepper|_cookie|pat\b|pw\b|
   psk\b|creds\b|mnemonic|seed phrase|recovery code|_pin\b|sess(?:ion)?id(?==)|senha|contraseña|
   jwt(?=[=:])|hmac(?=[=:])|_seed\b|dockerconfigjson|kennwort|wachtwoord|lösenord|hasło|пароль|
   şifre|salasana|heslo|mật khẩu|clave(?= es )|токен|密码|密碼|密钥|令牌|パスワード|비밀번호/gi`;
 const NAMES_NO_VALUE = /(?:[Uu]nexpected |arn:aws[\w:-]*:)$/;
 const KEY_OF_SERVICE = regex`/(?:api|access|secret|private|jwt)[ _-]?keys?$|secret_?string$|
   ^(?:secrets|passwords|keyMaterial)$/i`;
+const OF_A_LOGIN = /pass(?:word|wd|phrase)?s?$|secret$|auth$|cred|key(?:chain|store)/i;
 const NAME_LIMIT = 80;
 const NAME_END = /[\w-]{0,80}/y;
 const FETCHES =
@@ -49,6 +51,8 @@ const PHRASE =
   /(?![Tt]he |[Aa]n? |must |should )[^\s,;(|=]{1,40}(?: [^\s,;(|=#]{1,40}){1,11}(?=\r?\n|$)/y;
 const DECLARES = /(?:ENV|#define|[Ss]et[Ee]nv|setx|set -[gxU]{1,3}|fastcgi_param) $/;
 const SQL_ROLE = /\b(?:create|alter) (?:user|role) [^\n;]*$/i;
+const BEFORE_UUID = /[ "':=]{1,30}(?=[a-f\d]{8}-[a-f\d-]{27})/y;
+const SEGMENT = /\/[\w-]{20,200}(?![\w.-])/y;
 const REST_OF_LINE = /[^\n]*/y;
 const LINE_END = /[ \t]{0,40}(?:\r?\n|$|#|["'`])/y;
 
@@ -61,11 +65,17 @@ export function findNamedValues(text: string, spans: SecretSpan[]): void {
       : index + clue.length;
     const name = text.slice(start, end);
     const secrecy = secrecyOf(name);
-    if (secrecy === 'public') return end;
+    if (secrecy === 'public' || namesDataKey(text, start, name)) return end;
+    if (OF_A_LOGIN.test(name)) findSigned(text, start, spans);
     const known = spans.length;
     const mention = findMention(text, start, end);
     if (mention) spans.push(mention);
     const lead = text.slice(Math.max(0, start - 60), start);
+    // Vault and Consul call the secret half of a login so. Elsewhere it is a secret's name.
+    const gap = /^secret[_-]?id$/i.test(name) && matchAt(BEFORE_UUID, text, end);
+    if (gap) spans.push([end + gap.length, end + gap.length + 36]);
+    const inPath = text[start - 1] === '/' && secrecy !== 'none' && matchAt(SEGMENT, text, end);
+    if (inPath && looksGenerated(inPath)) spans.push([end + 1, end + inPath.length]);
     if (secrecy === 'none' || NAMES_NO_VALUE.test(lead)) return end;
     const next = findValue({ text, name, start, end, secrecy }, spans);
     const password = /pass(?:word|wd|phrase|code)|^(?:pwd?|psk)$/i.test(name);
@@ -142,7 +152,7 @@ function findValue(named: Named, spans: SecretSpan[]): number {
   }
   const field = matchAt(VALUE_FIELD, text, end);
   const gap = field || matchAt(NEXT_ARGUMENT, text, end) || matchAt(SPACE, text, end);
-  if (!gap || (secrecy !== 'certain' && !/key$/i.test(name))) return end;
+  if (!gap || (secrecy !== 'certain' && !/(?:key|salt|pepper)$/i.test(name))) return end;
   const value = readValue(text, end + gap.length);
   return settle(
     value,

@@ -1,7 +1,7 @@
 // Secrets that stand a few words from their name, in a syntax that no other rule knows. With so
 // little to go by, the value itself must look like nothing else.
 import { regex } from '../text.ts';
-import { MASK, matchAt, type SecretSpan } from './span.ts';
+import { eachMatch, MASK, matchAt, type SecretSpan } from './span.ts';
 import { isDigest, isLiteral, looksLikeKey, looksLikePassword } from './values.ts';
 
 const REACH = 80;
@@ -18,6 +18,8 @@ const NAMES_OTHER = regex`/(?:(?<![.:])\b(?:for|of|in|on|at|by|from|uses?|using|
   name|id|hash|fingerprint|digest|etag|checksum|address|public|ref|arn)[\s"'\`:=(#]{1,5}$|
   (?:\/\/|\/[\w.-]{1,60}\/|\.\/| \/)$/i`;
 const MORE_KEYS = /(?:(?:["']?, ?["']?|\n[ \t]{0,40}- )(?=\D{0,20}\d)[A-Za-z\d]{16,200}\b){0,50}/y;
+const SIGNED = regex`/(?<=^|[\s"'\`:=])[A-Z][a-z]{3,20}(?:\d{2,6}[!#$%^&*]{1,2}|[!#$%^&*@]\d{2,6}!?)
+  (?<!(?:Issue|Ticket|Pull|Build|Error|Object|Session|Token)\W\d+)(?=$|[\s"'\`,;)]|\.(?!\w))/g`;
 const INTRODUCES = /(?:^|\b(?:is|be|to|now|still|was|lautet|\d|-\w)|'s|[:=→—è│/>'"`])\s{0,4}$/;
 
 /** The first such value after the name that ends at `end`, with any that are listed after it. */
@@ -35,6 +37,18 @@ export function findNearby(text: string, end: number, password: boolean): Secret
     if (isChosen(word) && (password ? fitsAfter(gap, word) : hasSign(word))) return [start, after];
   }
   return undefined;
+}
+
+/** Words such as `Walnut42!`, on a line that speaks of logging in, on either side of `at`. */
+export function findSigned(text: string, at: number, spans: SecretSpan[]): void {
+  const from = Math.max(0, at - REACH);
+  const around = text.slice(from, at + REACH);
+  if (!/\d[!#$%^&*]|[a-z][!#$%^&*@]\d/.test(around)) return;
+  const lineStart = around.lastIndexOf('\n', at - from) + 1;
+  const line = matchAt(/[^\n]{0,400}/y, text, from + lineStart);
+  eachMatch(SIGNED, line, ({ index, 0: word }) => {
+    spans.push([from + lineStart + index, from + lineStart + index + word.length]);
+  });
 }
 
 /** Whether a word that stands where a secret may could hardly be anything else. */

@@ -11,14 +11,23 @@ const PASSWORD_HASH = regex`/[: ](?:\$\$?(?:apr1|2[abxy]|[156y])\$[\w./$=]{20,20
   (?:\$argon2id?|pbkdf2_sha256)\$[\w+/$=,]{40,200}|\{S?SHA\}[A-Za-z\d+/]{26,100}={0,2})/g`;
 const CLUE = regex`/authorization|bearer |cookie|curl |mysql|mariadb|sshpass|login |redis-cli|mongo|
   identified (?:with \w{1,40} )?by|sqlcmd|openssl enc|smbclient|net use |7z |rabbitmqctl |
-  mc alias set |snmp(?:walk|get)|https? -a|--from-literal|\bauth (?=\w{16})|zip |ldap[a-z]{3,6} |
+  mc alias set |snmp(?:walk|get)|https? -a|--from-literal|\bauth (?=[\w-]{16})|zip |
+  ldap[a-z]{3,6} |
   secret set |secret-string|put-parameter|securestring |-pass(?:in|out|word)? |auth=?\(|
   echo |@tcp\(|
   htpasswd |vault login |bundle_(?=\w{1,60}__)|[?&](?:appid|code)=|hooks?\/|
-  operator unseal |nuget push |unlock-keychain|-generic-password|ssh-keygen |signtool |unrar |
+  operator unseal |nuget push |-keychain|-generic-password|ssh-keygen |signtool |unrar |
   -encrypt[= ]|service install |secrets set |security import /gi`;
 // Each word in a pattern costs time at every character, and a plain search for a rare one does not.
-const RARE_CLUES = ['printf ', 'yes ', '@unix(', 'useradd ', '::add-mask::', 'wpa_passphrase '];
+const RARE_CLUES = [
+  'printf ',
+  'yes ',
+  '@unix(',
+  'useradd ',
+  '::add-mask::',
+  'wpa_passphrase ',
+  'sonar.login',
+];
 const SCHEME = regex`/\\{0,3}["']?\]?(?:[ \t]?[:=,](?: ?"value":)?| (?=["']))[ \t]{0,8}\[?
   (?:f?\\{0,3}["'\`])?(?:[A-Za-z][\w-]{2,19}(?: |%20)(?:["'] ?\+ ?["'])?(?=\S))?/y`;
 const CREDENTIAL = /[\w.~+/=:|-]*/y;
@@ -48,13 +57,14 @@ const OPTIONS: Record<string, RegExp> = {
   ldap: option('-w '),
   'secret set ': option('(?:--body[ =]|--value[ =]|-b ?)'),
   'nuget push ': option('-k '),
-  'unlock-keychain': PASSWORD_OPTION,
   '-generic-password': option('-w '),
   'ssh-keygen ': option('-[NP] '),
   'signtool ': option('/p '),
   'security import ': option('-P '),
   'unrar ': GLUED_PASSWORD,
   'useradd ': PASSWORD_OPTION,
+  'sonar.login': /=/y,
+  '-keychain': PASSWORD_OPTION,
   '::add-mask::': /(?=\S)/y,
   'wpa_passphrase ': /(?:"[^"\n]{1,40}"|\S{1,40}) (?=\S{8,64}(?:\n|$| [|>]))/y,
   'secret-string': /[ =]/y,
@@ -64,14 +74,15 @@ const OPTIONS: Record<string, RegExp> = {
   'auth(': /["'][^\n"']{0,80}["'], ?(?=["'])/y,
   'identified by': / (?=["'])/y,
   'openssl enc': option('-[kK] '),
-  smbclient: option('-U ?[\\w.\\\\/-]{1,60}%'),
+  smbclient: option(`-U ?["']?[\\w.\\\\/-]{1,60}%`),
   'net use ': option('/user:\\S{1,80} (?!/)'),
   '7z ': GLUED_PASSWORD,
   'rabbitmqctl ': /(?:add_user|change_password) \S{1,80} /y,
   'mc alias set ': /(?:\S{1,200} ){3}/y,
-  snmp: option('-c ?'),
+  snmp: option('(?:-c ?|-[AX] )'),
   'http -a': / [\w.@-]{1,80}:/y,
 };
+const TAKES_TWO = /^(?:snmp|ssh-keygen )$/;
 
 export function findPlaces(text: string, spans: SecretSpan[]): void {
   if (text.includes('@')) eachMatch(USER_INFO, text, (match) => findInUrl(match, spans));
@@ -81,8 +92,11 @@ export function findPlaces(text: string, spans: SecretSpan[]): void {
     ({ index, 0: found }) => void spans.push([index + 1, index + found.length]),
   );
   const visit = (found: string, index: number): number | undefined => {
-    const span = findAfter(plainClue(found), text, index + found.length);
+    const clue = plainClue(found);
+    const span = findAfter(clue, text, index + found.length);
     if (span) spans.push(span);
+    const second = span && TAKES_TWO.test(clue) && findAfter(clue, text, span[1]);
+    if (second) spans.push(second);
     const jar = found === 'curl ' && optionValue(COOKIE_OPTION, text, index + found.length);
     if (jar) spans.push(jar);
     return span?.[1];

@@ -27,6 +27,9 @@ const NOT_SECRET_AFTER = regex`/^(?:file|path|dir|name|ids?|ur[il]|type|count|le
   expires?|lifetime|minutes|seconds|days|algorithm|usage|enabled|required|pattern|regex|mode|method|
   provider|backend|domain|host|port|user|username|issuer|audience|address|region|rounds|hasher|
   error|message|placeholder|format|version|scopes?)$/`;
+// Kubernetes and Helm name a Secret so.
+const REFERS_BEFORE = /^(?:existing|pull|tls)$/;
+const NAME_OF_SECRET = /^[a-z_-]+(?:[pP]assword|[tT]oken|[kK]ey)[a-z_-]*$/;
 const PIN_OF = /^(?:admin|user|card|sim|hsm)$/;
 const LOGIN = regex`/^(?:db|database|mysql|redis|smtp|admin|user|root|become|ssh|sudo|wpa|
   auth|mail|ftp|proxy|ldap|pg|mongo|key|store|vault)$/`;
@@ -68,6 +71,7 @@ function judge(name: string): Secrecy {
   if (word === 'pin') return PIN_OF.test(before) ? 'certain' : 'none';
   if (named < 0 || LOOSE_WORD.test(word) || (after.length > 0 && !variable)) return 'possible';
   if (/^(?:key|token)$/.test(word) && DATA_BEFORE.test(before)) return 'possible';
+  if (word === 'secret' && REFERS_BEFORE.test(before)) return 'likely';
   if (SECRET_WORD.test(word)) return after[0] && word === 'token' ? 'likely' : 'certain';
   if (word === 'key') {
     if (KEY_KIND.test(before)) return 'certain';
@@ -83,6 +87,16 @@ function judge(name: string): Secrecy {
     : 'possible';
 }
 
+/** "Cache key", in two words. */
+export function namesDataKey(text: string, start: number, name: string): boolean {
+  return (
+    name === 'key' &&
+    /\b(?:cache|primary|foreign|sort|partition|idempotency) $/i.test(
+      text.slice(Math.max(0, start - 13), start),
+    )
+  );
+}
+
 /** Such as `secretName` or `file`, which tell of a secret and are none. */
 export function namesOtherThing(field: string): boolean {
   const last =
@@ -96,6 +110,7 @@ export function namesOtherThing(field: string): boolean {
 export function isSecret(name: string, secrecy: Secrecy, value: string): boolean {
   if (secrecy === 'none' || secrecy === 'public' || !isLiteral(value)) return false;
   const head = value.slice(0, 200);
+  if (name === '--secret' && NAME_OF_SECRET.test(head)) return false;
   if (secrecy === 'possible') {
     if (/(?:^|[_-])(?:pass|pwd?)$/.test(name) && looksLikePassword(head)) return true;
     return head.length >= 16 && looksRandom(head) && !isDigest(head) && !readsAsName(head);

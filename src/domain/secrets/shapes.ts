@@ -1,6 +1,7 @@
 // Credentials that are known by how they look.
 import { regex } from '../text.ts';
 import { eachMatch, type SecretSpan } from './span.ts';
+import { looksGenerated } from './values.ts';
 
 const PREFIXED = regex`/(?<![/.-])(?!sha\d|md5|pk_)
   [A-Za-z][A-Za-z\d]{1,7}(?:_[a-z]{2,7})?[_-](?=[A-Za-z]{0,40}\d)(?=[A-Fa-f\d]{0,40}[G-Zg-z])
@@ -66,6 +67,8 @@ export const SHAPES: Record<string, RegExp> = {
   'Linear, Notion': /(?:lin_(?:api|oauth)|ntn|secret)_[A-Za-z0-9]{36,}/,
   Resend: /re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24,}/,
   'Infura, Alchemy': /(?:infura\.io\/(?:ws\/)?v3|alchemy(?:api)?\.(?:com|io)\/v2)\/[\w-]{20,}/,
+  'A stream key': /rtmps?:\/\/[\w.:-]{4,100}\/\w{1,20}\/(?=[\w-]{0,20}\d)[\w-]{20,}/,
+  Asana: /[12]\/\d{16}(?:\/\d{16})?:[a-f0-9]{32}/,
   Figma: /figd_[\w-]{30,}/,
   Postman: /PMAK-[a-f0-9-]{40,}/,
   Sentry: /sntry[su]_[\w+/=]{40,}/,
@@ -108,12 +111,27 @@ const ANY_SHAPE = `${START}(?:${SOURCES.join('|')})`;
 // These prefixes occur in no word, so they count even when glued to one.
 const GLUED = regex`/sk-ant-[a-z]{3}\d\d-[\w-]{8,}|gh[pousr]_[A-Za-z0-9]{36,}|AKIA[A-Z2-7]{16}\b|
   sk_live_[A-Za-z0-9]{20,}/`;
+// A key of no known issuer. Digests are hex or padded, and ids have a prefix, a path or a label.
+const BARE = regex`/(?<=^|["'\`=(])(?![a-z]{2,12}[_-]|_Z|Qm|AAAA|eyJ)
+  (?:[\w-]{32,200}(?:={1,2}(?<=.{60}))?|[A-Za-z\d+/]{40})(?=$|["'\`,;)]|[.?!]$)/g`;
+const PUBLIC = regex`/(?:id|ids|hash|sha\d*|md5|sum|digest|integrity|fingerprint|etag|nonce|cursor|
+  state|challenge|verification|address|wallet|account|mint|pub|public|recipient|site|page|next|
+  continuation|sync|signature|publishable|folder|file|sheet|doc|document|base64|n|x|y|x5t)
+  (?:[ _-]?(?:key|token|is))?\W{1,8}(?:(?:content|value)\W{1,3})?$|
+  (?:(?:CERTIFICATE|PUBLIC KEY)-----|[\w+/]{48})\r?\n$/i`;
 const SHORTEST = 20;
 const LONG_RUN = /[\w-]{12}/;
 let patterns: RegExp[] | undefined;
 
 export function findShapes(text: string, spans: SecretSpan[]): void {
   eachLongWord(text, (start, word) => {
+    if (word.length >= 32 && /[\w+/-]{32}/.test(word) && /[A-Z]/.test(word)) {
+      eachMatch(BARE, word, ({ index, 0: found }) => {
+        const at = start + index;
+        if (looksGenerated(found) && !PUBLIC.test(text.slice(Math.max(0, at - 50), at)))
+          spans.push([at, at + found.length]);
+      });
+    }
     // Most long words are paths, and compiling the shapes costs a hook two milliseconds.
     if (!LONG_RUN.test(word)) return;
     const add = ({ index, 0: found }: RegExpExecArray): void => {

@@ -16,23 +16,28 @@ const BARE = /[^\s"'`]*/y;
 const BARE_IN_QUERY = /[^\s"'`&#<>]*/y;
 const LINE_LIMIT = 8192;
 
-const REFERENCE = regex`/^(?:\$(?:[{(]|[A-Z_][A-Z0-9_]*$|[A-Z_]{2}[A-Z0-9_]*\b|[a-z_]+$|\d$|env:)|
+const REFERENCE = regex`/^(?:\$(?:[{(]|[A-Z_][A-Z0-9_]*$|[A-Z_]{2}[A-Z0-9_]*\b|[a-z_]+$|\d$|env:|
+  [a-z]+(?:[A-Z][a-z]+)+$)|@[\w.]+@$|
   \{\{|[#%]?\{[\w.[\]'"()]*\}?$|%[sv]$|%\(?\w+[%)]|<[\w |/｜▁-]*>?$|<\/\w+>|\[[A-Z_]+\]$|<%|
   op:\/\/|!(?:Ref|Sub|vault|secret)\b)/`;
 const PLACEHOLDER = regex`/^(?:[*.…•xX_-]+|(?:your|my)[-_ ][a-z_ -]*(?:key|token|secret|password|
-  here)|[\w-]{0,14}(?:\.\.\.|…|[-_]x{4,})|[a-z]{2,6}-(?:your-[a-z-]+)?|[a-z_-]+[-_]here|redacted|
+  here)|[\w-]{0,14}(?:\.\.\.|…|[-_]x{4,})|[a-z]{2,6}-(?:your-[a-z-]+)?|[a-z_-]{2,12}[_-]|
+  [a-z_-]+[-_]here|redacted|
   todo|tbd)$/i`;
 const FILE = /^[\w./-]{1,150}\.(?:json|ya?ml|pem|key|crt|p12|pfx|jks|txt|csv|env)$|^\/[a-z-]+$/;
 const ALGORITHM = regex`/^(?:(?:sha|aes|[hre]s)-?(?:1|128|256|384|512)|base64|argon2(?:id|i|d)?|
   pbkdf2|oauth2)(?:-[a-z]{3,12})?$/i`;
 const KEYWORD = regex`/^(?:true|false|null|nil|none|undefined|yes|no|on|off|string|str|text|number|
-  int|integer|bool|boolean|any|unknown|object|bytes|varchar|required|optional|await|new|function|
+  int|integer|bool|boolean|any|unknown|object|bytes|varchar|required|optional|(?:string|id)!|
+  (?:required|nullable)\|.*|await|new|function|
   async|include|omit|same-origin|inherit|read|write|bearer|basic)$/i`;
+const VERSION = /^(?:[~^]|[<>]=? ?|v)?\d{1,3}\.\d{1,3}\.(?:\d{1,3}|x)(?:-[a-z]+\.?\d*)?$/;
 const PATH = /^(?:~|\.{1,2})\/|^\/(?:[a-z.][a-z0-9_.-]*|Users)\/|^[A-Z]:\\|^https?:\/\/[^@]*$/;
 const CODE = regex`/^[(!&*@[{]*[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*(?:[(<[]|!\()|
   ^[[{(]+$|^[[{(][a-z_ ,]*[\]})]/`;
 const DIGEST = /^(?:[a-f0-9]{40}|[a-f0-9]{8}(?:-[a-f0-9]{4}){3}-[a-f0-9]{12})$/;
 const MEMBER = /^[A-Za-z_$][A-Za-z_$]*\d{0,2}(?:(?:\??\.|::|->)[A-Za-z_$]+\d{0,2})+!?$/;
+const STAND_INS = [REFERENCE, PLACEHOLDER, KEYWORD, PATH, FILE, VERSION];
 
 export function readValue(text: string, from: number, inQuery = false): Value {
   const opening = matchAt(OPENING, text, from);
@@ -64,7 +69,7 @@ function closingQuote(text: string, start: number, quote: string): number {
 export function isLiteral(value: string): boolean {
   if (value.length < 3 || value === MASK) return false;
   const head = value.slice(0, 200);
-  return ![REFERENCE, PLACEHOLDER, KEYWORD, PATH, FILE].some((pattern) => pattern.test(head));
+  return !STAND_INS.some((pattern) => pattern.test(head));
 }
 
 /** A call, an index or a member, such as `os.environ[` or `config.token`. */
@@ -94,17 +99,19 @@ export function namesAlgorithm(word: string): boolean {
 }
 
 const CHOSEN = regex`/^[A-Za-z]{4,}\d{2,}$|[A-Za-z\d][!@#$%^&*][A-Za-z\d]|[A-Za-z]\d+[!@#$%^&*]|
-  ^[A-Z][a-z]*\d[a-z]|^[A-Z][a-z]+\d?[_-]\w*\d/`;
+  ^[A-Z][a-z]*\d[a-z]|^[A-Z][a-z]{4,}\d_|^[A-Z][a-z]+\d?[_-]\w*\d/`;
 
 /** A word with digits or signs in it, as people choose and generators make. */
 export function looksLikePassword(word: string): boolean {
   if (!/^[\w!@#$%^&*+?=~-]{7,64}$/.test(word) || isExpression(word) || namesAlgorithm(word))
     return false;
+  return CHOSEN.test(word) || looksRandom(word) || looksGenerated(word);
+}
 
-  // The words of an identifier are longer than the runs of one case in a generated password.
-  const runs = word.match(/[A-Z]?[a-z]+|[A-Z]|\d/g)?.length ?? 0;
-  const generated = word.length >= 12 && /[a-z]/.test(word) && runs > word.length * 0.35;
-  return CHOSEN.test(word) || looksRandom(word) || (generated && /[A-Z]/.test(word));
+/** The words of an identifier are longer than the runs of one case in what a generator makes. */
+export function looksGenerated(word: string): boolean {
+  if (word.length < 12 || !/[a-z]/.test(word) || !/[A-Z]/.test(word)) return false;
+  return (word.match(/[A-Z]?[a-z]+|[A-Z]|\d/g)?.length ?? 0) > word.length * 0.35;
 }
 
 export function looksLikeKey(word: string): boolean {
