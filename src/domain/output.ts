@@ -10,8 +10,12 @@ const TEST_FAILURE = /\b[1-9]\d{0,6} (?:fail|errors?\b)|(?:fail|Failures:|Errors
 const OTHER_FAILURE = regex`/^(?:Traceback \(most|error(?:\[E\d+\])?: |fatal: |panic: |npm (?:ERR!|
   error) |[\w.]{0,80}(?:Error|Exception)(?: \[\w+\])?: |ERROR: |FATAL: |\[ERROR\] |│ Error: |
   Error response from |Exception in thread |thread '.{1,80} panicked at |curl: \(\d|
-  make(?:\[\d+\])?: \*\*\* |✖ \d+ problems? \([1-9]|\S{1,200}\.go:\d+:\d+: )|
-  : (?:error TS\d|(?:fatal )?error: |(?:command not found|Permission denied)$)/m`;
+  make(?:\[\d+\])?: \*\*\* |✖ \d+ problems? \([1-9]|\S{1,200}\.go:\d+:\d+: |E: [A-Z]|
+  error during |Error from server |BUILD FAILED|Failed to compile|(?:PHP )?Fatal error: |
+  Found [1-9]\d* errors?\b|[= ]*[1-9]\d* errors? in \d|[\w.-]{1,60} +\| (?:FATAL|ERROR): |
+  \S{1,200}:\d+:in .{1,300}Error\)$)|
+  : (?:error [A-Z]{2,6}\d|(?:fatal )?error: |
+  (?:(?:command )?not found|Permission denied|No such file or directory)$)/m`;
 const NAMES_A_CAUSE = regex`/\b\w{0,40}(?:Error|Exception)\b ?[:[]|\b(?:error|fatal|panic)
   \b(?:\[\w+\]| [A-Z]+\d+)?:|\bERROR\b|panicked at|\bE[A-Z]{4,12}:|^E {1,8}\S|Segmentation fault/`;
 const SOUNDS_BAD = regex`/\b(?:errors?|err!|fail(?:s|ed|ure)?|cannot|can't|could not|couldn't|

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { launcherPath } from '../../src/agents/setup/launcher.ts';
 import { search } from '../../src/memory/search/search.ts';
 import { parseSince } from '../../src/memory/search/since.ts';
+import { nameFile } from '../../src/memory/search/touches.ts';
 import { showSession } from '../../src/memory/show.ts';
 import {
   assistant,
@@ -213,6 +214,19 @@ test.each([
   '  1:1  error  wombat is not defined\n\n✖ 1 problem (1 error, 0 warnings)',
   '│ Error: Invalid wombat',
   'bash: ./wombat.sh: Permission denied',
+  'ERROR tests/test_a.py - no such table: wombat\n1 error in 0.20s',
+  'error during build:\n[vite]: Rollup failed to resolve import "wombat"',
+  'db-1  | FATAL:  role "wombat" does not exist',
+  'Error from server (NotFound): pods "wombat" not found',
+  '> Could not resolve wombat\n\nBUILD FAILED in 2s',
+  "Failed to compile.\nModule not found: Can't resolve 'wombat'",
+  "Cart.cs(4,9): error CS0103: The name 'wombat' does not exist",
+  'E: Unable to locate package wombat',
+  'PHP Fatal error:  Uncaught Error: Class "Wombat" not found',
+  "a.rb:3:in 'main': undefined method 'wombat' for nil (NoMethodError)",
+  'sh: 1: wombat: not found',
+  'cp: cannot stat wombat: No such file or directory',
+  'F401 `wombat` imported but unused\nFound 1 error.',
 ])('an error is found though a pipe hid the exit code: %j', (printed) => {
   const { id } = transcript([
     'build it',
@@ -242,6 +256,8 @@ test('a file finds its sessions in any worktree, those that changed it first', a
     used(tree, 'Write', { file_path: `${tree}/src/db.ts` }),
     used(gone, 'Edit', { file_path: `${gone}/src/db.ts` }),
     used(cwd, 'Bash', { command: "cd src && sed -i 's/a/b/' db.ts" }),
+    used(cwd, 'Bash', { command: 'npx prettier --write src/db.ts' }),
+    used(cwd, 'Bash', { command: 'git checkout -- src/db.ts' }),
   ].reverse();
   const read = [
     used(cwd, 'Read', { file_path: `${cwd}/src/db.ts` }),
@@ -266,10 +282,15 @@ test('a file finds its sessions in any worktree, those that changed it first', a
   expect(await ids(['sessions', '--file', 'lib'])).toEqual([others[1]]);
   expect(await ids(['search', '--file', `${cwd}/src/db.ts`], '/')).toEqual(touched);
   const ranked = await ids(['search', 'pool', '--file', 'src/db.ts']);
-  expect([ranked.slice(0, 4).sort(), ranked.length]).toEqual([changed.toSorted(), 6]);
+  expect([ranked.slice(0, 6).sort(), ranked.length]).toEqual([changed.toSorted(), 8]);
+  writeFileSync(`${cwd}/src/db.ts`, '');
+  const spellings = ['src/db.ts:14:5', 'src/db.ts(3,1)', 'src/db.ts#L4-L9', '@src/db.ts'];
+  for (const pasted of [...spellings, 'b/src/db.ts', `file://${cwd}/src/db.ts:2`])
+    expect(nameFile(pasted, cwd), pasted).toEqual(nameFile('src/db.ts', cwd));
+  expect(() => nameFile('src/*.ts', cwd)).toThrow('takes no pattern');
   expect(
     (await belay(['sessions', '--file', 'src/db.ts', '--limit', '1'], { cwd })).stdout,
-  ).toMatch(/^fix the pool\n.* claude .* changed it\nand 5 more/);
+  ).toMatch(/^fix the pool\n.* claude .* changed it\nand 7 more/);
   for (const command of [['sessions'], ['search', 'pool'], ['usage']])
     expect((await belay([...command, '--agent', 'clod'])).stderr).toContain('no agent named');
 }, 60_000);

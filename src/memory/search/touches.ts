@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { actionOf } from '../../agents/tools.ts';
 import { UsageError } from '../../domain/errors.ts';
+import { regex } from '../../domain/text.ts';
 import { gitDirAt, projectOf, realPath, worktreesOf } from '../../git/project.ts';
 import { expandTilde } from '../../os/paths.ts';
 import type { Store } from '../../store/database.ts';
@@ -34,16 +35,26 @@ interface Mention {
 }
 
 const PATH_LIMIT = 4096;
-const WRITER = /^(?:sudo )?(?:(?:git )?(?:mv|rm)|tee|touch|patch|(?:sed|perl) (?:.* )?-\w*i\S*) /;
+const WRITER = regex`/^(?:sudo )?(?:(?:git )?(?:mv|rm)|git (?:checkout|restore(?! --staged))|tee|
+  touch|patch|truncate|(?:sed|perl|clang-format) (?:.* )?-\w*i\S*) |
+  \s--(?:write|fix|in-place)(?!\S)|\b(?:gofmt|goimports|shfmt|prettier) (?:.* )?-w |
+  (?:^|(?:run|uvx|-m) )(?:black|isort|rustfmt|ruff format) (?!.*--(?:check|diff))/`;
+// A line's number, as compilers, editors and code hosts add it.
+const POSITION = /(?::\d+(?:[:-]\d+)?:?|\(\d+,\d+\):?|#L\d+(?:-L?\d+)?)$/;
 const NESTED_WORKTREE = /\/\.?worktrees\/[^/]+$/;
 
-export function nameFile(given: string, cwd: string): NamedFile {
-  const whole = resolve(realPath(cwd), expandTilde(given));
-  if (wordsOf(basename(given)).length === 0 || given.length > PATH_LIMIT || given.includes('\0'))
+export function nameFile(typed: string, cwd: string): NamedFile {
+  const at = (path: string): string => resolve(realPath(cwd), expandTilde(path));
+  const given = existsSync(at(typed)) ? typed : pathIn(typed, at);
+  const whole = at(given);
+  const isPattern = given.includes('*') && !existsSync(whole);
+  const isUnfit = given.length > PATH_LIMIT || given.includes('\0');
+  if (isPattern || wordsOf(basename(given)).length === 0 || isUnfit) {
     throw new UsageError(
-      '--file needs the path of a file or a folder.',
+      `--file needs the path of a file or a folder${isPattern ? ', and takes no pattern' : ''}.`,
       'Give one like src/db.ts.',
     );
+  }
   const file = join(realPath(dirname(whole)), basename(whole));
   let top = dirname(file);
   while (!gitDirAt(top) && top !== dirname(top)) top = dirname(top);
@@ -51,6 +62,14 @@ export function nameFile(given: string, cwd: string): NamedFile {
   if (!gitDirAt(top)) top = file.startsWith(`${realPath(cwd)}/`) ? realPath(cwd) : dirname(file);
   const loose = !given.includes('/') && !existsSync(file);
   return { project: projectOf(top), path: file.slice(join(top, '/').length), loose };
+}
+
+/** A path as it was pasted from an error, a link, a diff or a prompt's `@` mention. */
+function pathIn(pasted: string, at: (path: string) => string): string {
+  const path = pasted.replace(/^file:\/\//, '').replace(POSITION, '');
+  const [, mark = '', rest = ''] = /^(@|[ab]\/)(.+)/.exec(path) ?? [];
+  if (!mark || existsSync(at(path.split('/')[0] ?? ''))) return path;
+  return mark === '@' || existsSync(at(rest)) ? rest : path;
 }
 
 /** By session number. With `anywhere`, the same path in another project counts too. */

@@ -52,7 +52,7 @@ function select(clauses: string, ...values: SqlValue[]): StoredSession[] {
   const rows = openMemoryIfPresent()?.all<StoredSession>(`${SELECT} ${clauses}`, ...values) ?? [];
   return rows.map((row) => ({
     ...row,
-    title: row.title && oneLine(row.title, TITLE_LIMIT),
+    title: row.title && oneLine(row.title.replaceAll('\\\n', ' '), TITLE_LIMIT),
     headless: isHeadless(row.entrypoint ?? undefined),
     step: Boolean(row.step),
   }));
