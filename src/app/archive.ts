@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { forgetAnswers } from '../attend/answered.ts';
 import { BelayError, UsageError } from '../domain/errors.ts';
-import { oneLine, shellQuote } from '../domain/text.ts';
+import { countOf, oneLine, shellQuote } from '../domain/text.ts';
 import { gitDirAt, projectOf, realPath } from '../git/project.ts';
 import { STORES } from '../install/stores.ts';
 import { exportLines } from '../memory/archive/export.ts';
@@ -12,6 +12,7 @@ import {
   findDoomed,
   folderNamedWith,
   forgetInMemory,
+  rememberedProjects,
 } from '../memory/forget/forget.ts';
 import { scrub } from '../memory/forget/scrub.ts';
 import { type ImportReport, importHistory } from '../memory/import.ts';
@@ -58,6 +59,8 @@ export interface ForgetReport {
   reach: { sessionId: string; title: string | null; project: string; entries: number }[];
   /** Some longer words that hold the text. They stay. */
   longerWords: string[];
+  /** Other projects in the project's folder. They stay. */
+  projectsInside: string[];
   /** Files that a repair put aside. They are deleted whole. */
   damagedFiles: number;
 }
@@ -141,6 +144,7 @@ function forgetTarget(target: ForgetTarget, options: Forgetting): ForgetReport {
     masked,
     reach: options.dryRun ? reachOf(entryIds) : [],
     longerWords,
+    projectsInside: project ? projectsIn(project) : [],
     damagedFiles,
   };
 }
@@ -195,8 +199,24 @@ function targetOf({ session: id, project, text }: Forgetting): ForgetTarget {
   );
 }
 
+function projectsIn(folder: string): string[] {
+  return rememberedProjects().filter((project) => project.startsWith(`${folder}/`));
+}
+
+/** Saying that nothing is left of such a folder would be taken to cover the projects in it. */
+function refuseFolderOfProjects(folder: string): void {
+  const inside = projectsIn(folder);
+  if (rememberedProjects().includes(folder) || gitDirAt(folder) || inside.length === 0) return;
+  throw new BelayError(
+    `${oneLine(tildePath(folder))} is no project, but holds ${countOf(inside.length, 'project')}. ` +
+      'Nothing was forgotten.',
+    `Forget each:${inside.map((one) => `\n  belay forget --project ${shellQuote(one)}`).join('')}`,
+  );
+}
+
 function projectTarget(folder: string): ForgetTarget {
   const project = findProject(folder);
+  refuseFolderOfProjects(project);
   const given = realPath(folder);
   if (given === project || given === realPath('.') || gitDirAt(given)) return { project };
   throw new BelayError(

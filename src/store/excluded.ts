@@ -202,11 +202,13 @@ function folderPatterns(setting: string): RegExp[] {
   const [, fixed = '', rest = ''] = /^([^*]*)((?:\/[^/]*\*.*)?)$/s.exec(path) ?? [];
   const paths = [path, ...(isAbsolute(fixed) ? [realPath(fixed) + rest] : [])];
   const spellings = paths.flatMap((one) => [one, one.normalize('NFC'), one.normalize('NFD')]);
+  // A path that is not there may differ from the real one only in its capitals.
+  const flags = isAbsolute(fixed) && !existsSync(fixed) ? 'i' : '';
   return [...new Set(spellings)].map((spelling) => {
     const source = spelling
       .replace(/[.+?^${}()|[\]\\]/g, '\\$&')
       .replace(/\*+/g, (stars) => (stars.length > 1 ? '.*' : '[^/]*'))
       .replaceAll('/.*/', '/(?:.*/)?');
-    return new RegExp(`^${source}(?:/|$)`);
+    return new RegExp(`^${source}(?:/|$)`, flags);
   });
 }

@@ -176,6 +176,18 @@ describe('forget', () => {
     );
   });
 
+  test('a project: a folder of projects does not pass for forgotten while they stay', async () => {
+    const { id } = transcript(['a numbat'], { cwd: folder('clients/acme') });
+    const erase = () => belay(['forget', '--yes', '--project', 'clients']);
+    expect(await erase()).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining(`belay forget --project ${folder('clients/acme')}`),
+    });
+    transcript(['a quoll'], { cwd: folder('clients') });
+    expect((await erase()).stdout).toContain('projects in that folder stay: ~/clients/acme.');
+    expect(textsOf(id)).toEqual(['a numbat']);
+  });
+
   test('text: every copy goes, in any case, and no new session stores it again', async () => {
     const title = { type: 'ai-title', aiTitle: 'About Émile Quokka' };
     const session = transcript([
@@ -373,6 +385,8 @@ describe('export', () => {
       exitCode: 1,
       stderr: expect.stringContaining('cut short'),
     });
+    const indented = JSON.stringify(JSON.parse(whole.split('\n')[0]), null, 2);
+    expect(await unreadableAs(`${indented}\n`)).toBe(1);
     for (const text of [whole, whole.trimEnd(), whole + whole, whole.replaceAll('\n', '\r\n')])
       expect(await unreadableAs(text)).toBe(0);
 

@@ -214,7 +214,7 @@ test('an exclusion works anywhere and through a link, and doctor says what it mi
   ]);
 });
 
-test.each(['~/app/*', '~/app/**/*'])(
+test.each(['~/app/*', '~/app/**/*', '~/App'])(
   '%s excludes the top of that repository too',
   async (entry) => {
     git(folder('app'), 'init', '-q');

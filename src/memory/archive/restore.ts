@@ -84,7 +84,9 @@ export function restoreArchive(
   takeMarks();
   flush();
   const endsInMidLine = file.offset < file.size;
-  if (isCut || awaitsEnd || endsInMidLine)
+  if (!hasBegun && file.skipped.malformed > 1)
+    tally.unreadable.push({ path, reason: 'it is not JSON Lines: `jq -c .` would make it so' });
+  else if (isCut || awaitsEnd || endsInMidLine)
     tally.unreadable.push({ path, reason: 'the export was cut short; what it has was imported' });
   tally.malformedLines += file.skipped.malformed + Number(endsInMidLine);
   tally.oversizedLines += file.skipped.oversized;

@@ -58,10 +58,12 @@ export function findDoomed(target: ForgetTarget): Doomed {
  * masked in its path.
  */
 export function folderNamedWith(text: string): string | undefined {
-  const projects = new Set(
-    [...listNotes(), ...listStoredSessions()].flatMap(({ project }) => project ?? []),
-  );
-  return [...projects].find((project) => holdsText(project, text) && existsSync(project));
+  return rememberedProjects().find((project) => holdsText(project, text) && existsSync(project));
+}
+
+export function rememberedProjects(): string[] {
+  const filed = [...listNotes(), ...listStoredSessions()];
+  return [...new Set(filed.flatMap(({ project }) => project ?? []))];
 }
 
 function entriesHolding(store: Store, text: string): Pick<Doomed, 'entryIds' | 'longerWords'> {

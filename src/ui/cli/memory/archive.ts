@@ -159,6 +159,10 @@ function describeReach(verb: string, report: ForgetReport, withSessions: boolean
     lines.push(`That includes what ${countOf(runs.length, 'run')} kept of it: ${someOf(runs)}.`);
   if (report.damagedFiles > 0)
     lines.push(`That includes ${countOf(report.damagedFiles, 'file')} that a repair had kept.`);
+  if (report.projectsInside.length > 0) {
+    const folders = report.projectsInside.map((folder) => oneLine(tildePath(folder)));
+    lines.push(`The other projects in that folder stay: ${someOf(folders)}.`);
+  }
   if (longerWords.length > 0) {
     const words = longerWords.map((word) => oneLine(word, 60)).join(', ');
     lines.push(`Only whole words count, so these stay: ${words}.`);
