@@ -14,6 +14,7 @@ const ACTORS = {
 };
 
 const ALLOWED = {
+  'act on the page': 'person device',
   'read a request': 'person device',
   answer: 'person device',
   dismiss: 'person device',
@@ -66,7 +67,7 @@ const QUERY = new RegExp(
 );
 const OTHERS = `diagnose missingSearchRules pendingHistory belayHome attachHint engineFlagOf
   joinEngine openFollower mergeCommandOf noteAnswer noteDeviceSeen startViewing handleHook distPath
-  closeStores noticeMerges noticeUnread tildePath nothingIn action
+  closeStores noticeMerges tildePath nothingIn repeat action
   authorize actingAs currentActor`.split(/\s+/);
 
 const files = readdirSync(import.meta.dirname).filter((name) => !name.endsWith('.test.ts'));
@@ -78,7 +79,7 @@ test('all that the layer exports is a query, or an action with a row in the tabl
     ([name, value]) => !value.action && !QUERY.test(name) && !OTHERS.includes(name),
   );
   expect(unguarded.map(([name]) => name)).toEqual([]);
-  const source = files
+  const source = [...files, '../ui/web/routes.ts']
     .map((name) => readFileSync(`${import.meta.dirname}/${name}`, 'utf8'))
     .join('');
   const named = [...source.matchAll(/\b(?:action|authorize)\(\s*'(.+?)'/g)].map(([, name]) => name);

@@ -52,7 +52,8 @@ export const HANDLERS: HookHandler[] = [
     role: 'observe',
     deadlineMs: 10_000,
     async run({ event, caller, at }): Promise<undefined> {
-      const { recordHook, logForDebugging } = await import('../watch/records.ts');
+      const { logForDebugging } = await import('../watch/debug-log.ts');
+      const { recordHook } = await import('../watch/records.ts');
       logForDebugging(event, caller, at);
       recordHook(event, caller, at);
     },

@@ -1,6 +1,6 @@
 // What waits for a person, and the one way in which an answer reaches its waiter.
 
-import { dismissUnread } from '../attend/guard/mail.ts';
+import { dismissUnread } from '../attend/guard/unread.ts';
 import { listAllWaits, listWaits, unreadWaits } from '../attend/queue.ts';
 import { BelayError, unlessFailing } from '../domain/errors.ts';
 import { oneLine, shortId, visibleText } from '../domain/text.ts';

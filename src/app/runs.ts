@@ -97,7 +97,7 @@ export async function waitForWork(id: string): Promise<'working' | 'stopped' | '
 }
 
 /** For a run that has stopped, as the queue gives it. */
-export function nextCommandOf(id: string): string {
+export function readNextCommand(id: string): string {
   return nextForRun(readRun(id));
 }
 

@@ -6,7 +6,7 @@ import type { OwnedRun } from '../run/driver/take.ts';
 import { readRun, setFlag } from '../run/journal/run-rows.ts';
 import { readRunEntries } from '../run/journal/sqlite-journal.ts';
 import { explainError } from '../run/pipeline/errors.ts';
-import { offerOf, takeRemedy } from '../run/reopen.ts';
+import { offerOf, takeRemedy } from '../run/remedy.ts';
 import type { Remedy } from '../run/workspace/preflight.ts';
 import { readConfig } from '../store/config.ts';
 import { isFollowed, isViewOpen } from '../watch/announced.ts';

@@ -9,7 +9,7 @@ import { listRunWaits } from '../run/wait-list.ts';
 import { shortHash } from '../run/workspace/names.ts';
 import { listLiveWaits } from '../watch/live-waits.ts';
 import { listCrashed, listSessions } from '../watch/sessions.ts';
-import { listUnread } from './guard/mail.ts';
+import { listUnread } from './guard/unread.ts';
 
 /** All that waits for a person: blocked before finished, then the longest wait first. */
 export function listWaits(sessions: Session[] = listSessions()): Wait[] {

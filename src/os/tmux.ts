@@ -65,3 +65,8 @@ export function windowsByPane(socket: string): Map<string, string> {
 function client(socket: string | null | undefined): string[] {
   return ['tmux', '-u', ...(socket ? ['-S', socket] : [])];
 }
+
+/** tmux reads an argument that ends in `;` as the end of a command. */
+export function literal(argument: string): string {
+  return argument.replace(/;$/, '\\;');
+}

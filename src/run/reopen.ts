@@ -3,11 +3,10 @@
 import { reachesAgent } from '../agents/index.ts';
 import { effectiveRule } from '../agents/rules.ts';
 import { BelayError, UsageError } from '../domain/errors.ts';
-import { oneLine, shellQuote, someOf } from '../domain/text.ts';
+import { shellQuote, someOf } from '../domain/text.ts';
 import type { Limits } from './agent/contract.ts';
 import { type AskedOpenings, widen } from './boundary/openings.ts';
 import { requireBoundary } from './boundary/programs.ts';
-import { rememberForProject } from './defaults.ts';
 import { alreadyDriven, type OwnedRun, takeRun } from './driver/take.ts';
 import {
   enterEnvironment,
@@ -25,8 +24,6 @@ import { discarded, rewindTo } from './pipeline/ledger.ts';
 import { pipelineOf } from './pipeline/load.ts';
 import { findItem } from './runs.ts';
 import type { RunSpec } from './spec.ts';
-import { INCLUDE_LIST, includeAlways } from './workspace/local-files.ts';
-import type { Remedy } from './workspace/preflight.ts';
 
 export interface Amendments extends Partial<Limits>, AskedOpenings {
   sandbox?: boolean;
@@ -207,20 +204,4 @@ export function itemWithStep(run: RunRow, step: string, chosen: string | undefin
     `Run ${run.id} has no step "${step}".`,
     `Its steps are: ${names.join(', ') || 'none yet'}.`,
   );
-}
-
-// Fixes what a run's trial check lacked, for this run and the project's later ones.
-
-export function offerOf(remedy: Remedy): string {
-  return 'setup' in remedy
-    ? `Set up this project's worktrees with \`${oneLine(remedy.setup)}\` from now on, and go on?`
-    : `List ${someOf(remedy.include)} in ${INCLUDE_LIST}, which lets agents read it, and go on?`;
-}
-
-/** Returns the run, ready to be driven again. */
-export async function takeRemedy(runId: string, remedy: Remedy): Promise<OwnedRun> {
-  const { project, origin } = readRun(runId).spec;
-  if ('setup' in remedy) rememberForProject(project, remedy);
-  else includeAlways(origin.repo ?? origin.cwd, remedy.include);
-  return (await reopenRun(runId, 'setup' in remedy ? remedy : {})).owned;
 }

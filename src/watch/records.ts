@@ -1,13 +1,9 @@
-import { appendFileSync, existsSync, renameSync } from 'node:fs';
 import type { HookCaller, HookEvent } from '../agents/hooks.ts';
 import { agentNamed } from '../agents/index.ts';
 import { requestKind, summariseRequest } from '../agents/tool-request.ts';
 import { keyOf } from '../domain/entry.ts';
 import type { BlockedOn, SessionTerminal } from '../domain/session.ts';
-import { clip } from '../domain/text.ts';
-import { DAY_MS, isoTime } from '../domain/time.ts';
-import { sizeOf } from '../os/files.ts';
-import { belayPath } from '../os/paths.ts';
+import { DAY_MS } from '../domain/time.ts';
 import { identify, pidNamespace, readArguments } from '../os/process.ts';
 import { openStore, openStoreIfPresent, type Store } from '../store/database.ts';
 import { exclusions, isExcluded } from '../store/excluded.ts';
@@ -270,24 +266,4 @@ export function watchedIn(isMeant: (folder: string) => boolean): string[] {
 export function forgetWatched(sessionIds: readonly string[]): void {
   const store = openStoreIfPresent(watchSchema);
   for (const id of sessionIds) store?.run('DELETE FROM records WHERE session_id = ?', id);
-}
-
-const DEBUG_LOG_BYTES = 1024 * 1024;
-
-/**
- * While `belay debug` is on, appends a redacted event to `debug.jsonl`. One earlier megabyte is
- * kept beside it.
- */
-export function logForDebugging(event: HookEvent, caller: HookCaller, at: number): void {
-  if (!existsSync(belayPath('debug'))) return;
-  const told = isLeftOut(event) ? { name: event.name, sessionId: event.sessionId } : event;
-  const entry = { at: isoTime(at), ...told, caller };
-  const path = belayPath('debug.jsonl');
-  if (sizeOf(path) > DEBUG_LOG_BYTES) renameSync(path, belayPath('debug.1.jsonl'));
-  const line = JSON.stringify(withoutForgottenIn(redactValue(entry)), (_key, value) =>
-    typeof value === 'string' ? clip(value, 2000) : value,
-  );
-  const fitted =
-    line.length > DEBUG_LOG_BYTES / 16 ? JSON.stringify({ clipped: clip(line, 4000) }) : line;
-  appendFileSync(path, `${fitted}\n`, { mode: 0o600 });
 }

@@ -33,7 +33,7 @@ const JSON_OUTPUT = {
   'Usage: `usage`': from('domain/usage', 'UsageReport UsageRow UsageTotals'),
   'A message: `send`': from('domain/delivery', 'Delivery'),
   'A check: `doctor` as `{ ok, checks }`, each with its `name`': from('domain/finding', 'Finding'),
-  'A notification': from('attend/notify/channels', 'Notification Notice'),
+  'A notification': from('attend/notify/notices', 'Notification Notice'),
 };
 
 const [BYTES, CHARACTERS, COUNT] = [

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { waitsForShells } from '../../src/agents/claude/background.ts';
 import { readRelayed } from '../../src/agents/relay.ts';
-import { clearUnread } from '../../src/attend/guard/mail.ts';
+import { clearUnread } from '../../src/attend/guard/unread.ts';
 import { listFaults } from '../../src/store/faults.ts';
 import { readRecords } from '../../src/watch/records.ts';
 import { bytesUnder, submit } from '../run/support.ts';

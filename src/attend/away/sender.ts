@@ -1,7 +1,7 @@
 // Keeps the phone's notifications in step with the queue, one request at a time.
 import { WAIT_KINDS, type Wait } from '../../domain/wait.ts';
 import { readPublicUrl } from '../../watch/announced.ts';
-import { mergeNotices } from '../notify/channels.ts';
+import { mergeNotices } from '../notify/notices.ts';
 import { listWaits } from '../queue.ts';
 import { type CardDetail, cardOf, titleOf } from './cards.ts';
 import { type Ntfy, NtfyRefusal, type Push } from './ntfy.ts';

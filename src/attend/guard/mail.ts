@@ -5,10 +5,8 @@ import { randomUUID } from 'node:crypto';
 import { rmdirSync, unlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { RELAY_LIMIT } from '../../agents/relay.ts';
-import { keyOf } from '../../domain/entry.ts';
 import { BelayError, unlessFailing } from '../../domain/errors.ts';
 import { asString } from '../../domain/json.ts';
-import { countOf, oneLine, shortId } from '../../domain/text.ts';
 import {
   listEntries,
   listFolder,
@@ -19,11 +17,9 @@ import {
 import { isOwnFile } from '../../os/own-files.ts';
 import { belayPath, ensureFolder } from '../../os/paths.ts';
 import { type Listener, request, serve, socketPath } from '../../os/socket.ts';
-import { clearFault, listFaults, recordFault } from '../../store/faults.ts';
 import { withoutForgotten } from '../../store/forgotten-text.ts';
 import { redact } from '../../store/redact.ts';
 import { isLeftOut } from '../../watch/records.ts';
-import { observeById } from '../../watch/sessions.ts';
 import { opened, withhold } from '../../watch/withheld.ts';
 
 const MESSAGES_PER_BLOCK = 50;
@@ -62,7 +58,7 @@ export function mailToStore(sessionId: string, text: string): string {
 }
 
 /** The ids of the sessions for which messages are waiting. */
-function listMailboxes(): string[] {
+export function listMailboxes(): string[] {
   return listEntries(belayPath('mail'))
     .filter((entry) => entry.isDirectory())
     .map(({ name }) => name);
@@ -118,69 +114,4 @@ export async function offerToHold(sessionId: string, text: string): Promise<bool
 
 function pathOf(sessionId: string): string {
   return socketPath(`hold-${sessionId.slice(0, 60)}`);
-}
-
-// A run that fails or is stopped ends without a last Stop. Its queued messages' sender may be long
-// gone.
-
-/** `queued` are those that the session had in its own queue. */
-export function reportUnread(sessionId: string, queued: readonly string[] = []): void {
-  const stored = listMail(sessionId).flatMap((path) => {
-    const text = opened(readIfPresent(path));
-    return text !== undefined && removeMail(path) ? [text] : [];
-  });
-  const unread = [...queued, ...stored].map((text) => quoted(sessionId, text));
-  if (unread.length > 0) writeReport(sessionId, [...reported(sessionId), ...unread]);
-}
-
-function reported(sessionId: string): string[] {
-  return listFaults().find(({ source }) => source === sourceOf(sessionId))?.about ?? [];
-}
-
-function writeReport(sessionId: string, unread: string[]): void {
-  const count = countOf(unread.length, 'message');
-  const message = `Session ${sessionId} ended with ${count} unread: ${unread.join(', ')}`;
-  const fix = `Send it again: belay send --resume ${sessionId} TEXT`;
-  recordFault(sourceOf(sessionId), new BelayError(message, fix), unread, sessionId);
-}
-
-/**
- * For runs that were killed, and so ran no last hook. One may have been resumed since, where no
- * guard relays.
- */
-export function reportAbandonedMail(): void {
-  for (const sessionId of listMailboxes()) {
-    const session = observeById(sessionId)?.session;
-    if (session?.kind !== 'headless' || session.state === 'ended') reportUnread(sessionId);
-  }
-}
-
-/** Takes a message out of its session's report once it has been sent again. */
-export function clearUnread(sessionId: string, sent: string): void {
-  const unread = reported(sessionId);
-  const rest = unread.filter((quote) => quote !== quoted(sessionId, sent));
-  if (rest.length === unread.length) return;
-  if (rest.length > 0) writeReport(sessionId, rest);
-  else dismissUnread(sessionId);
-}
-
-/** The reports of unread messages, until they are sent again or dismissed. */
-export function listUnread(): { sessionId: string; text: string; since: string }[] {
-  return listFaults().flatMap(({ sessionId, message, at }) =>
-    sessionId ? { sessionId, text: message, since: at } : [],
-  );
-}
-
-export function dismissUnread(sessionId: string): void {
-  clearFault(sourceOf(sessionId));
-}
-
-function quoted(sessionId: string, text: string): string {
-  if (isLeftOut({ sessionId })) return `[excluded ${keyOf(text).toString(36)}]`;
-  return `"${oneLine(redact(text), 300)}"`;
-}
-
-/** Each session has its own, so that a message to one does not hide what another never read. */
-function sourceOf(sessionId: string): string {
-  return `send ${shortId(sessionId)}`;
 }

@@ -7,7 +7,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { identify } from '../../os/process.ts';
 import { listFaults } from '../../store/faults.ts';
 import { SECTIONS } from '../../store/settings/schema.ts';
-import { channelsOf, deliver, desktopArguments, mergeNotices } from './channels.ts';
+import { channelsOf, deliver, desktopArguments } from './channels.ts';
+import { mergeNotices } from './notices.ts';
 
 const settings = (more) => SECTIONS.notifications().parse({ desktop: false, ...more });
 const notice = (title, text, kind = 'permission') => ({

@@ -14,7 +14,8 @@ import { clearFault, recordFault } from '../../store/faults.ts';
 import { listSessions, observeById } from '../../watch/sessions.ts';
 import { ownTerminal } from '../../watch/terminal.ts';
 import { listWaits } from '../queue.ts';
-import { channelsOf, deliver, mergeNotices, type Notice, type NotifySettings } from './channels.ts';
+import { channelsOf, deliver, type NotifySettings } from './channels.ts';
+import { mergeNotices, type Notice } from './notices.ts';
 import { claimAnnouncements } from './store.ts';
 
 interface Pending {

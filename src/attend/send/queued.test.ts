@@ -7,7 +7,7 @@ import { dismiss, listQueue } from '../../app/queue.ts';
 import { listFolder } from '../../os/files.ts';
 import { belayPath, ensureFolder } from '../../os/paths.ts';
 import { listFaults } from '../../store/faults.ts';
-import { clearUnread, reportUnread } from '../guard/mail.ts';
+import { clearUnread, reportUnread } from '../guard/unread.ts';
 import { keepQueued, settleQueued } from './queued.ts';
 
 test.for(['a file', 'a broken link'])('%s in place of the folder is a fault to report', (what) => {

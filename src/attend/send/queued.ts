@@ -13,7 +13,8 @@ import { belayPath, ensureFolder } from '../../os/paths.ts';
 import { unwatched } from '../../store/faults.ts';
 import { observeById } from '../../watch/sessions.ts';
 import { opened } from '../../watch/withheld.ts';
-import { mailToStore, removeMail, reportAbandonedMail, reportUnread } from '../guard/mail.ts';
+import { mailToStore, removeMail } from '../guard/mail.ts';
+import { reportAbandonedMail, reportUnread } from '../guard/unread.ts';
 
 type Receiver = Pick<Session, 'id' | 'agent' | 'transcriptPath'>;
 

@@ -11,9 +11,10 @@ import { onDemand } from '../../os/on-demand.ts';
 import type { ProcessId } from '../../os/process.ts';
 import { dismissSession, findObservation, observeById } from '../../watch/sessions.ts';
 import { findStep, sessionOfItem } from '../../watch/steps.ts';
-import { clearUnread } from '../guard/mail.ts';
-import { isTyped, sendToLive, typeIntoLive, watchForReceipt } from './live.ts';
+import { clearUnread } from '../guard/unread.ts';
+import { sendToLive, typeIntoLive } from './live.ts';
 import { keepQueued, settleAllQueued } from './queued.ts';
+import { isTyped, watchForReceipt } from './receipt.ts';
 
 const loadRuns = onDemand(() => import('../../run/runs.ts'));
 const loadResume = onDemand(() => import('../../run/earlier-session.ts'));

@@ -9,9 +9,8 @@ import { BelayError, CannotStart, codeOf } from '../../domain/errors.ts';
 import { shellQuote } from '../../domain/text.ts';
 import { exec } from '../../os/exec.ts';
 import { findProgram, putFile } from '../../os/files.ts';
-import { tmux } from '../../os/tmux.ts';
+import { literal, tmux } from '../../os/tmux.ts';
 import { waitUntil } from '../../os/wait.ts';
-import { literal } from './run-window.ts';
 
 const OPEN_WAIT_MS = 20_000;
 // These describe the terminal, so they are the pane's own.

@@ -6,7 +6,7 @@ import { CannotStart } from '../../domain/errors.ts';
 import { oneLine } from '../../domain/text.ts';
 import { belayHome } from '../../os/paths.ts';
 import { distPath } from '../../os/self.ts';
-import { tmux, tmuxVersion } from '../../os/tmux.ts';
+import { literal, tmux, tmuxVersion } from '../../os/tmux.ts';
 
 const PRINT_ID = ['-P', '-F', '#{pane_id}'];
 // Claude Code needs room, so further panes get a window of their own.
@@ -168,9 +168,4 @@ function controlCommand(runId: string): string[] {
 export async function setPaneTitle(pane: string, title: string): Promise<void> {
   // tmux expands formats in a title, and `#(…)` would run a command.
   await tmux(['select-pane', '-t', pane, '-T', literal(oneLine(title, 120).replaceAll('#', '##'))]);
-}
-
-/** tmux reads an argument that ends in `;` as the end of a command. */
-export function literal(argument: string): string {
-  return argument.replace(/;$/, '\\;');
 }

@@ -6,7 +6,7 @@ import { editRuleFor } from '../../agents/rules.ts';
 import type { Blocked } from '../../domain/report.ts';
 import { oneLine, shellQuote } from '../../domain/text.ts';
 import { isInside, tildePath } from '../../os/paths.ts';
-import { listeningPorts } from './openings.ts';
+import { listeningPorts } from './hosts.ts';
 import { isHidden, isWritable, type Policy } from './policy.ts';
 
 const SCANNED = 100_000;

@@ -5,7 +5,7 @@ import type { Boundary } from '../../os/exec.ts';
 import { onDemand } from '../../os/on-demand.ts';
 import { redactValue } from '../../store/redact.ts';
 import { blockedHost, type FailedCommand, findBlocked } from './blocked.ts';
-import { hostEntry, isListed } from './openings.ts';
+import { hostEntry, isListed } from './hosts.ts';
 import { type Area, type ItemSetting, type Policy, policyOf } from './policy.ts';
 
 export const loadSandbox = onDemand(() => import('./sandbox.ts'));

@@ -9,7 +9,7 @@ import { commonDirOf, gitDirAt, realPath } from '../../git/project.ts';
 import { readIfPresent } from '../../os/files.ts';
 import { isInside } from '../../os/paths.ts';
 import { distPath } from '../../os/self.ts';
-import { localPorts } from './openings.ts';
+import { localPorts } from './hosts.ts';
 import { adoptPackages, openScratch, type Side } from './scratch.ts';
 import { secretPaths, secretVariables, socketsInUse } from './secrets.ts';
 

@@ -1,25 +1,21 @@
 // Turns a policy into a command line: bubblewrap on Linux, Seatbelt on macOS. The library's own
 // manager keeps one policy for a whole process, so the parts below it are used instead.
 
-import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer, type Socket } from 'node:net';
-import { join } from 'node:path';
-import { createHttpProxyServer } from '@anthropic-ai/sandbox-runtime/dist/sandbox/http-proxy.js';
 import {
   cleanupBwrapMountPoints,
   wrapCommandWithSandboxLinux,
 } from '@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js';
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
-import { resolveParentProxy } from '@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js';
 import { GIT_LOGIN } from '../../domain/openings.ts';
 import { exportsOf, shellQuote } from '../../domain/text.ts';
 import type { Command } from '../../os/exec.ts';
-import { ensureStepsHome } from '../../os/paths.ts';
 import { distPath } from '../../os/self.ts';
 import { confinedPath, type Policy } from './policy.ts';
 import { programOf } from './programs.ts';
+import type { SandboxProxy } from './proxy.ts';
+
+export { openProxy } from './proxy.ts';
 
 // Where both sandboxes put the proxy on Linux.
 const PROXY_PORT = 3128;
@@ -136,47 +132,4 @@ export async function confine(
   };
   const argv = [programOf('bash', policy.writable), '-pc', `exec ${wrapped.line}`];
   return { ...wrapped, argv, cwd: command.cwd, env };
-}
-
-// The only way from a sandbox to the network: an HTTP proxy that asks before each connection.
-
-export interface SandboxProxy extends Disposable {
-  /** On 127.0.0.1. */
-  port: number;
-  /** The same proxy, for a sandbox that has a network of its own. */
-  socket: string;
-}
-
-/** What is allowed goes on through the user's own proxy in `env`, unless it is for this machine. */
-export async function openProxy(
-  env: NodeJS.ProcessEnv,
-  mayReach: (host: string, port: number) => Promise<boolean>,
-): Promise<SandboxProxy> {
-  const http = env.HTTP_PROXY ?? env.http_proxy ?? '';
-  const https = env.HTTPS_PROXY ?? env.https_proxy ?? http;
-  const proxy = createHttpProxyServer({
-    filter: (port, host) => mayReach(host, port),
-    parentProxy: resolveParentProxy({ http, https, noProxy: env.NO_PROXY ?? env.no_proxy ?? '' }),
-  });
-  const open = new Set<Socket>();
-  proxy.on('connection', (connection: Socket) => {
-    open.add(connection.once('close', () => open.delete(connection)));
-  });
-  const local = createServer({ allowHalfOpen: true }, (connection) =>
-    proxy.emit('connection', connection),
-  );
-  const socket = join(ensureStepsHome(), `${randomBytes(6).toString('hex')}.sock`);
-  await Promise.all([
-    once(proxy.listen(0, '127.0.0.1'), 'listening'),
-    once(local.listen(socket), 'listening'),
-  ]);
-  return {
-    port: (proxy.address() as AddressInfo).port,
-    socket,
-    [Symbol.dispose]() {
-      proxy.close();
-      local.close();
-      for (const connection of open) connection.destroy();
-    },
-  };
 }

@@ -8,8 +8,9 @@ import { type CommitMessage, commitWork, finishWork, tryHooks } from '../workspa
 import { foldResolvedConflict } from '../workspace/conflict.ts';
 import type { AgentStepOptions } from './api.ts';
 import { converse, paneOf } from './converse.ts';
-import { agentOptions, checkOptions } from './define.ts';
-import { checkFor, commitMessageOf, parkAsHeld, prove, takeAcceptance } from './gate.ts';
+import { commitMessageOf } from './finish.ts';
+import { checkFor, parkAsHeld, prove, takeAcceptance } from './gate.ts';
+import { agentOptions, checkOptions } from './options.ts';
 import { commandOptions, preflight } from './prepare.ts';
 import type { LiveStep, Scope, StepDefinition, StepOutcome } from './scope.ts';
 import { parked } from './scope.ts';

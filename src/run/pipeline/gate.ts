@@ -1,19 +1,12 @@
 // What a proof means for a step: it goes on, its agent is told, or it is held for a person.
 
-import { BelayError } from '../../domain/errors.ts';
-import { asObject } from '../../domain/json.ts';
 import { oneLine, someOf } from '../../domain/text.ts';
 import { ACCEPT } from '../../domain/wait.ts';
-import { redact } from '../../store/redact.ts';
 import type { AgentHost } from '../agent/contract.ts';
 import type { Proving } from '../proof/prover.ts';
-import { lastLines } from '../workspace/command.ts';
-import { type CommitMessage, finishWork } from '../workspace/commit.ts';
 import { shortHash } from '../workspace/names.ts';
-import type { OwnWorktree } from '../workspace/types.ts';
-import { dropUncommitted } from '../workspace/uncommitted.ts';
 import { discarded, onlyWaits } from './ledger.ts';
-import { commandOptions, note, SETUP_MS } from './prepare.ts';
+import { commandOptions, SETUP_MS } from './prepare.ts';
 import { runStep } from './run-step.ts';
 import { type LiveStep, parked, type Scope, type StepOutcome } from './scope.ts';
 
@@ -31,7 +24,7 @@ export async function prove(
   return finding;
 }
 
-function findOut(
+export function findOut(
   scope: Scope,
   name: string | null,
   command: string | undefined,
@@ -129,7 +122,7 @@ export async function takeAcceptance(step: LiveStep): Promise<boolean> {
  * The last word on an item: a step of its own, if no step has proved the files as they are at the
  * end.
  */
-async function proveAtEnd(scope: Scope): Promise<void> {
+export async function proveAtEnd(scope: Scope): Promise<void> {
   const { workspace, ledger, spec } = scope;
   const entries = ledger.live().filter(({ name }) => scope.names.has(name));
   const acts = entries.filter((entry) => !onlyWaits(entry));
@@ -190,50 +183,4 @@ function unaccepted(scope: Scope, paths: readonly string[]): string[] {
 
 function keyOfPath(path: string): string {
   return shortHash(path, 16);
-}
-
-// Leaves an item's branch fit to be merged by hand.
-
-/**
- * `result` is what an agent submitted: text, or an object that may have a `summary`. `suffix` ends
- * the subject, whose start a hook may have a rule for.
- */
-export function commitMessageOf(
-  scope: Scope,
-  footer: string,
-  result?: unknown,
-  suffix = '',
-): CommitMessage {
-  const subject = oneLine(redact(scope.item.title), suffix ? 72 - suffix.length : 1000) + suffix;
-  return { subject, summary: summaryOf(result), footer };
-}
-
-export function summaryOf(result: unknown): string | undefined {
-  const summary = asObject(result)?.summary ?? result;
-  return (typeof summary === 'string' && summary.trim()) || undefined;
-}
-
-export async function finishItem(scope: Scope): Promise<void> {
-  const { workspace, runId } = scope;
-  const message = { ...commitMessageOf(scope, `From belay run ${runId}.`), isFallback: true };
-  const finished = await finishWork(workspace, message, commandOptions(scope, null));
-  if (!finished.passed) {
-    throw new BelayError(
-      `The work as the pipeline left it cannot be committed.${lastLines(finished.feedback)}`,
-      `Fix it or commit it in ${workspace.root}, then run \`belay resume ${runId} --failed\`.`,
-    );
-  }
-  await proveAtEnd(scope);
-  if (workspace.kind === 'worktree') await leaveOwnWork(scope, workspace);
-}
-
-/** With --dirty the work was proved on the user's uncommitted changes, which it may well need. */
-async function leaveOwnWork(scope: Scope, workspace: OwnWorktree): Promise<void> {
-  workspace.buildsOn = await dropUncommitted(workspace);
-  const last = scope.ledger.all().findLast(({ state, proof }) => state.status === 'done' && proof);
-  if (!workspace.buildsOn || !last?.proof) return;
-  const how = { protects: false, mayRepeat: true };
-  const { proof, key } = await findOut(scope, null, last.proof.command, how);
-  if (proof?.passed) return scope.ledger.write({ ...last, proof, proved: key });
-  note(scope, 'The check passes only together with your uncommitted changes.');
 }

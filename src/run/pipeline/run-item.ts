@@ -5,12 +5,13 @@ import { leftOutOf, Prover } from '../proof/prover.ts';
 import { summariseChanges } from '../workspace/changes.ts';
 import type { Workspace } from '../workspace/types.ts';
 import { ItemActivity } from './activity.ts';
+import { openBoundaries } from './boundaries.ts';
 import { contextFor } from './context.ts';
 import { explainError, StepError } from './errors.ts';
+import { finishItem } from './finish.ts';
 import { needsPipeline, runFollowUp } from './follow-up.ts';
-import { finishItem } from './gate.ts';
 import { discarded, Ledger } from './ledger.ts';
-import { openBoundaries, preflight, prepareWorkspace } from './prepare.ts';
+import { preflight, prepareWorkspace } from './prepare.ts';
 import type { Boundaries, ItemContext, ItemOutcome, Scope } from './scope.ts';
 import { INTERRUPTED } from './scope.ts';
 

@@ -13,7 +13,7 @@ import { lastLines } from '../workspace/command.ts';
 import { processTag } from '../workspace/names.ts';
 import { variablesIn } from '../workspace/variables.ts';
 import type { ShellOptions, ShellResult, ShellValue } from './api.ts';
-import { checkOptions, shellOptions } from './define.ts';
+import { checkOptions, shellOptions } from './options.ts';
 import type { LiveStep, Scope, StepDefinition, StepOutcome } from './scope.ts';
 import { INTERRUPTED, parked } from './scope.ts';
 

@@ -8,7 +8,7 @@ import { givenAhead, matchChoice } from '../journal/journal.ts';
 import { unmaskChoice } from '../journal/masks.ts';
 import { hashValues } from '../workspace/names.ts';
 import type { AskOptions, Duration, Effect, StepOptions } from './api.ts';
-import { askOptions, checkOptions, sleepOptions, stepOptions } from './define.ts';
+import { askOptions, checkOptions, sleepOptions, stepOptions } from './options.ts';
 import { type LiveStep, parked, type Scope, type StepDefinition } from './scope.ts';
 
 const RESULT_LIMIT = 1024 * 1024;

@@ -2,7 +2,7 @@
 import { type AnyNode, type ObjectExpression, type Program, parse } from 'acorn';
 import { simple } from 'acorn-walk';
 import type { AgentStepOptions } from './api.ts';
-import { agentOptions } from './define.ts';
+import { agentOptions } from './options.ts';
 
 export interface WrittenStep {
   line: number;

@@ -4,8 +4,8 @@ import { tildePath } from '../../../app/process.ts';
 import {
   engineFlagOf,
   mergeCommandOf,
-  nextCommandOf,
   type RunSpec,
+  readNextCommand,
   readRunWaits,
 } from '../../../app/runs.ts';
 import type { ItemReport, ItemStatus, RunReport, StepReport } from '../../../domain/report.ts';
@@ -205,7 +205,7 @@ function next(run: RunReport, asked: readonly Wait[]): string[] {
   const byHand = changed ? [...diff, ...mergeCommandOf(run)] : [logs];
   const toLand = gathered && !flag ? [...diff, `belay land ${id}`] : byHand;
   const tidy = flag ? [reaching('belay clean')] : [];
-  const goOn = reaching(nextCommandOf(id));
+  const goOn = reaching(readNextCommand(id));
   const commands = {
     running: [reaching(`belay logs -f ${id}`)],
     done: review.length > 0 ? [] : [...toLand, ...tidy],
