@@ -151,10 +151,12 @@ export function definesCheck(
   if (scripts.has(path) || LAUNCHER_CONFIG.test(path)) return true;
   if ([...scripts].some((script) => fits(script.split('*')))) return true;
   if (isNew && !hadTests) return /(^|\/)(GNUm|m)akefile$/.test(path);
-  return (
-    RUNNER_CONFIG.test(path) ||
-    TOOL_FILES.some(([tool, files]) => files.test(path) && tool.test(text))
-  );
+  return RUNNER_CONFIG.test(path) || isBuildFile(path, { text });
+}
+
+/** Whether a build tool that the check runs is set up by this file. */
+export function isBuildFile(path: string, { text }: Pick<Definition, 'text'>): boolean {
+  return TOOL_FILES.some(([tool, files]) => files.test(path) && tool.test(text));
 }
 
 const RUST_TESTS = /^#\[cfg\((all\()?test\b.*?\)\]\s*(#\[[^\]]*\]\s*)*(pub\S* )?mod \w+( \{|;)/;

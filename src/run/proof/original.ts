@@ -4,7 +4,8 @@ import { commitTree, git, tryGit } from '../../git/git.ts';
 import { editTree, filesOf } from '../../git/repository.ts';
 import { isTest } from '../workspace/changes.ts';
 import { shortHash } from '../workspace/names.ts';
-import { definesCheck, followCheck, partRestorer } from './definition.ts';
+import { withProductChanges } from './build-files.ts';
+import { definesCheck, followCheck, isBuildFile, partRestorer } from './definition.ts';
 
 export interface Original {
   /** The files that were put back. */
@@ -13,7 +14,7 @@ export interface Original {
   key: string;
   /**
    * The work with those put back; then, if it added tests, without these too, as they may need its
-   * changes.
+   * changes; then with its new dependencies and sources in the build files, which it may need.
    */
   commits: string[];
 }
@@ -44,11 +45,25 @@ export async function originalOf(
   );
   const hadTests = mayNeedTests && (await filesOf(root, base)).some(isTest);
 
+  const ofProduct = (wanted: string): string[] =>
+    changes.flatMap(({ path, status }) => (status === wanted && !isTest(path) ? path : []));
+  const sources = { added: ofProduct('A'), deleted: ofProduct('D') };
+  const store = (input: string): Promise<string> =>
+    git(root, ['hash-object', '-w', '--stdin'], { input });
+
   const back: Change[] = [];
+  const partlyBack: Change[] = [];
   for (const change of changes) {
     const { path, status } = change;
     const restore = partRestorer(path);
-    if (
+    if (status === 'M' && isBuildFile(path, definition)) {
+      const [before = '', after = ''] = await Promise.all([read(base, path), read(commit, path)]);
+      const partly = withProductChanges(before, after, sources);
+      // They also read the same if they differ only in bytes that are not UTF-8.
+      if (partly === after && before !== after) continue;
+      back.push(change);
+      if (partly !== before) partlyBack.push({ ...change, blob: await store(partly) });
+    } else if (
       definesCheck(path, definition, status === 'A', hadTests) ||
       (status !== 'A' && isTest(path))
     )
@@ -57,11 +72,7 @@ export async function originalOf(
       const [before = '', after] = await Promise.all([read(base, path), read(commit, path)]);
       const input = restore(before, after ?? '');
       if (input === (after ?? '')) continue;
-      const blob =
-        after === undefined
-          ? change.blob
-          : await git(root, ['hash-object', '-w', '--stdin'], { input });
-      back.push({ ...change, blob });
+      back.push({ ...change, blob: after === undefined ? change.blob : await store(input) });
     }
   }
   if (back.length === 0) return undefined;
@@ -70,6 +81,8 @@ export async function originalOf(
   );
   const commits = [await commitWith(root, commit, back)];
   if (added.length > 0) commits.push(await commitWith(root, commit, [...back, ...added]));
+  if (partlyBack.length > 0)
+    commits.push(await commitWith(root, commit, [...back, ...added, ...partlyBack]));
   const patch = await git(root, ['diff-tree', '-r', '-U0', '--binary', commits[0] ?? '', commit]);
   return {
     files: back.map(({ path }) => path),
