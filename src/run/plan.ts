@@ -238,8 +238,12 @@ async function agentNotes(
   );
 }
 
-async function gitNotes({ origin, into }: RunSpec, request: RunRequest): Promise<string[]> {
-  const { repo, leftOut } = origin;
+async function gitNotes(spec: RunSpec, request: RunRequest): Promise<string[]> {
+  const { origin, into, pipeline } = spec;
+  const { repo } = origin;
+  // The list and the pipeline are read where they lie.
+  const read = [pipeline, request.tasks && realPath(resolve(request.tasks))];
+  const leftOut = origin.leftOut.filter((path) => !read.includes(resolve(repo ?? '', path)));
   const notes: string[] = [];
   if (leftOut.length > 0)
     notes.push(`Uncommitted changes are left out: ${someOf(leftOut)}. --dirty copies them.`);
