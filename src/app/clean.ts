@@ -21,7 +21,7 @@ import {
 } from '../run/workspace/clean.ts';
 import { itemBranch, safeName } from '../run/workspace/names.ts';
 import { findCheckout } from '../run/workspace/origin.ts';
-import { placeAside, setAside } from '../run/workspace/set-aside.ts';
+import { type Aside, findAside, placeAside, setAside } from '../run/workspace/set-aside.ts';
 import { emptyTrash } from '../run/workspace/trash.ts';
 import { listSessions } from '../watch/sessions.ts';
 import { action, authorize } from './action.ts';
@@ -37,6 +37,12 @@ export interface Cleaning {
   /** `RUN` or `RUN/ITEM`, whose work goes though it is not merged. */
   discard?: string | undefined;
   dryRun?: boolean | undefined;
+}
+
+/** What this and earlier cleanings have set aside in the project that this folder is in. */
+export async function findSetAside(): Promise<Aside | undefined> {
+  const checkout = await findCheckout(process.cwd());
+  return checkout ? findAside(projectOf(checkout)) : undefined;
 }
 
 // Small, so that little time passes between the look at a worktree and its removal.

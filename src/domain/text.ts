@@ -82,6 +82,10 @@ export function dollars(usd: number): string {
   return `$${usd >= 1e-6 && usd < 0.005 ? usd.toPrecision(1) : withCommas(usd.toFixed(2))}`;
 }
 
+export function megabytes(bytes: number): string {
+  return `${(bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0)} MB`;
+}
+
 // Not toLocaleString: its first call takes 15 ms.
 function withCommas(digits: string): string {
   return digits.replace(/(?<!\.\d*)\B(?=(?:\d{3})+(?!\d))/g, ',');

@@ -71,6 +71,9 @@ test("what lands passed the check and the hooks, is signed, and is the item's ow
   const { removed, kept } = await belay(rig, 'clean');
   expect(kept).toEqual([]);
   expect(existsSync(join(removed[0].setAside, 'dist/all.js'))).toBe(true);
+  expect((await rig.belay(['clean'])).stdout).toMatch(
+    /less than 1 MB set aside.*rm -r .*set-aside/,
+  );
 });
 
 test('the patch of a --dirty run is exact, and the command printed to land it works', {

@@ -118,6 +118,8 @@ export interface ItemState {
   prepared?: boolean;
   changes?: ChangeSummary;
   leftOut?: string[];
+  /** Ignored files and folders that are taken for output by their names alone. */
+  output?: string[];
   /** `belay clean --discard` has thrown its work away. */
   discarded?: boolean;
   /** It has failed for want of something that its run's starting commit lacks. */

@@ -19,7 +19,7 @@ const IN_PLACE_OF = {
   ...{ result: NOTHING, message: NOTHING, unread: NOTHING, comment: NOTHING, text: NOTHING },
   ...{ until: NOTHING, setup: NOTHING, protect: [], mcpConfigs: [], openings: CLOSED },
   ...{ data: {}, repair: undefined, denied: undefined, blocked: undefined, writer: undefined },
-  ...{ held: undefined, accepted: undefined },
+  ...{ held: undefined, accepted: undefined, output: undefined },
   ...{ tests: [], manifests: [], fingerprints: {} },
 };
 // That there are any keeps work from being landed or cleaned away.

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { asObject } from '../../domain/json.ts';
 import { type Park, parkIn, StaleEpochError } from '../journal/journal.ts';
+import { takenForOutput } from '../proof/left-out.ts';
 import { leftOutOf, Prover } from '../proof/prover.ts';
 import { summariseChanges } from '../workspace/changes.ts';
 import type { Workspace } from '../workspace/types.ts';
@@ -91,13 +92,18 @@ async function runWithin(context: ItemContext): Promise<ItemOutcome> {
     seen ?? leftOutOf(workspace).catch(() => undefined),
     scope.prover.close().catch(() => {}), // `belay clean` removes what stays
   ]);
+  const { ignored } = scope.prover;
+  const output = ignored
+    ? await takenForOutput(workspace.root, ignored, leftOut).catch(() => undefined)
+    : state.output;
   if (broken) throw broken.error;
 
   const outcome = await ended.catch((error) => failure(context, error, lastIfBad(scope.ledger)));
   if (outcome.status === 'parked') await withdrawQuestions(scope);
   const writer = scope.writer ?? state.writer;
   const needsNewRun = outcome.status === 'failed' ? outcome.needsNewRun : undefined;
-  await journal.writeState({ workspace, prepared: true, changes, leftOut, writer, needsNewRun });
+  const files = { changes, leftOut, output };
+  await journal.writeState({ workspace, prepared: true, ...files, writer, needsNewRun });
   return outcome;
 }
 

@@ -16,6 +16,7 @@ import type { Workspace } from '../workspace/types.ts';
 import {
   compiledFrom,
   hasMarkOfTool,
+  isAuthored,
   isBuildOutput,
   isCache,
   isInstalledFile,
@@ -36,6 +37,9 @@ interface Origins {
 
 // Larger files are not read into memory to be compared.
 const COMPARED_BYTES = 64 * 2 ** 20;
+
+const NAMED_IN_FOLDER = 3;
+const NAMED_IN_ALL = 100;
 
 const looksLikeOutput = (name: string): boolean => isCache(name) || isBuildOutput(name);
 
@@ -72,13 +76,12 @@ export async function workAmong(
   const trustNames = written === undefined || hasChanges;
   const isCompiled = compiledFrom(trustNames ? entries : []);
   const made = new Set(output);
-  const byTools = (written ?? []).filter(
-    (path) => !isInstalledFile(path) && outside.ignored.some((top) => isInside(top, path)),
-  );
+  const byTools = below(outside.ignored, written).filter((path) => !isInstalledFile(path));
   const copied = new Set(await readLocalFiles(root));
-  const ignored = filesIn(root, outside.ignored, trustNames ? looksLikeOutput : isCache).filter(
-    (path) => !copied.has(path),
-  );
+  const ignored = [
+    ...filesIn(root, outside.ignored, trustNames ? looksLikeOutput : isCache),
+    ...authoredIn(root, outside.ignored, entries),
+  ].filter((path) => !copied.has(path));
   const others = [...ignored, ...(await editedLocalFiles(root))].filter(
     (path) => !made.has(path) && !isCompiled(path),
   );
@@ -88,18 +91,59 @@ export async function workAmong(
   return [...new Set([...found, ...inLinks])].sort();
 }
 
-/** The files among `ignored` that neither set-up nor the check has been seen to make. */
+/** Documents and scripts at the top of a folder of output, but for copies of committed ones. */
+function authoredIn(
+  root: string,
+  ignored: readonly string[],
+  entries: readonly string[],
+): string[] {
+  const found = ignored.flatMap((top) => {
+    const name = tellingName(root, top);
+    if (!looksLikeOutput(name) || isSurelyCache(name)) return [];
+    const names = entryAt(join(root, top))?.isDirectory() ? listFolder(join(root, top)) : [];
+    return hasMarkOfTool(names) ? [] : names.filter(isAuthored).map((one) => `${top}/${one}`);
+  });
+  if (found.length === 0) return [];
+  const committed = new Set(entries.map((row) => basename(row.slice(row.indexOf('\t') + 1))));
+  return found.filter((path) => !committed.has(basename(path)));
+}
+
+function below(tops: readonly string[], paths: readonly string[] = []): string[] {
+  return paths.filter((path) => tops.some((top) => isInside(top, path)));
+}
+
+/**
+ * The files among `ignored` that neither set-up nor the check has been seen to make, and an agent's
+ * edits to installed packages.
+ */
 export async function unexplainedAmong(
   root: string,
   ignored: readonly string[],
 ): Promise<string[]> {
   const files = filesIn(root, ignored, isSurelyCache);
-  if (files.length === 0) return [];
-  const { given, output } = await origins.read(root);
+  if (files.length === 0 && !ignored.some(isPackageFolder)) return [];
+  const { given, output, written } = await origins.read(root);
+  const isNew = (path: string): boolean => (stampOf(root, path) ?? given[path]) !== given[path];
+  const patched = below(ignored, written).filter((path) => isInstalledFile(path) && isNew(path));
+  if (files.length === 0) return patched;
   const edited = new Set(await editedLocalFiles(root));
   const copied = (await readLocalFiles(root)).filter((path) => !edited.has(path));
   const known = new Set([...output, ...copied]);
-  return files.filter((path) => !known.has(path) && stampOf(root, path) !== given[path]);
+  return [...new Set([...files.filter((path) => !known.has(path) && isNew(path)), ...patched])];
+}
+
+/** The same without `leftOut`, as a reviewer is told of them: a folder stands for many files. */
+export async function takenForOutput(
+  root: string,
+  ignored: readonly string[],
+  leftOut: readonly string[] = [],
+): Promise<string[]> {
+  const paths = (await unexplainedAmong(root, ignored)).filter((path) => !leftOut.includes(path));
+  const named = ignored.flatMap((top) => {
+    const inside = below([top], paths);
+    return inside.length > NAMED_IN_FOLDER ? `${top}/` : inside;
+  });
+  return named.slice(0, NAMED_IN_ALL);
 }
 
 /** All such files of a worktree and of its submodules. */

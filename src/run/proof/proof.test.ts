@@ -13,8 +13,11 @@ import { insertAnswer, openJournals } from '../journal/sqlite-journal.ts';
 import { pipeline } from '../pipeline/define.ts';
 import { runItem } from '../pipeline/run-item.ts';
 import { planRun } from '../plan.ts';
+import { reviewOf } from '../review/describe.ts';
+import { findSubjects } from '../review/items.ts';
 import { findReport } from '../runs.ts';
 import { findLeftovers, judge } from '../workspace/clean.ts';
+import { noteWritten } from './left-out.ts';
 
 const GIT = 'git -c user.name=A -c user.email=a@example.com -c protocol.file.allow=always';
 const sh = (cwd, script) => execSync(script, { cwd, encoding: 'utf8', stdio: 'pipe' });
@@ -248,6 +251,25 @@ describe('the check as it was written', () => {
   });
 });
 
+describe('a makefile', () => {
+  const makefile = (objects, test = 'grep -q fixed all') =>
+    `all: ${objects}\n\tcat $^ > all\ntest: all\n\t${test}\n`;
+  const workOn = (text) =>
+    work(
+      makeRepo({ Makefile: makefile('a.c'), 'a.c': '', '.gitignore': 'all\n' }),
+      `echo fixed > b.c; printf '%s' '${text}' > Makefile`,
+      { until: 'make test' },
+    );
+
+  test.each([
+    ['done', 'a new source', makefile('a.c b.c')],
+    ['done', 'a new source and a new target', `${makefile('a.c b.c')}docs:\n\ttrue\n`],
+    ['held', 'a test that is switched off', makefile('a.c', 'true')],
+  ])('is %s with %s', async (status, _, text) => {
+    expect((await workOn(text)).status).toBe(status);
+  });
+});
+
 describe('what is left out', () => {
   test.each([
     ['git init', 'mkdir sub; cd sub; git init -q; echo 1 > f'],
@@ -268,6 +290,14 @@ describe('what is left out', () => {
       touch build/all.js pkg/build/plan.go web/package.json web/build/all.js`;
     const item = await work(makeRepo({ '.gitignore': 'build/\n' }), script);
     expect(item).toMatchObject({ status: 'held', leftOut: ['pkg/build/plan.go'] });
+  });
+
+  test('a document or a script in a folder of output is held, unless it is a copy', async () => {
+    const script = `mkdir -p build dist/api .cache
+      touch work build/plan.md .cache/deploy.sh dist/README.md dist/api/a.md dist/all.js`;
+    const files = { '.gitignore': 'build\ndist\n.cache\n', 'docs/README.md': '' };
+    const item = await work(makeRepo(files), script);
+    expect(item).toMatchObject({ status: 'held', leftOut: ['.cache/deploy.sh', 'build/plan.md'] });
   });
 
   test('the folder of a tool that ignores itself is not', async () => {
@@ -295,7 +325,7 @@ describe('what is left out', () => {
     const module = makeRepo({ '.gitignore': 'dist\n' }, join(process.env.HOME, 'module'));
     const ignored = 'node_modules\nbuild\ndist\nlib\ncoverage\n*.log\n';
     const repo = makeRepo({ '.gitignore': ignored, 'src/a.ts': '' });
-    const doubted = ['audit.log', 'build/plan.md', 'coverage/gaps.md', 'dist/seed', 'lib/a.js'];
+    const doubted = ['audit.log', 'build/plan.txt', 'coverage/gaps', 'dist/seed', 'lib/a.js'];
     const script = `mkdir -p node_modules/p build coverage lib
       touch work node_modules/p/i.js; date > dist/all.js
       for file in ${doubted.join(' ')}; do echo mine > $file; done`;
@@ -312,7 +342,7 @@ describe('what is left out', () => {
     process.chdir(repo);
     onTestFinished(() => process.chdir(before));
     const dry = await cleanUp({ dryRun: true });
-    expect(read(worktree, 'build/plan.md')).toBe('mine\n');
+    expect(read(worktree, 'build/plan.txt')).toBe('mine\n');
     const { removed, kept } = await cleanUp();
     expect({ removed, kept }).toEqual({ removed: dry.removed, kept: [] });
     expect(existsSync(worktree)).toBe(false);
@@ -320,6 +350,23 @@ describe('what is left out', () => {
     expect(aside.trim().split('\n').sort()).toEqual(
       [...doubted, 'mod/dist/notes'].map((path) => `${path}:1`),
     );
+  });
+
+  test('a review names what is taken for output, and an edited package is set aside', async () => {
+    const repo = makeRepo({ '.gitignore': 'node_modules\nbuild\ndist\n*.o\n' });
+    const script = `mkdir build dist; touch work a.o build/report.json dist/1 dist/2 dist/3 dist/4
+      echo mine > node_modules/p/i.js`;
+    const setup = 'mkdir -p node_modules/p; touch node_modules/p/i.js node_modules/p/same.js';
+    const edited = ['node_modules/p/i.js', 'node_modules/p/same.js'];
+    const item = await work(repo, script, { setup, until: 'true' }, ({ step, item }) =>
+      step('edit', () => noteWritten(item.cwd, edited)),
+    );
+    item.end();
+    const { care } = await reviewOf(findSubjects(item.branch.split('/')[1]).subjects[0]);
+    const files = ['build/report.json', 'dist/', 'node_modules/p/i.js'];
+    expect(care).toMatchObject([{ kind: 'left-out', files }]);
+    git(repo, 'merge', item.branch);
+    expect((await verdict(repo)).inDoubt).toContain('node_modules/p/i.js');
   });
 
   const EDITS = {

@@ -50,6 +50,8 @@ interface ProofRequest {
 export class Prover {
   /** What was left out at the latest look. */
   leftOut: string[] | undefined;
+  /** What git ignored then. */
+  ignored: string[] | undefined;
   readonly #workspace: Workspace;
   #checkout: CleanCheckout | undefined;
   #last: Proving | undefined;
@@ -71,6 +73,7 @@ export class Prover {
   async look(workspace: InGit, command: string | undefined): Promise<State> {
     const state = await stateOf(workspace, command);
     this.leftOut = state.leftOut;
+    this.ignored = state.ignored;
     return state;
   }
 

@@ -27,6 +27,10 @@ const INSTALLED = /(^|\/)(node_modules|site-packages)\//;
 const BUILD_OUTPUT = regex`/(^|\/)(dist|build|_build|target|obj|_site|\.output|DerivedData|
   cmake-build-[^/]+)(\/|$)|\.(log|o|obj|a|so|dylib|dll|exe|pdb|class|beam|rlib|gcda|gcno|(js|css)
   \.map)$/`;
+// People write these, and a build seldom puts one at the top of its folder.
+const AUTHORED = /\.(md|rst|adoc|csv|tsv|sql|patch|diff|ipynb|xlsx|docx|sh|py|rb|go)$/;
+// Only a compiler writes these, on the way to something else.
+const INTERMEDIATE = /\.(o|class|beam|rlib|gcda|gcno)$/;
 const COMPILED = /\.(d\.[cm]?ts|[cm]?js|css|d)$/;
 const SOURCE = /\.([cm]?ts|[jt]sx|coffee|s[ac]ss|less|c|cc|cpp)$/;
 
@@ -58,7 +62,11 @@ export function isCache(path: string): boolean {
 }
 
 export function isSurelyCache(name: string): boolean {
-  return isCache(name) && !EVERYDAY.test(name);
+  return (isCache(name) && !EVERYDAY.test(name)) || INTERMEDIATE.test(name);
+}
+
+export function isAuthored(name: string): boolean {
+  return AUTHORED.test(name);
 }
 
 export function isInstalledFile(path: string): boolean {

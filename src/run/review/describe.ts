@@ -84,7 +84,7 @@ export async function conflictsOf({ row }: Subject, tip: string | undefined): Pr
 }
 
 function careOf(subject: Subject, proved: boolean, conflicts: string[]): Care[] {
-  const { report, mark } = subject;
+  const { row, report, mark } = subject;
   const { changes, proof, leftOut, steps, unchanged } = report;
   const care: Care[] = [];
   const add = (kind: Care['kind'], text: string, files: string[] = []): void =>
@@ -104,6 +104,7 @@ function careOf(subject: Subject, proved: boolean, conflicts: string[]): Care[] 
   addFiles('tests', 'Tests were changed', changes?.tests);
   addFiles('manifests', 'Manifests were changed', changes?.manifests);
   addFiles('left-out', 'Left out of the commit', leftOut);
+  addFiles('left-out', 'Taken for build output or packages, and not committed', row.state.output);
   const blocked = steps.flatMap((step) => [
     ...step.blocked.map(({ what }) => `The sandbox blocked ${what}.`),
     ...step.denied.map(({ summary }) => `It was denied: ${summary}`),

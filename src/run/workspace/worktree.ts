@@ -17,7 +17,7 @@ import { signCommits } from './signing.ts';
 import { committedStart } from './snapshot.ts';
 
 /** The folder for the worktrees of one repository. */
-function worktreesOf(project: string): string {
+export function worktreesOf(project: string): string {
   mkdirSync(worktreesHome(), { recursive: true, mode: 0o700 });
   const name = `${slugOf(basename(project)) || 'repo'}-${shortHash(project, 6)}`;
   return join(realPath(worktreesHome()), name);

@@ -1,8 +1,8 @@
-import { basename, dirname } from 'node:path';
-import { type Cleaned, type Cleaning, cleanUp } from '../../app/clean.ts';
+import { basename } from 'node:path';
+import { type Cleaned, type Cleaning, cleanUp, findSetAside } from '../../app/clean.ts';
 import { cleanEngine, type Engine } from '../../app/engine.ts';
 import { writeStarter } from '../../app/starter.ts';
-import { shellQuote } from '../../domain/text.ts';
+import { megabytes, shellQuote } from '../../domain/text.ts';
 import { type Output, paint, present, print, printJson } from './output.ts';
 import { table } from './table.ts';
 
@@ -18,13 +18,17 @@ export async function clean({
   const rows = [...removed.map(row(dryRun ? 'would remove' : 'removed')), ...kept.map(row('kept'))];
   const stays = discard === undefined && kept[0];
   const flag = engine ? ` ${engine.flag}` : '';
-  const aside = new Set(removed.flatMap(({ setAside }) => (setAside ? dirname(setAside) : [])));
+  const aside = removed.flatMap(({ setAside }) => setAside ?? []);
+  const all = json || engine ? undefined : await findSetAside();
   present({ json }, { removed, kept }, () => [
     table(rows).join('\n') || 'Nothing to clean.',
-    aside.size > 0 &&
-      `\nSome ignored files look like build output, but neither set-up nor the check made them. ` +
+    aside.length > 0 &&
+      `\nSome ignored files look like output, but neither set-up nor the check made them. ` +
         `They ${dryRun ? 'would be' : 'are'} kept here until you delete them:`,
-    ...[...aside].map((folder) => `  ${shellQuote(folder)}`),
+    ...aside.map((folder) => `  ${shellQuote(folder)}`),
+    !!all &&
+      `\nThis project has ${all.bytes < 1e6 ? 'less than 1 MB' : megabytes(all.bytes)} set aside. ` +
+        `Once you need none of it: rm -r ${shellQuote(all.folder)}`,
     !!stays && `\nTo drop a run's work for good: belay clean --discard ${stays.runId}${flag}`,
   ]);
 }

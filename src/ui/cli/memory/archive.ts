@@ -5,7 +5,7 @@ import { exportMemory, forget, importSessions } from '../../../app/archive.ts';
 import { readInput, tildePath } from '../../../app/process.ts';
 import { type RepairedStore, repair } from '../../../app/repair.ts';
 import { BelayError, UsageError } from '../../../domain/errors.ts';
-import { countOf, oneLine, shortId, someOf } from '../../../domain/text.ts';
+import { countOf, megabytes, oneLine, shortId, someOf } from '../../../domain/text.ts';
 import { confirm } from '../confirm.ts';
 import { print, printJson } from '../output.ts';
 
@@ -43,10 +43,6 @@ function progressBar(): (bytes: number, total: number) => void {
     const bar = '█'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
     process.stderr.write(`\r${bar} ${Math.floor(share * 100)}% of ${megabytes(total)}\x1b[K`);
   };
-}
-
-function megabytes(bytes: number): string {
-  return `${(bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0)} MB`;
 }
 
 function describe({ files, bytes, stored, redacted, skipped }: ImportReport): string {
