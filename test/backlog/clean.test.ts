@@ -89,6 +89,16 @@ test('discarded work is done again by the next run, and a vague name discards no
   expect(skipped(await start())).toEqual(['a', 'b']);
 });
 
+test('a list that is done and cleaned away gets no advice that would fail or mislead', async () => {
+  const rig = await openRig();
+  rig.write({ 'TODO.md': '- [ ] A\n', 'draft.txt': '' });
+  const pipeline = flow(rig, `await shell('work', ['touch', 'a']);`);
+  const args = ['run', pipeline, '--tasks', 'TODO.md', '--merge', '--into', 'main'];
+  expect((await rig.belay(args)).stdout).toContain('are left out: draft.txt.');
+  await belay(rig, 'clean');
+  expect((await rig.belay(args)).stdout).toMatch(/an earlier run did.*Next: belay logs \w+\n$/s);
+});
+
 test('a run that can go on keeps its worktree, even from --discard', async () => {
   const rig = await openRig();
   const run = await belay(rig, 'run', flow(rig, `await ask('go', 'Go?');`));

@@ -1,5 +1,6 @@
 // A run in words.
 
+import { existsSync } from 'node:fs';
 import { tildePath } from '../../../app/process.ts';
 import {
   engineFlagOf,
@@ -192,12 +193,15 @@ function question(waiting: Wait, named: boolean): string[] {
 
 function next(run: RunReport, asked: readonly Wait[]): string[] {
   const { id, items } = run;
-  const changed = items.some((item) => item.changes?.files);
   const awaits = items.some(({ review }) => review === 'ready' || review === 'held');
   // What --merge has gathered on the run's own branch is still to be landed.
   const gathered = items.some(({ mergedInto }) => mergedInto?.includes(`/${id}/`));
   // An engine's work is on the git remote, and its runs are reached with a flag.
   const flag = engineFlagOf(id);
+  // Work that has been cleaned away has no diff, and nothing to merge.
+  const changed = items.some(
+    ({ changes, cwd }) => changes?.files && (flag || existsSync(cwd ?? '')),
+  );
   const reaching = (command: string): string => (flag ? `${command} ${flag}` : command);
   const local = (...commands: string[]): string[] => (flag ? [] : commands);
   const [logs, diff] = [reaching(`belay logs ${id}`), local(`belay diff ${id}`)];
