@@ -67,7 +67,7 @@ const QUERY = new RegExp(
 );
 const OTHERS = `diagnose missingSearchRules pendingHistory belayHome attachHint engineFlagOf
   joinEngine openFollower mergeCommandOf noteAnswer noteDeviceSeen startViewing handleHook distPath
-  closeStores noticeMerges tildePath nothingIn repeat action
+  closeStores noticeMerges noticeUnread tildePath nothingIn repeat action
   authorize actingAs currentActor`.split(/\s+/);
 
 const files = readdirSync(import.meta.dirname).filter((name) => !name.endsWith('.test.ts'));

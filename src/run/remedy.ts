@@ -3,7 +3,7 @@
 import { oneLine, someOf } from '../domain/text.ts';
 import { rememberForProject } from './defaults.ts';
 import type { OwnedRun } from './driver/take.ts';
-import { readRun } from './engine-kit.ts';
+import { readRun } from './journal/run-rows.ts';
 import { reopenRun } from './reopen.ts';
 import { INCLUDE_LIST, includeAlways } from './workspace/local-files.ts';
 import type { Remedy } from './workspace/preflight.ts';

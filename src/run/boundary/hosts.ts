@@ -1,7 +1,8 @@
 // Hosts as a person names them, and whether a connection is to one of them.
 
 import { readFileSync } from 'node:fs';
-import { UsageError, unlessMissing } from '../engine-kit.ts';
+import { UsageError } from '../../domain/errors.ts';
+import { unlessMissing } from '../../os/files.ts';
 
 const FORM = /^((?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[\da-f:]+\])\.?(?::(\d{1,5}))?$/;
 const LOOPBACK = /^(?:localhost|127\.0\.0\.1|\[?::1\]?)$/;

@@ -1,8 +1,9 @@
 // Leaves an item's branch fit to be merged by hand.
 
+import { BelayError } from '../../domain/errors.ts';
 import { asObject } from '../../domain/json.ts';
 import { oneLine } from '../../domain/text.ts';
-import { BelayError, redact } from '../engine-kit.ts';
+import { redact } from '../../store/redact.ts';
 import { lastLines } from '../workspace/command.ts';
 import { type CommitMessage, finishWork } from '../workspace/commit.ts';
 import type { OwnWorktree } from '../workspace/types.ts';

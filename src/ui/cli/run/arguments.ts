@@ -1,10 +1,10 @@
 // What the arguments of `belay run` ask for: a task, a pipeline, or a pipeline with a task.
 
 import { existsSync, statSync } from 'node:fs';
+import { readInput } from '../../../app/process.ts';
 import type { NewRun } from '../../../app/start.ts';
 import { UsageError } from '../../../domain/errors.ts';
 import { oneLine, shellQuote } from '../../../domain/text.ts';
-import { readInput } from '../../../os/files.ts';
 
 type WorkAsked = Pick<NewRun, 'task' | 'pipeline'>;
 
