@@ -26,8 +26,9 @@ export function systemNote({ spec, host, steps }: RunningStep): string {
       '- Your commands need no approval, and run in a sandbox. They can write only in this ' +
         'work tree and $TMPDIR, and reach only package registries and allowed hosts. You ' +
         "cannot commit, stage or switch branches: belay commits your files for you. Git's " +
-        'reading commands work. If the sandbox blocks what the task needs, do not work ' +
-        'around it: ask, and name the flag that you were told.',
+        'reading commands work. `git status` may list empty dotfiles, such as .bashrc, that the ' +
+        'sandbox puts there: leave them, as they are never committed. If the sandbox blocks what ' +
+        'the task needs, do not work around it: ask, and name the flag that you were told.',
     '- A tool call that needs permission may be denied. Do not work around a denial: ' +
       'do without, or ask.',
     options.appendSystemPrompt && `\n${options.appendSystemPrompt}`,
