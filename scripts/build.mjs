@@ -38,6 +38,7 @@ await Promise.all([
       cli: 'src/ui/cli/main.ts',
       index: 'src/index.ts',
       testing: 'src/testing/index.ts',
+      'scan-thread': 'src/memory/ingest/scan-thread.ts',
     },
     chunkNames: 'cli-[name]-[hash]',
     plugins: parts.flatMap((part) => part.plugins ?? []),

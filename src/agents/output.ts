@@ -25,7 +25,7 @@ export function outputEntry(
 ): Entry | undefined {
   const ending = printed.slice(-ENDING);
   const tested = TEST_SUMMARY.test(ending);
-  const failed = exitedBadly || showsFailure(ending);
+  const failed = exitedBadly || showsFailure(ending, tested);
   if (!failed && !tested && !(printed.includes('] ') && COMMIT.test(printed))) return undefined;
   // Some secrets are known only by the lines around them, so none is dropped before this.
   const lines = redact(plainText(printed.replaceAll('\r', '\n'))).split('\n');

@@ -8,6 +8,7 @@ import { redact } from '../store/redact.ts';
 const COMMANDS = new Set(['Bash', 'PowerShell']);
 const EDITS = new Set(['Edit', 'MultiEdit', 'Write', 'NotebookEdit']);
 const BOOKKEEPING = /^(?:Todo(?:Write|Read)|Task(?:Create|Update|List|Get)|ToolSearch)$/;
+const STATUSES = new Set(['', 'pending', 'in_progress', 'completed']);
 /** The fields that say what a call is about, the most telling first. */
 export const SUBJECTS = 'command file_path notebook_path url query pattern path skill'.split(' ');
 
@@ -41,8 +42,10 @@ export interface Todo {
 
 // Todos are stored as lines of tab-separated fields. Some secrets are known by their line breaks,
 // so those go last.
-const field = (value: unknown): string =>
-  redact(plainText(asString(value) ?? '')).replace(/[\t\n\r]+/g, ' ');
+function field(value: unknown): string {
+  const text = asString(value) ?? '';
+  return STATUSES.has(text) ? text : redact(plainText(text)).replace(/[\t\n\r]+/g, ' ');
+}
 
 export function todosText(input: JsonObject): string | undefined {
   if (!Array.isArray(input.todos)) return undefined;

@@ -24,8 +24,8 @@ const SOUNDS_BAD = regex`/\b(?:errors?|err!|fail(?:s|ed|ure)?|cannot|can't|could
 const FRAME = /^(?:at |File "|Traceback )|\bPASSED\b|^[✓✔]/;
 
 /** For when the exit code cannot tell: `make 2>&1 | tail` exits 0 whatever happened. */
-export function showsFailure(output: string): boolean {
-  return (TEST_SUMMARY.test(output) ? TEST_FAILURE : OTHER_FAILURE).test(output);
+export function showsFailure(output: string, isOfTests = TEST_SUMMARY.test(output)): boolean {
+  return (isOfTests ? TEST_FAILURE : OTHER_FAILURE).test(output);
 }
 
 /** 2: the trimmed line names a cause. 1: it speaks of a failure. 0: neither. */

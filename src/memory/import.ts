@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { describeFile, type TranscriptFile, transcriptsUnder } from '../agents/history.ts';
 import { allTranscripts, sessionTranscripts } from '../agents/index.ts';
@@ -11,6 +12,7 @@ import { allowLongUpkeep } from '../store/database.ts';
 import { clearFault } from '../store/faults.ts';
 import { Ingest, oldestFirst, type Tally } from './ingest/ingest.ts';
 import { notesSchema } from './notes/schema.ts';
+import { changedTranscripts } from './store/cursors.ts';
 import { memorySchema, openMemory } from './store/schema.ts';
 
 export interface ImportReport {
@@ -54,7 +56,7 @@ export async function importHistory(
   const ingest = new Ingest({ onProgress: progress });
   const { tally } = ingest;
   // With the usual 2 MB, a transaction spills pages that it then changes again.
-  openMemory().exec('PRAGMA cache_size = -12000');
+  openMemory().exec('PRAGMA cache_size = -6000');
   const archives = new Set(files.filter(isArchive));
   if (archives.size > 0) beforeArchives?.();
   let [notes, hasNewMarks] = [0, false];
@@ -70,7 +72,9 @@ export async function importHistory(
     if (size === 0 && paths.some((given) => resolve(given) === path))
       tally.unreadable.push({ path, reason: 'it is empty' });
   }
-  ingest.read(oldestFirst(files.filter((file) => file.size > 0 && !archives.has(file))));
+  const transcripts = oldestFirst(files.filter((file) => file.size > 0 && !archives.has(file)));
+  if (!isWorthAThread(transcripts)) ingest.read(transcripts);
+  else await (await import('./ingest/in-thread.ts')).readInThread(ingest, transcripts);
   if (paths.length === 0 && tally.unreadable.length === 0) clearFault('transcripts');
   const {
     messages,
@@ -97,6 +101,13 @@ export async function importHistory(
     },
     unreadable: tally.unreadable,
   };
+}
+
+/** Files count too, since not every agent's sizes are in bytes. */
+function isWorthAThread(files: readonly TranscriptFile[]): boolean {
+  const changed = changedTranscripts(openMemory(), files);
+  const bytes = changed.reduce((sum, file) => sum + file.size, 0);
+  return availableParallelism() > 1 && (changed.length >= 100 || bytes >= 50e6);
 }
 
 /** This machine may have read the transcripts, or an older export, before it learnt of a forget. */

@@ -16,7 +16,7 @@ import { openDatabase } from './database.ts';
 import { openJsonFiles } from './json-files.ts';
 import { type Storage, unreadable } from './storage.ts';
 
-const MESSAGES_AT_ONCE = 200;
+const MESSAGES_AT_ONCE = 50;
 const folders = new Map<string, string>();
 
 export function opencodePath(): string {

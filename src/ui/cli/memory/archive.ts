@@ -14,10 +14,9 @@ const REDRAW_MS = 100;
 const FAILURES_NAMED = 10;
 
 export async function runImport(paths: string[], options: { json?: boolean } = {}): Promise<void> {
-  // An import keeps little alive. Left to itself, V8 lets 50 MB of garbage gather, and more in a
-  // long one.
-  for (const flag of ['--semi-space-growth-factor=1', '--heap-growing-percent=25'])
-    setFlagsFromString(flag);
+  keepHeapSmall();
+  // The start of a thread resets a flag.
+  process.once('worker', (worker) => worker.once('online', keepHeapSmall));
   const bar = process.stderr.isTTY && process.env.TERM !== 'dumb';
   const report = await importSessions(paths, bar ? progressBar() : undefined).finally(() => {
     if (bar) process.stderr.write('\r\x1b[K');
@@ -32,6 +31,15 @@ export async function runImport(paths: string[], options: { json?: boolean } = {
     `${countOf(report.unreadable.length, 'file')} could not be read:${named.join('')}`,
     'The rest was imported. Fix those files, then import again: nothing is stored twice.',
   );
+}
+
+/**
+ * An import keeps little alive. Left to itself, V8 lets 50 MB of garbage gather in each thread, and
+ * takes 12 MB more to compile inlined calls. The cores have no time to spare for helping to collect.
+ */
+function keepHeapSmall(): void {
+  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=25');
+  setFlagsFromString('--no-turbo-inlining --no-parallel-scavenge');
 }
 
 function progressBar(): (bytes: number, total: number) => void {
