@@ -18,6 +18,8 @@ export interface Agent {
   program(): string;
   /** The arguments with which a person starts a session. A prompt among them comes last. */
   startArguments?(session: { name: string | undefined; prompt: string | undefined }): string[];
+  /** For an agent whose arguments take no name: the variable that carries it. */
+  nameVariable?: string;
   /** The arguments with which a person goes on with a session. */
   resumeArguments?(sessionId: string, transcriptPath?: string): string[];
   /** Those of a session's arguments to give it again, with absolute paths. None is a prompt. */

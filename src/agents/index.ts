@@ -39,6 +39,11 @@ export function usualAgent(): string {
   return (AGENTS.find((agent) => agent.steps && isInstalled(agent)) ?? AGENTS[0]).name;
 }
 
+/** An installed agent that could take over the work of this one. */
+export function standInFor(name: string | null): Agent | undefined {
+  return AGENTS.find((agent) => agent.name !== name && agent.steps && isInstalled(agent));
+}
+
 export function agentOfModel(model: string): Agent | undefined {
   return AGENTS.find(({ prices }) => prices?.names.test(model));
 }
@@ -126,7 +131,7 @@ export function reachesAgent(name: string): boolean {
   return AGENTS.some(({ variables }) => variables?.login.test(name));
 }
 
-/** Such as `CODEX_HOME`. */
+/** It starts with an agent's name. */
 export function isAgentVariable(name: string): boolean {
   return AGENTS.some((agent) => name.startsWith(`${agent.name.toUpperCase()}_`));
 }

@@ -14,7 +14,7 @@ import { slugOf } from '../run/workspace/names.ts';
 import { openSessionWorktree } from '../run/workspace/session-worktree.ts';
 import { isExcluded } from '../store/excluded.ts';
 import { describePane, type TmuxPane, toPane } from '../watch/jump.ts';
-import { listSessions } from '../watch/sessions.ts';
+import { dismissSession, listSessions } from '../watch/sessions.ts';
 import { action } from './action.ts';
 
 // Linux takes 128 KB in one argument.
@@ -77,7 +77,9 @@ export const startSession = action(
       program: agent.program(),
       args: [...(await hookArgumentsFor(agent, cwd)), ...agent.startArguments({ name, prompt })],
       cwd,
+      variables: agent.nameVariable ? { [agent.nameVariable]: name } : {},
     });
+    if (carried) dismissSession(carried.sessionId);
     const jump = go ? await toPane(tmux, true) : null;
     return {
       sessionId: session?.id ?? null,

@@ -67,7 +67,9 @@ function signsIn({ statusFile, facts, activity = [], hold }: Evidence): Sign[] {
     return { at: isoTime(at), source, what };
   };
   return [
-    ...(statusFile ? [sign('status file', statusFile.statusAt, statusFile.status)] : []),
+    ...(statusFile && statusFile.status.is !== 'absent'
+      ? [sign('status file', statusFile.statusAt, statusFile.status)]
+      : []),
     ...(hold ? [sign('hold', hold.at, hold)] : []),
     ...facts.slice(-SIGNS_PER_SOURCE).map((fact) => sign('hook', fact.at, fact)),
     ...activity.slice(-SIGNS_PER_SOURCE).map((entry) => sign('transcript', entry.at, entry)),

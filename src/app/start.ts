@@ -107,6 +107,7 @@ export const resumeRun = action(
       stopAt: stopTime(changes.stopAt),
     };
     if (changes.engine && run.spec.engine) {
+      if (changes.agent) throw new UsageError(`A run of ${changes.engine.name} keeps its agent.`);
       await changes.engine.resume(run, amendments);
       onStart?.(run.id, []);
       return findReport(run.id);

@@ -1,4 +1,4 @@
-import { resumeCommand } from '../agents/index.ts';
+import { resumeCommand, standInFor } from '../agents/index.ts';
 import type { Session } from '../domain/session.ts';
 import { shortId } from '../domain/text.ts';
 import { newWait, WAIT_KINDS, type Wait, withoutRepeats } from '../domain/wait.ts';
@@ -72,6 +72,15 @@ function waitsOf(session: Session, live: Wait[]): Wait[] {
   const id = `q${shortHash(`${sessionId} ${kind} ${since}`, 8)}`;
   const text = detail ?? (blockedOn ? `It waits on a ${blockedOn}.` : 'Its turn has ended.');
   const reason = blockedOn ? 'It can only be answered in its own terminal.' : null;
-  const next = (crashed && resumeCommand(session)) || `belay jump ${shortId(sessionId)}`;
+  const next =
+    (crashed ? resumeCommand(session) : carryOnCommand(session)) ??
+    `belay jump ${shortId(sessionId)}`;
   return [newWait({ id, kind, text, reason, next, since, ...common })];
+}
+
+/** At a usage limit, the session's own terminal can do nothing until that lifts. */
+function carryOnCommand({ id, agent, state, detail, runId }: Session): string | undefined {
+  const isLimited = state === 'failed' && !runId && /\bhit your [\w -]*limit\b/.test(detail ?? '');
+  const other = isLimited ? standInFor(agent) : undefined;
+  return other && `belay new --agent ${other.name} --from ${shortId(id)}`;
 }

@@ -55,8 +55,9 @@ export async function importHistory(
   const progress = (tally: Tally): void => onProgress?.(Math.min(tally.bytes, bytes), bytes);
   const ingest = new Ingest({ onProgress: progress });
   const { tally } = ingest;
-  // With the usual 2 MB, a transaction spills pages that it then changes again.
-  openMemory().exec('PRAGMA cache_size = -6000');
+  // With the usual 2 MB, a transaction spills pages that it then changes again. With the usual
+  // 4 MB of log, each would wait for the disk twice.
+  openMemory().exec('PRAGMA cache_size = -6000; PRAGMA wal_autocheckpoint = 4000');
   const archives = new Set(files.filter(isArchive));
   if (archives.size > 0) beforeArchives?.();
   let [notes, hasNewMarks] = [0, false];

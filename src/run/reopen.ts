@@ -1,12 +1,13 @@
 // What `belay resume` checks and changes before the run is driven again.
 
-import { reachesAgent } from '../agents/index.ts';
+import { agentNamed, reachesAgent } from '../agents/index.ts';
 import { effectiveRule } from '../agents/rules.ts';
 import { BelayError, UsageError } from '../domain/errors.ts';
 import { shellQuote, someOf } from '../domain/text.ts';
 import type { Limits } from './agent/contract.ts';
 import { type AskedOpenings, widen } from './boundary/openings.ts';
 import { requireBoundary } from './boundary/programs.ts';
+import { tellDriver } from './driver/control.ts';
 import { alreadyDriven, type OwnedRun, takeRun } from './driver/take.ts';
 import {
   enterEnvironment,
@@ -24,8 +25,11 @@ import { discarded, rewindTo } from './pipeline/ledger.ts';
 import { pipelineOf } from './pipeline/load.ts';
 import { findItem } from './runs.ts';
 import type { RunSpec } from './spec.ts';
+import { refuseUnfitAgents } from './unfit-agents.ts';
 
 export interface Amendments extends Partial<Limits>, AskedOpenings {
+  /** It takes over each unfinished step that names no agent and continues no other step. */
+  agent?: string;
   sandbox?: boolean;
   maxSteps?: number;
   totalUsd?: number;
@@ -47,7 +51,9 @@ export async function reopenRun(
   changes: Amendments,
 ): Promise<{ owned: OwnedRun; notes: string[] }> {
   const run = readRun(id);
-  if (run.status === 'running') throw alreadyDriven(run);
+  const switches = isOtherAgent(run.spec, changes);
+  // A driver stays while it waits for a usage limit to lift.
+  if (run.status === 'running' && !switches) throw alreadyDriven(run);
   if (run.status === 'cancelled' && !changes.failed && !changes.from) {
     throw new BelayError(
       `Run ${run.id} was cancelled.`,
@@ -59,13 +65,17 @@ export async function reopenRun(
   }
   requireKey(run.id);
   const spec = amendSpec(exactSpec(run.id), changes);
-  const { variables, notes } = resumedEnvironment(run, changes.allowEnv ?? []);
+  const { variables, notes } = resumedEnvironment(run, changes.allowEnv ?? [], switches);
   using _environment = enterEnvironment(variables);
   const chosen =
     changes.item === undefined ? undefined : findItem(readItems(run.id), changes.item).spec.id;
   const rewound = changes.from === undefined ? undefined : itemWithStep(run, changes.from, chosen);
   await pipelineOf(spec);
   if (spec.confined) await requireBoundary(spec.agent.agent);
+  if (switches) {
+    await refuseUnfitAgents(spec, [agentNamed(changes.agent).name], {});
+    await tellDriver(run.id, { do: 'leave' });
+  }
 
   const owned = await takeRun(run.id);
   writeSpec(owned, spec);
@@ -106,8 +116,9 @@ export async function reopenRun(
 function resumedEnvironment(
   run: RunRow,
   named: readonly string[],
+  switchesAgent: boolean,
 ): { variables: NodeJS.ProcessEnv; notes: string[] } {
-  const anew = agentCouldNotWork(run);
+  const anew = switchesAgent || agentCouldNotWork(run);
   const isRenewed = (name: string): boolean => named.includes(name) || (anew && reachesAgent(name));
   const [before, variables] = [environmentOf(run.id), environmentOf(run.id, isRenewed)];
   const taken = Object.keys({ ...before, ...variables }).filter(
@@ -158,8 +169,14 @@ function goesOn({ status, failedStep }: ItemRow, retried: boolean): boolean {
   return status === 'parked' || (status === 'cancelled' && retried);
 }
 
+function isOtherAgent(spec: RunSpec, { agent }: Amendments): boolean {
+  return agent !== undefined && agentNamed(agent) !== agentNamed(spec.agent.agent);
+}
+
 export function amendSpec(spec: RunSpec, changes: Amendments): RunSpec {
   const { limits } = spec;
+  // A model, arguments and a session mean something only to the agent that they were given for.
+  const switches = isOtherAgent(spec, changes);
   if (spec.origin.inPlace && (changes.parallel ?? 1) > 1) {
     throw new UsageError('--parallel needs a worktree for each item, and this run works in place.');
   }
@@ -179,8 +196,10 @@ export function amendSpec(spec: RunSpec, changes: Amendments): RunSpec {
     setup: (changes.setup ?? spec.setup) || null,
     confined: changes.sandbox ?? spec.confined,
     openings: widen(spec.openings, changes, process.cwd()),
+    ...(switches && { session: null }),
     agent: {
       ...spec.agent,
+      ...(switches && { agent: changes.agent, model: undefined, args: undefined }),
       allow: [...(spec.agent.allow ?? []), ...(changes.allow ?? []).map(effectiveRule)],
     },
   };

@@ -65,7 +65,7 @@ export function findCandidates(now: number): { candidates: Candidate[]; bareSeat
       found &&
       livenessOfFile(found).is === 'gone' &&
       sighting &&
-      sighting.origin.pid !== found.pid &&
+      isOfAnotherProcess(sighting.origin, found) &&
       sighting.at > found.statusAt;
     const statusFile = outdated ? undefined : found;
     const pid = statusFile?.pid || (sighting?.origin.pid ?? null);
@@ -112,6 +112,11 @@ export function transcriptOf({ id, agent, statusFile, origin }: Candidate): stri
   const cwd = statusFile?.cwd || origin?.cwd || '';
   const told = statusFile?.transcriptPath ?? origin?.transcriptPath;
   return told ?? agentNamed(agent).evidence?.findTranscript(id, cwd) ?? null;
+}
+
+/** A file may name no process once that is gone. Any other here would then have taken it over. */
+function isOfAnotherProcess({ pid, namespace }: HookOrigin, file: StatusFile): boolean {
+  return file.pid ? pid !== file.pid : namespace !== pidNamespace();
 }
 
 function check(

@@ -2,9 +2,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
+import { prices } from '../../src/agents/codex/prices.ts';
 import { ask, belay, flow, latestRun, marks, stepsOf, submit } from '../run/support.ts';
 import { MAIL_SERVER } from '../support/codex.ts';
 import {
+  apiError,
   bash,
   byPrompt,
   needs,
@@ -79,6 +81,34 @@ test("one agent's usage limit leaves the other at work", async () => {
     .poll(steps, { interval: 1000 })
     .toEqual(Array(2).fill(['build done', 'review parked']));
   expect(rig.model.requests.map(({ agent }) => agent)).toEqual(['codex', 'claude', 'codex']);
+});
+
+test('a run that waits for a usage limit goes on in the other agent, and back', async () => {
+  const limit = usageLimit(new Date(Date.now() + 3_600_000));
+  const rig = await openCodexRig({
+    subscription: true,
+    model: [ask('Which animal?'), write('half.txt', 'half\n'), limit, bash('ls'), limit, submit()],
+  });
+  const { id } = await belay(rig, 'run', 'Name it', '--model', 'claude-sonnet-5');
+  const logs = async () => (await rig.belay(['logs', id])).stdout;
+  const first = rig.belay(['answer', id, 'An okapi', '--wait']);
+  await expect.poll(logs, { interval: 500 }).toContain(`belay resume ${id} --agent codex`);
+  for (const agent of ['pi', 'claude'])
+    expect((await rig.belay(['resume', id, '--agent', agent])).exitCode).not.toBe(0);
+  expect((await latestRun(rig)).status).toBe('running');
+
+  const second = rig.belay(['resume', id, '--agent', 'codex']);
+  await first;
+  await expect.poll(logs, { interval: 500 }).toContain(`belay resume ${id} --agent claude`);
+  const run = await belay(rig, 'resume', id, '--agent', 'claude');
+  expect((await second).stdout).toContain('Another `belay resume` goes on with it.');
+  expect(run.items[0], run.stderr).toMatchObject({
+    changes: { files: 1 },
+    steps: [{ agent: 'claude', status: 'done', turns: 4 }],
+  });
+  const [, , , toCodex, , back] = rig.model.requests;
+  expect(toCodex).toMatchObject({ agent: 'codex', model: expect.stringMatching(/^gpt-/) });
+  for (const { latest } of [toCodex, back]) expect(latest).toMatch(/Name it.*An okapi.*half\.txt/s);
 });
 
 test('a session that a person takes up runs nothing outside a sandbox unasked', {
@@ -174,7 +204,17 @@ test('a model with no price does not slip past --usd', async () => {
   rig.model.play(() => bash('true', { usage: { inputTokens: 0, outputTokens: 100_000 } }));
   const usual = await belay(rig, ...work);
   expect(rig.model.requests.at(-1).model).toBe('gpt-6.3-astra');
-  expect(usual, usual.stderr).toMatchObject({ status: 'parked', usd: 10, estimated: true });
+  expect(usual, usual.stderr).toMatchObject({ status: 'parked', usd: 12, estimated: true });
+});
+
+test('each model that Codex offers has a price, and a refusal is not shown as JSON', async () => {
+  const rig = await openCodexRig({ claude: false, model: [apiError(400, 'No such model')] });
+  const { models } = JSON.parse((await rig.exec(['codex', 'debug', 'models', '--bundled'])).stdout);
+  const offered = models.filter(({ visibility }) => visibility === 'list').map(({ slug }) => slug);
+  expect(offered).toContain('gpt-6.3-astra');
+  expect(Object.keys(prices.listed)).toEqual(expect.arrayContaining(offered));
+  const { items } = await belay(rig, 'run', 'Work');
+  expect(items[0].reason).toMatch(/: No such model$/);
 });
 
 test("a subagent's and a compaction's tokens count, and only the main agent can finish", {

@@ -417,8 +417,30 @@ describe('hard times', () => {
     expect(textsOf(session.id).join()).toBe(words.join());
   });
 
-  test('a full disk is named, and nothing is lost once there is room', async () => {
+  test('a long import, which reads in a thread, stores what a short one does', async () => {
+    configure({ memory: { exclude: ['~/client'] }, redact: { patterns: ['ACME-\\d+'] } });
+    transcript(['kept out'], { cwd: folder('client') });
+    const said = (index) => numbered(20, ` of ACME-${index} é${' filler'.repeat(200)}`);
+    const paths = Array.from({ length: 110 }, (_, index) => transcript(said(index)).path);
+    writeFileSync(join(dirname(paths[0]), 'broken.jsonl'), 'not\nJSON\n');
+    const elsewhere = { env: { BELAY_HOME: folder('other-belay') } };
+    copyFileSync(belayPath('config.json'), join(elsewhere.env.BELAY_HOME, 'config.json'));
+    expect(await json(['import'], elsewhere)).toMatchObject({
+      stored: { sessions: 110, messages: 2200 },
+      redacted: 2200,
+      skipped: { excludedFiles: 1, malformedLines: 2 },
+      unreadable: [{ path: expect.stringContaining('broken') }],
+    });
+    expect((await json(['import'], elsewhere)).stored.messages).toBe(0);
+    catchUp('all');
+    const exported = async (options?) =>
+      (await belay(['export'], options)).stdout.split('\n').slice(1).sort().join('\n');
+    expect((await exported(elsewhere)) === (await exported())).toBe(true);
+  });
+
+  test.each([0, 100])('a full disk is named, and nothing is lost (%i more files)', async (more) => {
     const session = transcript(numbered(2000, ' filler'.repeat(50)));
+    for (let count = 0; count < more; count++) transcript(numbered(20, ' filler'.repeat(500)));
     const full = await start([
       'sh',
       '-c',

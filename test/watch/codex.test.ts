@@ -129,15 +129,20 @@ test('work that hit a usage limit goes on in the other agent, and outlasts a reb
   await first.submit('Rename the widget, and never touch the vault');
   await shows({ state: 'failed' });
 
-  const { tmux } = await rig.json(['new', '--agent', 'codex', '--from', first.sessionId]);
+  const queue = async () => (await rig.json(['queue'])).items;
+  const [{ next }] = await queue();
+  expect(next).toBe(`belay new --agent codex --from ${first.sessionId.slice(0, 8)}`);
+  const { tmux } = await rig.json([...next.split(' ').slice(1), '--name', 'okapi']);
+  expect(await queue()).not.toContainEqual(expect.objectContaining({ kind: 'failure' }));
   first.kill('SIGTERM');
-  await shows({ agent: 'codex', state: 'idle', detail: 'Half done.' });
-  const [{ id: sessionId, pid: daemon }] = (await rig.json(['status'])).sessions;
+  await shows({ agent: 'codex', state: 'idle', detail: 'Half done.', name: 'okapi' });
+  const { id: sessionId, pid: daemon } = (await rig.json(['explain', 'okapi'])).session;
   // It was still open when its work was carried on, and is not handed off a second time.
   expect((await rig.json(['handoff', 'list', '--all'])).handoffs).toMatchObject([{ taken: true }]);
   expect(rig.model.requests[1].latest).toContain('Rename the widget, and never touch the vault');
   await rig.belay(['send', sessionId, 'Then update the manual']);
   await shows({ state: 'failed', detail: expect.stringContaining('usage limit') });
+  expect(await queue()).toMatchObject([{ next: expect.stringContaining('new --agent claude') }]);
 
   // As in a power cut, the daemon must not get to hear that its terminal has gone.
   process.kill(daemon, 'SIGSTOP');
@@ -153,5 +158,9 @@ test('work that hit a usage limit goes on in the other agent, and outlasts a reb
   rig.model.play([say('The rest is done.')]);
   await rig.belay(['new', '--agent', 'claude', '--from', sessionId, '--detach']);
   await shows({ agent: 'claude', detail: 'The rest is done.' }, { agent: 'codex' });
-  expect(rig.model.requests.at(-1).latest).toContain('Half done.');
+  expect(rig.model.requests.at(-1).latest).toMatch(/<user n="1">Rename the widget.*Half done\./s);
+
+  // No later session holds a copy of what the first one said.
+  await rig.belay(['forget', first.sessionId, '--yes']);
+  expect((await rig.belay(['export'])).stdout).not.toContain('vault');
 });

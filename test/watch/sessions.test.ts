@@ -3,16 +3,23 @@ import { once } from 'node:events';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { claudePath } from '../../src/agents/claude/paths.ts';
+import { codexPath } from '../../src/agents/codex/paths.ts';
 import { ensureFolder } from '../../src/os/paths.ts';
 import { readProcess } from '../../src/os/process.ts';
 import { openStore, storePath } from '../../src/store/database.ts';
+import { writeFiles } from '../../src/testing/scratch.ts';
 import { widthOf } from '../../src/ui/cli/table.ts';
 import { statusLines } from '../../src/ui/cli/watch/status-table.ts';
 import { beginHold } from '../../src/watch/announced.ts';
 import { BLIP_MS, follow, Settler } from '../../src/watch/follow.ts';
 import { jumpTo } from '../../src/watch/jump.ts';
-import { readRecords } from '../../src/watch/records.ts';
-import { dismissSession, findSession, listSessions } from '../../src/watch/sessions.ts';
+import { readRecords, recordHook } from '../../src/watch/records.ts';
+import {
+  dismissSession,
+  findSession,
+  listCrashed,
+  listSessions,
+} from '../../src/watch/sessions.ts';
 import { markStep } from '../../src/watch/steps.ts';
 import { watchSchema } from '../../src/watch/store.ts';
 import { call } from '../memory/transcripts.ts';
@@ -66,6 +73,27 @@ describe('liveness', () => {
     const second = standIn({ id: first.id });
     second.status('idle');
     expect(listSessions({ all: true })).toMatchObject([{ pid: second.pid, state: 'idle' }]);
+  });
+
+  test('a killed Codex has crashed, though a hook spoke after its last write', () => {
+    const [sessionId, at] = ['01a2cb6a-943a-7133-80bd-3468d966e35d', Date.now()];
+    const payload = { type: 'task_complete' };
+    const timestamp = new Date(at + 30_000).toISOString();
+    const record = { timestamp, type: 'event_msg', payload };
+    const transcriptPath = codexPath(
+      `sessions/2027/01/01/rollout-2027-01-01T00-00-00-${sessionId}.jsonl`,
+    );
+    writeFiles(codexPath(), {
+      [`thread-writer-locks/${sessionId}.lock`]: '',
+      [transcriptPath]: `{"type":"session_meta","payload":{"cwd":"/"}}\n${JSON.stringify(record)}\n`,
+    });
+    const { pid } = spawnSync('true');
+    recordHook(
+      { name: 'Stop', sessionId, cwd: '/', transcriptPath, lastMessage: '', running: [] },
+      { agent: 'codex', pid, entrypoint: 'cli', attended: true, shared: true },
+      at + 60_000,
+    );
+    expect(listCrashed()).toMatchObject([{ detail: expect.stringContaining('was killed') }]);
   });
 });
 

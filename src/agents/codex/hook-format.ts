@@ -3,6 +3,7 @@ import { asObject, asObjects, asString, type JsonObject } from '../../domain/jso
 import { readArguments } from '../../os/process.ts';
 import type { HookEvent, HookFormat } from '../hooks.ts';
 import { asSessionId } from '../session-id.ts';
+import { patchedFiles } from '../tools.ts';
 
 export const QUESTION_TOOL = 'request_user_input';
 
@@ -90,6 +91,5 @@ export function asCall(tool: string, input: JsonObject): { tool: string; input: 
   if (tool === 'exec_command') return { tool: 'Bash', input: { command: input.cmd } };
   if (tool !== 'apply_patch') return { tool, input };
   const patch = asString(input.command) ?? '';
-  const files = [...patch.matchAll(/^\*\*\* (?:\w+ File|Move to): (.+)$/gm)].map(([, to]) => to);
-  return { tool: 'Edit', input: { file_path: files.join(', '), patch } };
+  return { tool: 'Edit', input: { file_path: patchedFiles(patch).join(', '), patch } };
 }

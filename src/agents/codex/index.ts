@@ -1,10 +1,11 @@
+import { regex } from '../../domain/text.ts';
 import { expandTilde } from '../../os/paths.ts';
 import type { Agent } from '../agent.ts';
 import { profileOf } from './history/files.ts';
 import { history } from './history/index.ts';
 import { hooks, isDaemon } from './hook-format.ts';
 import { evidence } from './live/evidence.ts';
-import { codexPath, codexProgram } from './paths.ts';
+import { codexPath, codexProgram, NAME_VARIABLE } from './paths.ts';
 import { prices } from './prices.ts';
 
 const SETTINGS =
@@ -16,14 +17,15 @@ export const codex: Agent = {
   name: 'codex',
   title: 'Codex',
   program: codexProgram,
-  // It has no flag for a name.
   startArguments: ({ prompt }) => (prompt ? ['--', prompt] : []),
+  nameVariable: NAME_VARIABLE,
   resumeArguments: (sessionId) => ['resume', sessionId],
   profileOf,
   privatePaths: () => [codexPath(), expandTilde('~/.codex')],
   variables: {
     inside: 'CODEX_THREAD_ID',
-    markers: /^CODEX_(?:(?:THREAD|SESSION)_ID|SANDBOX\w*|CI|VERSION|PERMISSION_PROFILE)$/,
+    markers: regex`/^(?:CODEX_(?:(?:THREAD|SESSION)_ID|SANDBOX\w*|CI|VERSION|PERMISSION_PROFILE)|
+      BELAY_SESSION_NAME)$/`,
     login: /^(?:PATH|BELAY_CODEX|OPENAI_\w+|CODEX_(?:API_KEY|ACCESS_TOKEN))$/,
     folders: () => ({ CODEX_HOME: process.env.CODEX_HOME && codexPath() }),
   },

@@ -10,3 +10,6 @@ export function codexPath(...parts: string[]): string {
 export function codexProgram(): string {
   return process.env.BELAY_CODEX || 'codex';
 }
+
+/** A terminal's name. One that is given to Codex itself is overwritten by its own title. */
+export const NAME_VARIABLE = 'BELAY_SESSION_NAME';

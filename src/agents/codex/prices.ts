@@ -7,6 +7,7 @@ function price(input: number, output: number, cacheRead = input / 10): Price {
 
 // OpenAI's API prices, at its standard tier.
 const listed: Record<string, Price> = {
+  'gpt-6.3-astra': price(8, 40, 0.4),
   'gpt-6.2-astra': price(8, 40, 0.4),
   'gpt-6-astra': price(10, 50),
   'gpt-6.2-sol': price(2, 10, 0.1),

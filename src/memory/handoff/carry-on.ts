@@ -1,4 +1,5 @@
 // A handoff on request, from a session that may still be open, as one is at a usage limit.
+import { asOwnContext } from '../../domain/context-mark.ts';
 import { BelayError } from '../../domain/errors.ts';
 import { shortId } from '../../domain/text.ts';
 import { observeById } from '../../watch/sessions.ts';
@@ -6,10 +7,10 @@ import { writeBrief } from '../brief/brief.ts';
 import { BUDGET } from '../context/given.ts';
 import { catchUp } from '../ingest/catch-up.ts';
 import { findStoredSession } from '../ingest/find.ts';
-import { getStoredSession } from '../store/sessions.ts';
+import { getStoredSession, type StoredSession } from '../store/sessions.ts';
 import { BY_HAND } from './claims.ts';
 import { claimHandoff, lookAtProcesses } from './handoffs.ts';
-import { historyOf } from './history.ts';
+import { historyOf, linkTo } from './history.ts';
 
 const REQUEST = 'Carry on the work of the session below from where it stopped.';
 const OPENING =
@@ -23,7 +24,7 @@ const OPENING =
 export function carryOn(
   name: string,
   request = REQUEST,
-): { prompt: string; cwd: string; claim(): void } {
+): { sessionId: string; prompt: string; cwd: string; claim(): void } {
   const found = findStoredSession(name);
   const state = observeById(found.id)?.session.state;
   if (state === 'working' || state === 'blocked') {
@@ -35,7 +36,8 @@ export function carryOn(
   catchUp({ project: found.project });
   const session = getStoredSession(found.id) ?? found;
   return {
-    prompt: `${request}\n\n${writeBrief(historyOf(session, false), OPENING, BUDGET).text}`,
+    sessionId: session.id,
+    prompt: `${request}\n\n${workSoFar(session)}`,
     cwd: session.cwd,
     claim() {
       // Also while it is open, or its stale brief would be handed off once it is closed.
@@ -43,4 +45,10 @@ export function carryOn(
       claimHandoff({ session }, recipient, lookAtProcesses(Date.now()));
     },
   };
+}
+
+/** Marked as belay's, so that it is not stored again, as the words of the session that gets it. */
+export function workSoFar(session: StoredSession): string {
+  const { text } = writeBrief(historyOf(session, false), OPENING, BUDGET);
+  return `${linkTo(session.id)}\n${asOwnContext(text)}`;
 }

@@ -7,6 +7,12 @@ import { getStoredSession, type StoredSession } from '../store/sessions.ts';
 import { claimsBy } from './claims.ts';
 
 const ANCESTOR_LIMIT = 25;
+const LINK = /^The work so far is that of session ([\w.-]+)\.$/m;
+
+/** A line of a first prompt that makes another session's history the start of this one's. */
+export function linkTo(sessionId: string): string {
+  return `The work so far is that of session ${sessionId}.`;
+}
 
 export function historyOf(
   session: StoredSession,
@@ -17,10 +23,19 @@ export function historyOf(
     sessionId: session.id,
     cwd: session.cwd,
     branch: session.branch,
-    entries: withoutRewound(entries),
+    entries: withCarriedOn(session, entries),
     inherited: inheritedBy(session),
     partial,
   };
+}
+
+function withCarriedOn(session: StoredSession, entries: Entry[], depth = 0): Entry[] {
+  const own = withoutRewound(entries);
+  const id = LINK.exec(entries.find(({ kind }) => kind === 'prompt')?.text ?? '')?.[1];
+  const earlier = id && depth < ANCESTOR_LIMIT ? getStoredSession(id) : undefined;
+  // Anyone may have written a task, and it must not reach into another project.
+  if (earlier?.project !== session.project || earlier.startedAt >= session.startedAt) return own;
+  return [...withCarriedOn(earlier, readEntries(earlier.id), depth + 1), ...own];
 }
 
 /**

@@ -180,6 +180,8 @@ export function stepTools(
   };
 }
 
+const OWN_TOOL = /^mcp__belay__(\w)/;
+
 /** A call as a line of a run's log. belay's own tools read as what they do. */
 export function describeCall(tool: string, input: JsonObject): string {
   const [submit, ask, giveUp] = FINISHING_TOOLS;
@@ -187,5 +189,8 @@ export function describeCall(tool: string, input: JsonObject): string {
     return `Submit: ${asString(input.result) ?? JSON.stringify(input.result ?? input)}`;
   if (tool === ask) return `Ask: ${asString(input.question) ?? ''}`;
   if (tool === giveUp) return `Give up: ${asString(input.reason) ?? ''}`;
-  return summariseRequest(tool, input);
+  return summariseRequest(
+    tool.replace(OWN_TOOL, (_, first) => first.toUpperCase()),
+    input,
+  );
 }

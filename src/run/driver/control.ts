@@ -12,23 +12,27 @@ import { readRun } from '../journal/run-rows.ts';
 import type { RunServices } from '../pipeline/scope.ts';
 
 type Order =
-  { do: 'send'; sessionId: string; text: string } | { do: 'yield'; item: string } | { do: 'greet' };
+  | { do: 'send'; sessionId: string; text: string }
+  | { do: 'yield'; item: string }
+  | { do: 'leave' }
+  | { do: 'greet' };
 
 /** Undefined when the run has no driver. */
 export function tellDriver(runId: string, order: Order): Promise<JsonObject | undefined> {
   return request(socketPath(`run-${runId}`), order, { timeoutMs: 60_000 });
 }
 
-/** `stopItem` stops one item cleanly, and resolves when it has stopped. */
+/** Each of `stops` stops work cleanly, and resolves when it has stopped. */
 export function serveControls(
   runId: string,
   { desk, senders }: RunServices,
-  stopItem: (id: string) => Promise<void>,
+  stops: { item(id: string): Promise<void>; all(): Promise<void> },
 ): Promise<Listener> {
   return serve(socketPath(`run-${runId}`), async (message) => {
     const order = message as Order;
     desk.personResponded();
-    if (order.do === 'yield') await stopItem(order.item);
+    if (order.do === 'yield') await stops.item(order.item);
+    if (order.do === 'leave') await stops.all();
     if (order.do !== 'send') return {};
     const send = senders.get(order.sessionId);
     if (!send) {

@@ -25,6 +25,7 @@ const loadAgent = onDemand(() => import('../agent/run.ts'));
 // Wake times are compared with the wall clock at each tick, since a timer stands still while a
 // laptop sleeps.
 const TICK_MS = 200;
+const RELIEVED = 'Another `belay resume` goes on with it.';
 
 export interface DriveOptions extends PersonAtHand {
   /** Aborting stops the run cleanly and resumably. Its reason, if a string, becomes the run's. */
@@ -73,9 +74,16 @@ async function schedule(claim: OwnedRun, options: DriveOptions): Promise<void> {
     onError: (error) => errors.push(error),
   });
   signal.addEventListener('abort', pause.end);
-  await using _controls = await serveControls(runId, services, (id) => scheduler.stopItem(id));
+  let isRelieved = false;
+  await using _controls = await serveControls(runId, services, {
+    item: (id) => scheduler.stopItem(id),
+    all() {
+      isRelieved = true;
+      return scheduler.stopAll();
+    },
+  });
   try {
-    while (!signal.aborted && errors.length === 0 && !isCancelling(runId)) {
+    while (!signal.aborted && !isRelieved && errors.length === 0 && !isCancelling(runId)) {
       scheduler.advance();
       // An answer is stored either before this, and is seen here, or after it, and its sender finds
       // no driver.
@@ -96,7 +104,7 @@ async function schedule(claim: OwnedRun, options: DriveOptions): Promise<void> {
   if (errors.length > 0) throw errors[0];
   if (isCancelling(runId)) return leaveCancelled(claim);
   const reason = typeof signal.reason === 'string' ? signal.reason : null;
-  leave(claim, { status: 'interrupted', reason });
+  leave(claim, { status: 'interrupted', reason: isRelieved ? RELIEVED : reason });
 }
 
 /** Finished work can be landed though its pipeline's file is gone. */

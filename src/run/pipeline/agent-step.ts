@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { agentNamed } from '../../agents/index.ts';
+import { agentNamed, standInFor } from '../../agents/index.ts';
 import { areReadOnly } from '../../agents/tools.ts';
 import { stepsFor, withDefaults } from '../agent/choose.ts';
 import type { AgentSpec } from '../agent/contract.ts';
@@ -11,6 +11,7 @@ import { converse, paneOf } from './converse.ts';
 import { commitMessageOf } from './finish.ts';
 import { checkFor, parkAsHeld, prove, takeAcceptance } from './gate.ts';
 import { agentOptions, checkOptions } from './options.ts';
+import { briefOfSession } from './knowledge.ts';
 import { commandOptions, preflight } from './prepare.ts';
 import type { LiveStep, Scope, StepDefinition, StepOutcome } from './scope.ts';
 import { parked } from './scope.ts';
@@ -18,6 +19,8 @@ import { type GivenSchema, parseResult } from './small-steps.ts';
 
 const ROLLED_BACK =
   'An earlier attempt at the task below was set aside. Look at the files as they are now.';
+const TAKEN_OVER =
+  'Another agent began this task, and was stopped. Check what is already done, then finish it.';
 
 export function agentStep(
   scope: Scope,
@@ -36,7 +39,10 @@ export function agentStep(
   const { spec, workspace } = scope;
   const earlier = scope.ledger.get(parent ?? '');
   const before = earlier?.sessionId ? agentNamed(earlier.agent).name : undefined;
-  const agent = agentNamed(own.agent ?? before ?? spec.agent.agent).name;
+  // The run may have changed its agent since, and a merge goes on with this step's session.
+  const recorded = scope.ledger.get(name);
+  const doneBy = recorded?.state.status === 'done' ? recorded.agent : undefined;
+  const agent = agentNamed(own.agent ?? before ?? doneBy ?? spec.agent.agent).name;
   if (before && agent !== before) {
     throw new TypeError(
       `agent('${name}') is ${agent}, and cannot continue "${parent}", a session of ${before}.`,
@@ -50,7 +56,8 @@ export function agentStep(
   if (builds) scope.writer = { name, options, until, given: kept };
   const protects = until !== undefined || spec.protect.length > 0;
 
-  function work(step: LiveStep): Promise<StepOutcome> {
+  async function work(step: LiveStep): Promise<StepOutcome> {
+    await takeOver(step, agent);
     const redone = resume && scope.ledger.isRedone(step.entry);
     const check = checkFor(scope, step, until, { protects, tells: builds });
     const isChecked = until || (writes && (protects || workspace.kind === 'worktree'));
@@ -122,6 +129,10 @@ export function agentStep(
       const outcome: StepOutcome = wasHeld
         ? { status: 'done', value: step.entry.result }
         : await work(step);
+      const isLimited = outcome.status === 'parked' && outcome.park.kind === 'usage';
+      const other = isLimited && !own.agent && !before && !spec.engine && standInFor(agent);
+      if (other)
+        step.log('note', `To go on now: belay resume ${scope.runId} --agent ${other.name}`);
       if (writes && workspace.kind === 'worktree' && outcome.status === 'parked') {
         const message = `${messageOf().subject}\n\n${footer}, unfinished.`;
         await commitWork(workspace, message, { draft: true });
@@ -129,6 +140,16 @@ export function agentStep(
       return writes && outcome.status === 'done' ? settle(step, outcome.value) : outcome;
     },
   };
+}
+
+/** No agent can resume another's session, so it starts its own with the brief of that one. */
+async function takeOver(step: LiveStep, agent: string): Promise<void> {
+  const { sessionId, message, spend } = step.entry;
+  if (!sessionId || agentNamed(step.entry.agent).name === agent) return;
+  const told = spend?.turns ? [TAKEN_OVER, await briefOfSession(sessionId)] : [];
+  const all = [...told, message].filter(Boolean).join('\n\n');
+  await step.save({ agent, sessionId: randomUUID(), message: all || undefined });
+  step.log('note', `${agentNamed(agent).title} takes over.`);
 }
 
 function sessionOf(scope: Scope, step: LiveStep, given: AgentStepOptions): AgentSpec['session'] {

@@ -1,5 +1,6 @@
 // What an agent step reads from memory, and leaves in it.
 
+import { unlessFailing } from '../../domain/errors.ts';
 import { asPlainMessage, clip } from '../../domain/text.ts';
 import { recordStepLearning, stepContext } from '../../memory/notes/steps.ts';
 import { noteRelayed } from '../../memory/store/relayed.ts';
@@ -10,6 +11,8 @@ import type { LiveStep, Scope } from './scope.ts';
 
 const loadSearch = onDemand(() => import('../../memory/search/search.ts'));
 const loadRender = onDemand(() => import('../../memory/render.ts'));
+const loadFind = onDemand(() => import('../../memory/ingest/find.ts'));
+const loadCarryOn = onDemand(() => import('../../memory/handoff/carry-on.ts'));
 
 const BODY_LIMIT = 8000;
 const RESULTS = 5;
@@ -43,6 +46,12 @@ export function knowledgeOf(scope: Scope, step: LiveStep): Knowledge {
       return renderResults(search(query, { project: spec.project, limit: RESULTS }));
     },
   };
+}
+
+/** Undefined if memory lacks the session, as it does in an excluded project. */
+export async function briefOfSession(sessionId: string): Promise<string | undefined> {
+  const [{ findStoredSession }, { workSoFar }] = await Promise.all([loadFind(), loadCarryOn()]);
+  return unlessFailing(() => workSoFar(findStoredSession(sessionId)));
 }
 
 /** Lets memory tell a person's words from the prompts around them. Returns the text. */

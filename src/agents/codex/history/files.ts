@@ -1,9 +1,10 @@
 // Where Codex keeps transcripts: sessions/YYYY/MM/DD/rollout-<time>-<thread>.jsonl, or the same
 // name in archived_sessions. After a rewind a thread goes on in rollout-<time>-<thread>_<id>.jsonl.
 // Where its compression is on, an old one has .zst added.
-import { basename } from 'node:path';
+import { dirname } from 'node:path';
 import { unlessFailing } from '../../../domain/errors.ts';
 import { asObject, asObjects, type JsonObject, parseObject } from '../../../domain/json.ts';
+import { DAY_MS } from '../../../domain/time.ts';
 import { isFile, listEntries, readText } from '../../../os/files.ts';
 import { LineFile } from '../../../os/json-lines.ts';
 import { expandTilde } from '../../../os/paths.ts';
@@ -109,28 +110,53 @@ export function findBeside(beside: string, id: string): TranscriptFile | undefin
 export function laterFiles(path: string): TranscriptFile[] {
   const thread = threadOf(path);
   if (!thread || parentIdOf(path)) return [];
-  // An id begins with its time. The folders go by the local date, which may be a day behind.
-  const began = thread[14] === '7' ? Number.parseInt(thread.replace('-', '').slice(0, 12), 16) : 0;
-  const day = new Date(began - 86_400_000).toISOString().slice(0, 10).replaceAll('-', '/');
-  return [...pathsBeside(path, day)].reverse().flatMap((other) => {
+  return [...pathsBeside(path, firstDayOf(thread))].reverse().flatMap((other) => {
     const id = threadOf(other) ?? '';
     const isOurs = id === thread || (id > thread && parentIdOf(other) === thread);
     return (other !== path && isOurs && describeFile(other)) || [];
   });
 }
 
-/** Newest first, back to a day such as 2026/01/31. */
-function* pathsBeside(path: string, day = ''): Generator<string> {
-  function* walk(folder: string, date: string): Generator<string> {
-    for (const entry of listEntries(folder).reverse()) {
-      const inner = `${date}${entry.name}/`;
-      if (!entry.isDirectory()) yield `${folder}/${entry.name}`;
-      else if (inner >= day.slice(0, inner.length)) yield* walk(`${folder}/${entry.name}`, inner);
-    }
+/**
+ * The file that an open session writes now: none before its first prompt, and a new one after a
+ * rewind.
+ */
+export function findSessionFile(id: string): string | undefined {
+  for (const path of pathsIn(codexPath('sessions'), firstDayOf(id)))
+    if (threadOf(path) === id && path.endsWith('.jsonl')) return path;
+  return undefined;
+}
+
+/** Whether Codex has the session, also archived or compressed. */
+export function hasRollout(id: string): boolean {
+  for (const folder of FOLDERS)
+    for (const path of pathsIn(codexPath(folder))) if (threadOf(path) === id) return true;
+  return false;
+}
+
+/** An id of version 7 opens with its time. */
+export function madeAt(id: string): number {
+  return (id[14] === '7' && Number.parseInt(id.replace('-', '').slice(0, 12), 16)) || 0;
+}
+
+/** Such as 2026/01/31. The folders go by the local date, which may be a day behind. */
+function firstDayOf(id: string): string {
+  return new Date(madeAt(id) - DAY_MS).toISOString().slice(0, 10).replaceAll('-', '/');
+}
+
+/** Newest first. No folder of a day before `day` is read. */
+function* pathsIn(folder: string, day = '', date = ''): Generator<string> {
+  for (const entry of listEntries(folder).reverse()) {
+    const [path, inner] = [`${folder}/${entry.name}`, `${date}${entry.name}/`];
+    if (!entry.isDirectory() && !/^\d+$/.test(entry.name)) yield path;
+    else if (inner >= day.slice(0, inner.length)) yield* pathsIn(path, day, inner);
   }
+}
+
+function* pathsBeside(path: string, day = ''): Generator<string> {
   const home = homeOf(path);
-  if (home) for (const folder of FOLDERS) yield* walk(`${home}/${folder}`, '');
-  else yield* walk(path.slice(0, -basename(path).length - 1), '');
+  if (home) for (const folder of FOLDERS) yield* pathsIn(`${home}/${folder}`, day);
+  else yield* pathsIn(dirname(path), day);
 }
 
 let names = { version: '', byThread: new Map<unknown, unknown>() };

@@ -271,15 +271,17 @@ export class RolloutReader extends Collector<CodexState> {
   #usage(id: string, record: JsonObject, usage: unknown, timestamp: unknown): void {
     if (this.#bases.length > 0) return;
     this.happened(timestamp);
-    const tokens = asObject(usage) ?? {};
-    const cacheRead = count(tokens.cached_input_tokens);
-    const cacheWrite = count(tokens.cache_write_input_tokens);
-    this.used(id, record.model ?? this.own.model, {
-      input: count(tokens.input_tokens) - cacheRead - cacheWrite,
-      output: tokens.output_tokens,
-      cacheRead,
-      cacheWrite,
-      fast: this.own.fast ?? false,
-    });
+    this.used(id, record.model ?? this.own.model, { ...tokensOf(usage), fast: !!this.own.fast });
   }
+}
+
+/** Codex counts the cached tokens among the input too. */
+export function tokensOf(
+  usage: unknown,
+): Record<'input' | 'output' | 'cacheRead' | 'cacheWrite', number> {
+  const tokens = asObject(usage) ?? {};
+  const cacheRead = count(tokens.cached_input_tokens);
+  const cacheWrite = count(tokens.cache_write_input_tokens);
+  const input = Math.max(0, count(tokens.input_tokens) - cacheRead - cacheWrite);
+  return { input, output: count(tokens.output_tokens), cacheRead, cacheWrite };
 }

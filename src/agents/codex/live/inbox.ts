@@ -1,8 +1,8 @@
 import { asObject } from '../../../domain/json.ts';
 import { sizeOf } from '../../../os/files.ts';
-import { LineFile } from '../../../os/json-lines.ts';
 import { textOfParts } from '../../collector.ts';
 import type { Inbox } from '../../live.ts';
+import { openRollout } from '../history/files.ts';
 import { joinDaemon, textInput } from './daemon.ts';
 import { activitiesOf } from './tail.ts';
 
@@ -23,8 +23,7 @@ export const inbox: Inbox = {
       if (accepted.length > 0) onReceipt('queued', accepted);
       accepted = [];
       if (sizeOf(path) <= offset) return;
-      using file = new LineFile(path, '{"timestamp":');
-      file.offset = offset;
+      using file = openRollout(path, offset);
       const texts: string[] = [];
       while (
         file.read((record) => {

@@ -12,9 +12,9 @@ import {
   readProcess,
   startTimeOf,
 } from '../../../os/process.ts';
+import { madeAt } from '../history/files.ts';
 import { type Role, roleOf } from '../hook-format.ts';
-import { codexPath } from '../paths.ts';
-import { madeAt } from './find.ts';
+import { codexPath, NAME_VARIABLE } from '../paths.ts';
 import type { CodexScreen } from './screens.ts';
 
 /** A session's lock. A process that is killed leaves it behind, with no holder. */
@@ -122,10 +122,18 @@ function listScreens(): CodexScreen[] {
   });
 }
 
-function sharesProfile(pid: number): boolean {
+function variablesOf(pid: number): (name: string) => string | undefined {
   const entries = readEnvironment(pid).split('\0');
-  const value = (name: string): string | undefined =>
-    entries.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
+  return (name) => entries.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
+}
+
+/** What `belay new` named the terminal with this process. */
+export function nameOf(pid: number): string | undefined {
+  return variablesOf(pid)(NAME_VARIABLE);
+}
+
+function sharesProfile(pid: number): boolean {
+  const value = variablesOf(pid);
   const home = value('CODEX_HOME') || (value('HOME') && `${value('HOME')}/.codex`);
   return !home || realPath(resolve(folderOf(pid), home)) === realPath(codexPath());
 }

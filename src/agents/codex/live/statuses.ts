@@ -4,9 +4,9 @@ import { statSync } from 'node:fs';
 import { DAY_MS } from '../../../domain/time.ts';
 import type { Activity, StatusFile } from '../../live.ts';
 import { requestKind } from '../../tool-request.ts';
+import { findSessionFile } from '../history/files.ts';
 import { ENTRYPOINTS } from '../hook-format.ts';
-import { findSessionFile } from './find.ts';
-import type { Machine, SessionLock } from './machine.ts';
+import { type Machine, nameOf, type SessionLock } from './machine.ts';
 import { type CodexScreen, matchScreens } from './screens.ts';
 import { type Head, readActivity, readHead } from './tail.ts';
 
@@ -61,6 +61,7 @@ export function statusesOn({ locks, screens }: Machine): StatusFile[] {
     if (shown?.length === 0 && turn.length === 0 && subagents.length === 0) return [];
     const question = openQuestion(turn);
     const role = holder?.role ?? (head?.originator.endsWith('exec') ? 'exec' : 'terminal');
+    const terminal = role === 'terminal' ? holder : screen;
     return [
       {
         agent: 'codex',
@@ -69,7 +70,7 @@ export function statusesOn({ locks, screens }: Machine): StatusFile[] {
         namespace: undefined,
         sessionId: id,
         cwd: head?.cwd ?? screen?.cwd ?? holder?.cwd ?? '',
-        name: undefined,
+        name: terminal && nameOf(terminal.pid),
         version: head?.version,
         entrypoint: ENTRYPOINTS[role],
         background: shown?.length === 0,

@@ -2,8 +2,9 @@
 import { statSync } from 'node:fs';
 import { unlessFailing } from '../../../domain/errors.ts';
 import type { JsonObject } from '../../../domain/json.ts';
-import { asObject, asObjects, asString, parseObject } from '../../../domain/json.ts';
+import { asObject, asString, parseObject } from '../../../domain/json.ts';
 import { readRange, withFile } from '../../../os/files.ts';
+import { textOfParts } from '../../collector.ts';
 import type { Activity } from '../../live.ts';
 import { summariseRequest } from '../../tool-request.ts';
 import { asCall } from '../hook-format.ts';
@@ -115,9 +116,7 @@ export function activitiesOf({ timestamp, payload }: JsonObject): Activity[] {
       return [{ at, is: 'result', id }];
     case 'item_completed': {
       const item = asObject(record.item) ?? {};
-      const text = asObjects(item.content)
-        .flatMap((part) => asString(part.text) ?? [])
-        .join('\n');
+      const text = textOfParts(item.content);
       if (item.type === 'UserMessage') return [{ at, is: 'prompt', text, typed: true }];
       if (item.type === 'Plan') return [{ at, is: 'reply', text: `${item.text}`, final: false }];
       return item.type === 'AgentMessage' ? [{ at, is: 'reply', text, final: false }] : [];
@@ -128,7 +127,7 @@ export function activitiesOf({ timestamp, payload }: JsonObject): Activity[] {
 }
 
 /** The message of a refused request is the provider's whole body. */
-function reasonIn({ message }: JsonObject): string {
+export function reasonIn({ message }: JsonObject): string {
   const text = asString(message) ?? 'Its turn failed.';
   return asString(asObject(parseObject(text)?.error)?.message) ?? text;
 }

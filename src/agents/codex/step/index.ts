@@ -1,10 +1,10 @@
 import { BelayError } from '../../../domain/errors.ts';
 import type { ApiFailure, FailureKind, Steps } from '../../step.ts';
+import { hasRollout } from '../history/files.ts';
 import { codexProgram } from '../paths.ts';
 import { codexVersion } from '../setup/program.ts';
 import { checkOptions } from './options.ts';
 import { LOGIN_FIX, startCodex } from './process.ts';
-import { findRollout } from './rollouts.ts';
 
 export const steps: Steps = {
   checkOptions,
@@ -15,7 +15,7 @@ export const steps: Steps = {
       'Run that command to see why.',
     );
   },
-  hasSession: (id) => findRollout(id) !== undefined,
+  hasSession: hasRollout,
   classify,
   loginFix: LOGIN_FIX,
   backgroundNote: 'Nothing wakes you once your turn has ended, so wait for background work in it.',

@@ -16,6 +16,7 @@ import type {
   Supervisor,
   UsageWindow,
 } from '../../step.ts';
+import { reasonIn } from '../live/tail.ts';
 import { decideCalls } from './calls.ts';
 import { openRelay } from './executor.ts';
 import { ENVIRONMENT, refuseUnconfinable, threadConfig } from './options.ts';
@@ -275,15 +276,13 @@ function holds(path: string, text: string): boolean {
   );
 }
 
-function failureOf(
-  { message, codexErrorInfo: info }: JsonObject,
-  subscription: boolean,
-): ApiFailure {
+function failureOf(error: JsonObject, subscription: boolean): ApiFailure {
+  const info = error.codexErrorInfo;
   const [code = '', detail] = Object.entries(asObject(info) ?? { [String(info)]: {} })[0] ?? [];
   // Without a subscription, it is the account's credit that has run out.
   const unpaid = code === 'usageLimitExceeded' && !subscription;
   const status = unpaid ? 402 : asNumber(asObject(detail)?.httpStatusCode);
-  return { code, status, message: asString(message) ?? code };
+  return { code, status, message: reasonIn(error) };
 }
 
 function windowsOf({ primary, secondary }: JsonObject): UsageWindow[] {

@@ -1,23 +1,10 @@
 // What a step has used. The server tells of a response's tokens only after its tools have run,
 // which is too late for a limit, but the session's file has them at once.
-import { asNumber, asObject, asString, type JsonObject } from '../../../domain/json.ts';
-import { listEntries, sizeOf } from '../../../os/files.ts';
-import { LineFile } from '../../../os/json-lines.ts';
+import { asObject, asString, type JsonObject } from '../../../domain/json.ts';
+import { sizeOf } from '../../../os/files.ts';
 import type { ModelResponse } from '../../step.ts';
-import { codexPath } from '../paths.ts';
-
-/** The file of a session. Codex writes none before the first message. */
-export function findRollout(id: string): string | undefined {
-  const search = (folder: string): string | undefined => {
-    for (const entry of listEntries(folder).reverse()) {
-      const path = `${folder}/${entry.name}`;
-      const found = entry.isFile() ? entry.name.includes(`-${id}`) && path : search(path);
-      if (found) return found;
-    }
-    return undefined;
-  };
-  return search(codexPath('sessions')) ?? search(codexPath('archived_sessions'));
-}
+import { openRollout } from '../history/files.ts';
+import { tokensOf } from '../history/reader.ts';
 
 export interface Thread {
   id: string;
@@ -54,8 +41,7 @@ export class Rollouts {
   catchUp(): boolean {
     for (const thread of this.#threads) {
       if (sizeOf(thread.path) <= thread.offset) continue;
-      using file = new LineFile(thread.path, '{"timestamp":');
-      file.offset = thread.offset;
+      using file = openRollout(thread.path, thread.offset);
       while (file.read((record) => this.#add(thread, record)));
       thread.offset = file.offset;
     }
@@ -73,11 +59,7 @@ export class Rollouts {
     thread.owes = false;
     // A subagent's file can open with a copy of its parent's, or with its own earlier work.
     if (record.thread_id !== thread.id || Date.parse(String(timestamp)) < this.#since) return;
-    const count = (name: string): number => asNumber(asObject(record.usage)?.[name]) ?? 0;
-    const [cacheRead, cacheWrite5m] = [
-      count('cached_input_tokens'),
-      count('cache_write_input_tokens'),
-    ];
+    const { cacheWrite, ...tokens } = tokensOf(record.usage);
     // Some providers give no id, or the same one each time.
     const id = `${thread.id} ${timestamp} ${record.response_id}`;
     this.latest = id;
@@ -89,10 +71,8 @@ export class Rollouts {
       usage: {
         agent: 'codex',
         model: thread.model,
-        input: Math.max(0, count('input_tokens') - cacheRead - cacheWrite5m),
-        output: count('output_tokens'),
-        cacheRead,
-        cacheWrite5m,
+        ...tokens,
+        cacheWrite5m: cacheWrite,
         fast: this.fast,
       },
     });

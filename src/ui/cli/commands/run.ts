@@ -47,7 +47,8 @@ export function addRunCommands(program: CliCommand): void {
       '--from <step>',
       'redo this step and all that started after it, from its starting commit',
     )
-    .option('--item <id>', 'the item that --from or --failed is for');
+    .option('--item <id>', 'the item that --from or --failed is for')
+    .option('--agent <name>', 'have this agent take over, as after a usage limit');
   addBoundary(addLimits(resume))
     .option('--parallel <n>', 'items at work at once', positiveInteger)
     .option('--until <command>', 'replace the check', command)
