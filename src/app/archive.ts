@@ -208,7 +208,8 @@ function refuseFolderOfProjects(folder: string): void {
   const inside = projectsIn(folder);
   if (rememberedProjects().includes(folder) || gitDirAt(folder) || inside.length === 0) return;
   throw new BelayError(
-    `${oneLine(tildePath(folder))} is no project, but holds ${countOf(inside.length, 'project')}. ` +
+    `${oneLine(tildePath(folder))} is no project, ` +
+      `but holds ${countOf(inside.length, 'project')}. ` +
       'Nothing was forgotten.',
     `Forget each:${inside.map((one) => `\n  belay forget --project ${shellQuote(one)}`).join('')}`,
   );

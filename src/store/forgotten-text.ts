@@ -165,7 +165,7 @@ export function holdsText(text: string, wanted: string): boolean {
   return wholeIn(plainly(text).folded, plainly(wanted).folded).length > 0;
 }
 
-interface Plain {
+interface Folded {
   folded: string;
   /** From each of these places on, how much further along the original text is. */
   shifts: [at: number, by: number][];
@@ -173,9 +173,11 @@ interface Plain {
 
 const VARIANT = /\s{2,}|[^\S ]|[‘’“”]|.[\u0300-\u036f\u1161-\u11c2\u3099\u309a]+/g;
 
-/** One spelling of what reads the same, whatever its case, line breaks, quotes and accents' form. */
-function plainly(text: string): Plain {
-  const shifts: Plain['shifts'] = [];
+/**
+ * One spelling of what reads the same, whatever its case, line breaks, quotes and accents' form.
+ */
+function plainly(text: string): Folded {
+  const shifts: Folded['shifts'] = [];
   let by = 0;
   const folded = fold(text).replace(VARIANT, (found, at: number) => {
     const plain = found.trim()
@@ -193,7 +195,7 @@ function plainly(text: string): Plain {
 /** `starts` are in order, and they and `length` count in the plain spelling. */
 function covered(
   text: string,
-  { shifts }: Plain,
+  { shifts }: Folded,
   starts: readonly number[],
   length: number,
   mask: string,

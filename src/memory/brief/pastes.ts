@@ -49,7 +49,8 @@ function shrunk(run: readonly string[]): string {
     return whole;
   const telling =
     causeIn(lines) ?? lines.find((line) => !line.startsWith('```') && /[A-Za-z]{3}/.test(line));
-  const note = `[${countOf(run.length, 'pasted line')} left out: ${oneLine(telling ?? whole, 160)}]`;
+  const count = countOf(run.length, 'pasted line');
+  const note = `[${count} left out: ${oneLine(telling ?? whole, 160)}]`;
   const last = run.at(-1) ?? '';
   const said = last.length > LEAST.inFewLines && AFTERWORD.exec(last.slice(-LINE_READ))?.[1];
   return said ? `${note} ${said}` : note;

@@ -146,7 +146,8 @@ export class Conduct {
   #nudge(): string | undefined {
     const { nudges } = this.#step.tuning;
     if (++this.#nudges > nudges) {
-      const message = `The agent stopped ${countOf(this.#nudges, 'time')} without submitting a result.`;
+      const times = countOf(this.#nudges, 'time');
+      const message = `The agent stopped ${times} without submitting a result.`;
       this.park({ kind: 'no-result', message }, true);
       return undefined;
     }

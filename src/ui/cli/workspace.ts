@@ -27,7 +27,8 @@ export async function clean({
         `They ${dryRun ? 'would be' : 'are'} kept here until you delete them:`,
     ...aside.map((folder) => `  ${shellQuote(folder)}`),
     !!all &&
-      `\nThis project has ${all.bytes < 1e6 ? 'less than 1 MB' : megabytes(all.bytes)} set aside. ` +
+      '\nThis project has ' +
+        `${all.bytes < 1e6 ? 'less than 1 MB' : megabytes(all.bytes)} set aside. ` +
         `Once you need none of it: rm -r ${shellQuote(all.folder)}`,
     !!stays && `\nTo drop a run's work for good: belay clean --discard ${stays.runId}${flag}`,
   ]);

@@ -124,7 +124,8 @@ const HELPERS =
 /** Refuses what a project would have Claude Code start past both the sandbox and the prefix. */
 export function refuseUnconfinable(root: string, cwd: string): void {
   const refuse = (path: string, what: string, fix: string): never => {
-    const cause = `${tildePath(path)} has ${what}, which Claude Code would start outside the sandbox.`;
+    const found = `${tildePath(path)} has ${what}`;
+    const cause = `${found}, which Claude Code would start outside the sandbox.`;
     throw new BelayError(cause, `${fix}, or add --no-sandbox.`);
   };
   const asOneLine = 'Write the hook as one "command" with no "args"';
