@@ -109,6 +109,8 @@ export interface StatusFile {
   procStart: string | undefined;
   /** As `pidNamespace()` names it. */
   namespace: string | undefined;
+  /** As `machineId()` names it. Machines that share a home folder see each other's files. */
+  machine?: string | undefined;
   sessionId: string;
   cwd: string;
   name: string | undefined;

@@ -120,6 +120,11 @@ export function pidNamespace(): string {
   return namespace;
 }
 
+/** Names this machine, on Linux, across its restarts. */
+export function machineId(): string | undefined {
+  return unlessFailing(() => readFileSync('/etc/machine-id', 'utf8').trim());
+}
+
 /**
  * Whether a process of a container is known to be gone. Only the machine's first process table sees
  * into all others. `startedAt` is when the process said that it began: under another kernel, as in

@@ -4,6 +4,7 @@ import {
   ancestorsOf,
   identify,
   isGoneFromContainer,
+  machineId,
   type ProcessId,
   type ProcessInfo,
   pidNamespace,
@@ -34,6 +35,11 @@ type ProcessTable = Map<number, ProcessInfo>;
 const ELSEWHERE: Liveness = {
   is: 'uncheckable',
   why: 'its process is in another container, and cannot be checked',
+};
+
+const ON_ANOTHER_MACHINE: Liveness = {
+  is: 'uncheckable',
+  why: 'its process is on another machine, and cannot be checked',
 };
 
 /** Every session in a status file or a hook record, and the seats that have no session. */
@@ -134,11 +140,12 @@ function check(
 }
 
 function fromFile(
-  { pid, procStart, namespace, startedAt, left }: StatusFile,
+  { pid, procStart, namespace, machine, startedAt, left }: StatusFile,
   processes: ProcessTable,
 ): Liveness {
   const liveness = check(processes, pid, procStart, namespace);
   if (left && liveness.is === 'alive') return { is: 'moved-on' };
+  if (liveness.is === 'gone' && machine && machine !== machineId()) return ON_ANOTHER_MACHINE;
   return liveness === ELSEWHERE && procStart && isGoneFromContainer(procStart, startedAt)
     ? { is: 'gone' }
     : liveness;

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { claudePath } from '../../src/agents/claude/paths.ts';
 import { codexPath } from '../../src/agents/codex/paths.ts';
 import { ensureFolder } from '../../src/os/paths.ts';
-import { readProcess } from '../../src/os/process.ts';
+import { pidNamespace, readProcess } from '../../src/os/process.ts';
 import { openStore, storePath } from '../../src/store/database.ts';
 import { writeFiles } from '../../src/testing/scratch.ts';
 import { widthOf } from '../../src/ui/cli/table.ts';
@@ -63,6 +63,16 @@ describe('liveness', () => {
     await expect
       .poll(() => findSession(suspended.id))
       .toMatchObject({ state: 'unknown', detail: 'its process is suspended' });
+  });
+
+  test('a session of another machine that shares the home folder is unknown, not crashed', () => {
+    const pidDomain = `linux:${'ab'.repeat(16)}:${pidNamespace()}`;
+    const remote = standIn({ pidDomain, procStart: '1' });
+    remote.status('busy');
+    expect(listSessions()).toMatchObject([
+      { id: remote.id, state: 'unknown', detail: expect.stringContaining('another machine') },
+    ]);
+    expect(listCrashed()).toEqual([]);
   });
 
   test('a session resumed after a kill is one session, in its new process', async () => {

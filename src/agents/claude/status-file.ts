@@ -46,6 +46,7 @@ function parseStatusFile(file: JsonObject): StatusFile | undefined {
     pid,
     procStart: asString(file.procStart)?.trim(),
     namespace: asString(file.pidDomain)?.match(/pid:\[\d+\]/)?.[0],
+    machine: asString(file.pidDomain)?.match(/^linux:([\da-f]{32}):/)?.[1],
     sessionId,
     cwd: asString(file.cwd) ?? '',
     name: asString(file.name),
