@@ -93,6 +93,9 @@ test('a config and a transcript read the same however they were saved', async ()
       '>Never mention [redacted] again.</user>',
     );
   }
+  const advice = (await rig.belay(['brief', transcript, '--steer'])).stdout;
+  expect(advice).toMatch(/summary/);
+  expect(advice).not.toContain('</user>');
 });
 
 test('a broken config disturbs no session, stores nothing, and is named by doctor', async () => {

@@ -15,8 +15,8 @@ export function addContextCommands(program: CliCommand): void {
     'brief <session>',
     'Print what a session (an id, or a transcript file) is given after a compaction',
   )
-    .examples('belay brief 3f2a', 'belay brief transcript.jsonl --summary-advice')
-    .option('--steer, --summary-advice', 'print what its summariser is told instead')
+    .examples('belay brief 3f2a', 'belay brief transcript.jsonl --steer')
+    .option('--steer', 'print what its summariser is told instead')
     .prints(async () => (await given()).printBrief);
   addHandoffCommands(program);
   addRuleCommands(program);

@@ -22,9 +22,9 @@ export function printContext({ source, json }: Output & { source: 'startup' | 'c
 
 export function printBrief(
   name: string,
-  { json, ...which }: Output & { summaryAdvice?: boolean },
+  { json, steer = false }: Output & { steer?: boolean },
 ): void {
-  const { sessionId, text } = readBrief(name, which);
+  const { sessionId, text } = readBrief(name, { summaryAdvice: steer });
   if (!isContextEnabled()) process.stderr.write(`${TURNED_OFF}\n`);
   if (json) printJson({ sessionId, text });
   else printOr(text, 'Nothing has been said or done in that session.');
