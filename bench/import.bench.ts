@@ -15,7 +15,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { interleave, report, SCALE } from './measure.ts';
+import { interleave, median, report, SCALE } from './measure.ts';
 import { converse, FORMATS } from './memory/formats.ts';
 import { Generator } from './memory/generate.ts';
 
@@ -60,7 +60,8 @@ writeFileSync(
   PEAK,
   `const fs = require('node:fs');
    const peak = () => /VmHWM:\\s*(\\d+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'))[1];
-   process.on('exit', () => fs.writeSync(2, peak()));`,
+   const busy = () => (process.cpuUsage().user + process.cpuUsage().system) / 1000;
+   process.on('exit', () => fs.writeSync(2, peak() + ' ' + busy()));`,
 );
 
 function node(
@@ -87,12 +88,14 @@ function expectThat(holds: boolean, what: string): void {
   if (!holds) throw new Error(`The benchmark did not measure real work: ${what}`);
 }
 
-function importAnew(variables = env): { ms: number; messages: number; peak: number } {
+function importAnew(variables = env): Record<'ms' | 'messages' | 'peak' | 'busyMs', number> {
   rmSync(belayHome, { recursive: true, force: true });
   const start = performance.now();
   const { stdout, stderr } = node(['--require', PEAK, CLI, 'import', '--json'], { env: variables });
   const ms = performance.now() - start;
-  return { ms, messages: JSON.parse(stdout).stored.messages, peak: (Number(stderr) * 1024) / 1e6 };
+  const [kilobytes = 0, busyMs = 0] = stderr.split(' ').map(Number);
+  const { messages } = JSON.parse(stdout).stored;
+  return { ms, messages, peak: (kilobytes * 1024) / 1e6, busyMs };
 }
 
 async function importing(megabytes: number, rounds: number): Promise<void> {
@@ -154,6 +157,7 @@ async function importingOther(agent: keyof typeof FORMATS): Promise<void> {
   const HOME = join(otherHomes, agent);
   const bare = `${agent === 'opencode' ? BARE_QUERY : BARE_LOOP}; console.log(bytes)`;
   let [bytes, peak] = [0, 0];
+  const busy: number[] = [];
   const times = await interleave(
     3,
     {
@@ -164,15 +168,16 @@ async function importingOther(agent: keyof typeof FORMATS): Promise<void> {
         const done = importAnew({ ...env, HOME });
         expectThat(done.messages === said, `${done.messages} of ${said} messages were stored`);
         peak = Math.max(peak, done.peak);
+        busy.push(done.busyMs);
         return done.ms;
       },
     },
     { long: true },
   );
   report(`The same for ${agent}'s ${(bytes / 1e6).toFixed(0)} MB (${said} messages)`, [
-    ['', 'ms', 'ratio', 'peak MB'],
+    ['', 'ms', 'ratio', 'peak MB', 'processor ms'],
     ['read and JSON.parse', times.bare],
-    ['belay import', times.belay, ratio(times.belay, times.bare), peak],
+    ['belay import', times.belay, ratio(times.belay, times.bare), peak, median(busy)],
   ]);
 }
 
@@ -228,7 +233,7 @@ function showing(): void {
   const peak = (...flags: string[]): number => {
     const { stdout, stderr } = node(['--require', PEAK, CLI, 'show', id, ...flags]);
     expectThat(stdout.length > 85e6, 'the session was not printed whole');
-    return (Number(stderr) * 1024) / 1e6;
+    return (Number.parseInt(stderr, 10) * 1024) / 1e6;
   };
   report('Showing a session of 100 MB; goal: 150 MB', [
     ['', 'peak MB'],

@@ -242,6 +242,12 @@ test("opencode's JSON files are read, and count once when it has copied them", a
   const write = (path, data) => put(`.local/share/opencode/${path}`, JSON.stringify(data, null, 2));
   const [[sessionPath, session]] = files;
   for (const [path, data] of files) write(path, data);
+  put(`.local/share/opencode/${sessionPath}`, '{"id": "ses_');
+  expect(await importHistory([])).toMatchObject({
+    stored: { sessions: 0 },
+    unreadable: [{ reason: expect.stringContaining('does not name its folder') }],
+  });
+  write(sessionPath, session);
   put(`.local/share/opencode/${sessionPath.replace('ses_', 'ses_torn')}`, '{"id": "ses_');
   const told = [
     'prompt Never wake the okapi',

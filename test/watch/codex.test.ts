@@ -121,6 +121,13 @@ test('with only Codex, belay is installed, watches, answers and leaves', async (
   expect(readFileSync(hooks, 'utf8')).toBe(THEIRS);
 });
 
+test('doctor passes on why Codex cannot read its own settings', async () => {
+  const rig = await openCodexRig({ claude: false });
+  await rig.belay(['install']);
+  writeFileSync(join(rig.codexHome, 'config.toml'), '\nmodel =\n');
+  expect((await rig.belay(['doctor'])).stdout).toMatch(/Mend what it says: .*config\.toml:2/);
+});
+
 test('work that hit a usage limit goes on in the other agent, and outlasts a reboot', async () => {
   const limit = usageLimit(new Date(Date.now() + 3_600_000));
   const rig = await openCodexRig({ subscription: true, model: [limit, say('Half done.'), limit] });

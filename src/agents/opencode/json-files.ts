@@ -6,7 +6,7 @@ import { asObject, asString, parseObject } from '../../domain/json.ts';
 import { decodeExactly, listFolder, unlessMissing } from '../../os/files.ts';
 import { timeOf } from '../collector.ts';
 import { describeFile } from '../history.ts';
-import type { SessionContents, SessionHeading, Storage } from './storage.ts';
+import { type SessionContents, type SessionHeading, type Storage, unreadable } from './storage.ts';
 
 /** Sessions that are `leftOut` are not listed. */
 export function openJsonFiles(root: string, leftOut?: ReadonlySet<string>): Storage {
@@ -45,6 +45,8 @@ function contentsOf(path: string): SessionContents {
     modifiedAt: Math.floor(Math.max(...times)),
     record() {
       const { createdAt, ...heading } = headingOf(path);
+      // Without its folder, a session of an excluded project would be stored.
+      if (!heading.directory) throw unreadable(`${basename(path)} does not name its folder`);
       return { ...heading, time_created: createdAt };
     },
     messages: (from, limit) =>

@@ -3,11 +3,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { BelayError, unlessFailing } from '../../../domain/errors.ts';
 import { type Finding, failed, ok, warning } from '../../../domain/finding.ts';
 import { asObjects, asString, type JsonObject } from '../../../domain/json.ts';
-import { shellQuote } from '../../../domain/text.ts';
+import { oneLine, shellQuote } from '../../../domain/text.ts';
 import { DAY_MS } from '../../../domain/time.ts';
 import { compareVersions } from '../../../domain/version.ts';
 import { readIfPresent } from '../../../os/files.ts';
 import { tildePath } from '../../../os/paths.ts';
+import { redact } from '../../../store/redact.ts';
 import { CONTEXT_LIMIT } from '../../hooks.ts';
 import { listHooks, withHooks } from '../../setup/hook-lists.ts';
 import { installing, launcherPath } from '../../setup/launcher.ts';
@@ -113,11 +114,14 @@ async function checkHooks(): Promise<Finding[]> {
   if (count === 0) return [warning("Codex has none of belay's hooks.", FIX)];
   if (!isDeepStrictEqual(withHooks(value, registration(), isOwnHook), value))
     return [failed(`belay's hooks in ${place} were edited, or written by another belay.`, FIX)];
-  const loaded = (await askAboutHooks()).filter(isOwnHook);
+  const { hooks, complaints } = await askAboutHooks();
+  const loaded = hooks.filter(isOwnHook);
   // An older Codex has no hook on a request, and leaves that one out.
   const needed = loaded.filter(({ eventName }) => eventName !== 'postModelRequest');
   if (needed.length < count - 1) {
-    const fix = 'See what /hooks in Codex says, and that `features.hooks` is not off.';
+    const fix = complaints[0]
+      ? `Mend what it says: ${oneLine(redact(complaints[0]), 300)}`
+      : 'See what /hooks in Codex says, and that `features.hooks` is not off.';
     return [failed(`Codex does not load belay's hooks from ${place}.`, fix)];
   }
   if (loaded.some(({ trustStatus }) => trustStatus !== 'trusted' && trustStatus !== 'managed'))

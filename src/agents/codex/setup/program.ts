@@ -1,5 +1,5 @@
 // What the installed Codex says of itself.
-import { asObjects, type JsonObject } from '../../../domain/json.ts';
+import { asObjects, asString, type JsonObject } from '../../../domain/json.ts';
 import { version } from '../../../domain/version.ts';
 import { exec, isNotFound, start } from '../../../os/exec.ts';
 import { codexProgram } from '../paths.ts';
@@ -19,8 +19,11 @@ export async function codexVersion(): Promise<string | undefined> {
   }
 }
 
-/** The hooks that a session in this folder loads, with the trust that each has. */
-export async function askAboutHooks(): Promise<JsonObject[]> {
+/**
+ * The hooks that a session in this folder loads, with the trust that each has, and its
+ * complaints about the files that name them.
+ */
+export async function askAboutHooks(): Promise<{ hooks: JsonObject[]; complaints: string[] }> {
   const argv = [codexProgram(), 'app-server'];
   const running = await start({ argv, stdio: ['pipe', 'pipe', 'pipe'], timeoutMs: TIMEOUT_MS });
   try {
@@ -28,7 +31,12 @@ export async function askAboutHooks(): Promise<JsonObject[]> {
     await server.call('initialize', { clientInfo: { name: 'belay', version } });
     server.notify('initialized');
     const { data } = await server.call('hooks/list', { cwds: [process.cwd()] });
-    return asObjects(asObjects(data)[0]?.hooks);
+    const { hooks, errors, warnings } = asObjects(data)[0] ?? {};
+    const complaints = [asObjects(errors).map(({ message }) => message), warnings].flat();
+    return {
+      hooks: asObjects(hooks),
+      complaints: complaints.flatMap((one) => asString(one) ?? []),
+    };
   } finally {
     await running.stop();
   }
