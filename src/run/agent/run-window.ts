@@ -11,6 +11,11 @@ import { literal, tmux, tmuxVersion } from '../../os/tmux.ts';
 const PRINT_ID = ['-P', '-F', '#{pane_id}'];
 // Claude Code needs room, so further panes get a window of their own.
 const PANES_PER_WINDOW = 4;
+// A title is for people, and a pane's program can change it. What a pane is for is in this option.
+const ROLE = '@belay-role';
+
+/** A step's pane is `open` until its step has ended. */
+type PaneRole = 'control' | 'open' | 'ended';
 
 export async function requireTmux(): Promise<void> {
   if (await tmuxVersion()) return;
@@ -121,7 +126,7 @@ async function createSession(runId: string): Promise<string> {
   const pane = (
     await tmux([...create, ...PRINT_ID, '--', ...controlCommand(runId), ...keep], { env })
   ).trim();
-  await setPaneTitle(pane, controlTitle(runId));
+  await labelPane(pane, 'control', `belay run ${runId}`);
   followed.add(runId);
   return pane;
 }
@@ -132,31 +137,14 @@ async function createSession(runId: string): Promise<string> {
  */
 async function followAgain(runId: string): Promise<void> {
   followed.add(runId);
-  const format = '#{pane_id} #{pane_dead} #{pane_title}';
-  const listed = await tmux([
-    'list-panes',
-    '-s',
-    '-t',
-    `=${runSessionName(runId)}:`,
-    '-F',
-    format,
-  ]).catch(() => '');
-  // A killed driver leaves titles that say its steps are at work.
-  for (const [, left = ''] of listed.matchAll(
-    /^(%\d+) 1 (?:starting|working|steered|checking|retrying|NEEDS YOU):/gm,
-  )) {
-    await setPaneTitle(left, 'interrupted');
+  const [session, format] = [`=${runSessionName(runId)}:`, `#{pane_id} #{pane_dead} #{${ROLE}}`];
+  const listed = await tmux(['list-panes', '-s', '-t', session, '-F', format]).catch(() => '');
+  for (const [pane = '', dead, role] of listed.split('\n').map((line) => line.split(' '))) {
+    // A killed driver leaves titles that say its steps are at work.
+    if (role === 'open' && dead === '1') await labelPane(pane, 'ended', 'interrupted');
+    if (role === 'control')
+      await tmux(['respawn-pane', '-k', '-t', pane, '--', ...controlCommand(runId)]);
   }
-  const [pane] =
-    listed
-      .split('\n')
-      .find((line) => line.endsWith(` ${controlTitle(runId)}`))
-      ?.split(' ') ?? [];
-  if (pane) await tmux(['respawn-pane', '-k', '-t', pane, '--', ...controlCommand(runId)]);
-}
-
-function controlTitle(runId: string): string {
-  return `belay run ${runId}`;
 }
 
 function controlCommand(runId: string): string[] {
@@ -165,7 +153,11 @@ function controlCommand(runId: string): string[] {
   return ['/bin/sh', '-c', 'BELAY_HOME=$0 "$@"; read -r _', belayHome(), ...progress].map(literal);
 }
 
-export async function setPaneTitle(pane: string, title: string): Promise<void> {
+export async function labelPane(pane: string, role: PaneRole, title: string): Promise<void> {
   // tmux expands formats in a title, and `#(…)` would run a command.
-  await tmux(['select-pane', '-t', pane, '-T', literal(oneLine(title, 120).replaceAll('#', '##'))]);
+  const shown = literal(oneLine(title, 120).replaceAll('#', '##'));
+  await tmux([
+    ...['set-option', '-p', '-t', pane, ROLE, role, ';'],
+    ...['select-pane', '-t', pane, '-T', shown],
+  ]);
 }

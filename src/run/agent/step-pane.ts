@@ -5,7 +5,7 @@ import { tmux } from '../../os/tmux.ts';
 import { redact } from '../../store/redact.ts';
 import type { AgentEvent, AgentOutcome, AgentSpec, PaneOptions } from './contract.ts';
 import { launchInPane, type PaneCommand } from './pane-launch.ts';
-import { addPane, requireTmux, setPaneTitle } from './run-window.ts';
+import { addPane, labelPane, requireTmux } from './run-window.ts';
 import type { StepView } from './step.ts';
 
 export interface StepPane extends StepView {
@@ -24,12 +24,12 @@ export async function openStepPane(
   let shown = '';
   let titled = Promise.resolve();
 
-  function setState(state: string): void {
+  function setState(state: string, role: 'open' | 'ended' = 'open'): void {
     if (state === shown) return;
     shown = state;
     // The person may have closed the pane. The runner notices that.
     titled = titled
-      .then(() => setPaneTitle(pane, `${state}: ${redact(spec.name)}`))
+      .then(() => labelPane(pane, role, `${state}: ${redact(spec.name)}`))
       .catch(() => {});
   }
 
@@ -55,7 +55,7 @@ export async function openStepPane(
     async close(outcome) {
       const needsPerson = outcome.status === 'parked' && outcome.reason.kind !== 'usage';
       const state = needsPerson ? `NEEDS YOU (${outcome.reason.kind})` : outcome.status;
-      setState(state);
+      setState(state, 'ended');
       print(outcome.status === 'parked' ? `${state}: ${outcome.reason.message}` : state);
       if (mirror !== undefined) closeSync(mirror);
       mirror = undefined;
