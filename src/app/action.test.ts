@@ -65,8 +65,8 @@ const QUERY = new RegExp(
   '^(list|read|find|describe|preview|search|show|explain|follow|stream|render|export|is|waitFor)' +
     '[A-Z]',
 );
-const OTHERS = `diagnose missingSearchRules pendingHistory belayHome attachHint engineFlagOf
-  joinEngine openFollower mergeCommandOf noteAnswer noteDeviceSeen startViewing handleHook distPath
+const OTHERS = `diagnose missingSearchRules pendingHistory belayHome attachHint
+  joinEngine openFollower noteAnswer noteDeviceSeen startViewing handleHook distPath
   closeStores noticeMerges noticeUnread tildePath nothingIn repeat action
   authorize actingAs currentActor`.split(/\s+/);
 

@@ -1,21 +1,19 @@
 // Runs that exist: reading them, and stopping one.
 
 import type { RunLogLine, RunReport } from '../domain/report.ts';
-import { shellQuote } from '../domain/text.ts';
 import { type Wait, withoutRepeats } from '../domain/wait.ts';
 import { waitUntil } from '../os/wait.ts';
 import { cancelItem, cancelWholeRun } from '../run/cancel.ts';
-import { engineOf } from '../run/journal/engine.ts';
 import { readItems, readRun } from '../run/journal/run-rows.ts';
 import { readRunEntries } from '../run/journal/sqlite-journal.ts';
 import { findAddress } from '../run/review/address.ts';
 import { findReport, listRuns, patchOf, readRunLog } from '../run/runs.ts';
 import type { RunSpec } from '../run/spec.ts';
-import { nextForRun, waitsOfRun } from '../run/wait-list.ts';
-import { OWN_BRANCH } from '../run/workspace/names.ts';
+import { waitsOfRun } from '../run/wait-list.ts';
 import { action } from './action.ts';
 
 export { attachHint } from '../run/agent/run-window.ts';
+export { nextCommands as listNextCommands } from '../run/next-commands.ts';
 export { openFollower } from '../watch/announced.ts';
 export type { RunSpec };
 export { findAddress, listRuns, readRunLog };
@@ -59,11 +57,6 @@ export function readRunSpec(id: string): RunSpec {
   return readRun(findAddress(id).runId).spec;
 }
 
-/** The flag with which a command reaches an engine's run. */
-export function engineFlagOf(id: string): string | undefined {
-  return engineOf(readRun(id))?.flag;
-}
-
 export function readRunWaits(id: string): Wait[] {
   return withoutRepeats(waitsOfRun(readRun(id)));
 }
@@ -96,11 +89,6 @@ export async function waitForWork(id: string): Promise<'working' | 'stopped' | '
   return (await waitUntil(outcome, { everyMs: 100, timeoutMs: PATIENCE_MS.check })) ?? 'check';
 }
 
-/** For a run that has stopped, as the queue gives it. */
-export function readNextCommand(id: string): string {
-  return nextForRun(readRun(id));
-}
-
 /** A run's log from its start; with `follow`, until its driver stops. */
 export async function* streamRunLog(
   address: string,
@@ -122,17 +110,4 @@ export async function* streamRunLog(
     );
     after = lines.at(-1)?.id ?? after;
   }
-}
-
-/** The command that brings a run's work into the user's checkout, if one branch holds it all. */
-export function mergeCommandOf({ id, items }: RunReport): string[] {
-  const target = items.find(({ mergedInto }) => mergedInto)?.mergedInto;
-  const branch = target ?? (items.length === 1 ? items[0]?.branch : undefined);
-  if (!branch || !OWN_BRANCH.test(branch)) return [];
-  if (engineFlagOf(id)) return [`git pull --no-rebase origin ${shellQuote(branch)}`];
-  // Git merges nothing into a file that has uncommitted changes.
-  const workspace = branch === items[0]?.branch ? readItems(id)[0]?.state.workspace : undefined;
-  return workspace?.kind === 'worktree' && workspace.buildsOn?.length
-    ? [`belay diff ${id} | git -C ${shellQuote(workspace.repo)} apply`]
-    : [`git merge ${shellQuote(branch)}`];
 }

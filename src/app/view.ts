@@ -6,7 +6,7 @@ import { listWaits, noticeUnread } from '../attend/queue.ts';
 import type { Actor } from '../domain/authority.ts';
 import type { SearchResult } from '../domain/history.ts';
 import { NO_OVERVIEW, type Overview, RUNS_SHOWN, type RunSummary } from '../domain/overview.ts';
-import type { RunLogLine, RunReport } from '../domain/report.ts';
+import { awaitsReview, type RunLogLine, type RunReport } from '../domain/report.ts';
 import type { Session } from '../domain/session.ts';
 import { oneLine, plainText } from '../domain/text.ts';
 import { errorLine } from '../domain/wording.ts';
@@ -14,8 +14,8 @@ import { CATCH_UP, catchUp } from '../memory/ingest/catch-up.ts';
 import { search } from '../memory/search/search.ts';
 import { repeat } from '../os/wait.ts';
 import { readRun } from '../run/journal/run-rows.ts';
+import { resumptionOf } from '../run/next-commands.ts';
 import { listRuns, readRunLog } from '../run/runs.ts';
-import { needsNewRun } from '../run/wait-list.ts';
 import { expectView, openView } from '../watch/announced.ts';
 import { follow } from '../watch/follow.ts';
 import { currentActor } from './action.ts';
@@ -111,7 +111,7 @@ function summarise(run: RunReport): RunSummary {
   const { id, status, project, usd, estimated, startedAt, endedAt, items } = run;
   const count = (wanted: string): number => items.filter((item) => item.status === wanted).length;
   const failed = count('failed');
-  const toReview = items.filter(({ review }) => review === 'ready' || review === 'held').length;
+  const toReview = items.filter(awaitsReview).length;
   const active = items.flatMap(({ steps }) =>
     steps.filter((step) => step.status === 'running').map(({ name }) => name),
   );
@@ -135,7 +135,7 @@ function summarise(run: RunReport): RunSummary {
     endedAt,
     progress,
     failed,
-    retriable: status === 'failed' && !needsNewRun(readRun(id)),
+    resumption: resumptionOf(readRun(id)),
   };
 }
 

@@ -13,8 +13,8 @@ export interface RunSummary extends Pick<RunReport, Shared> {
   progress: string;
   /** How many of its items have failed. */
   failed: number;
-  /** It has failed, and needs no new run to go on. */
-  retriable: boolean;
+  /** How to resume it, if it has failed or lost its driver, and needs no new run to go on. */
+  resumption: { failed: boolean } | null;
 }
 
 export interface Overview {

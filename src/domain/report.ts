@@ -95,6 +95,10 @@ export function isUnfinished({ status }: { status: ItemStatus | StepStatus | und
   return status === 'running' || status === 'parked' || status === 'interrupted';
 }
 
+export function awaitsReview({ review }: Pick<ItemReport, 'review'>): boolean {
+  return review === 'ready' || review === 'held';
+}
+
 /** Something that the sandbox did not let through. */
 export interface Blocked {
   /** Such as `a connection to example.com`. */

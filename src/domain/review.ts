@@ -1,6 +1,6 @@
 // Work that has ended, as a person reviews it, and what they can decide.
 import type { ChangeSummary, ItemReport, Proof } from './report.ts';
-import { countOf, dollars, shellQuote } from './text.ts';
+import { costOf, countOf, shellQuote, someOf } from './text.ts';
 
 export type Decision = 'land' | 'revise' | 'discard' | 'undo' | 'retry' | 'pr';
 
@@ -141,6 +141,32 @@ export function describeChanges({ files, insertions, deletions }: ChangeSummary)
   return `${countOf(files, 'file')}, +${insertions} -${deletions}`;
 }
 
+/** Nothing, if there are no such files. */
+export function careOfFiles(kind: Care['kind'], what: string, files: string[] = []): Care[] {
+  return files.length > 0 ? [{ kind, text: `${what}: ${someOf(files)}.`, files }] : [];
+}
+
+/** What every account of an item's work points out. */
+export function careOfWork({ changes, leftOut, steps, unchanged }: ItemReport): Care[] {
+  const note = (kind: Care['kind'], text: string): Care => ({ kind, text, files: [] });
+  const blocked = steps.flatMap((step) => [
+    ...step.blocked.map(({ what }) => `The sandbox blocked ${what}.`),
+    ...step.denied.map(({ summary }) => `It was denied: ${summary}`),
+  ]);
+  return [
+    ...careOfFiles('tests', 'Tests were changed', changes?.tests),
+    ...careOfFiles('manifests', 'Manifests were changed', changes?.manifests),
+    ...careOfFiles('left-out', 'Left out of the commit', leftOut),
+    ...[...new Set(blocked)].map((text) => note('blocked', text)),
+    ...(unchanged ? [note('unchanged', 'It is done, and changed no file.')] : []),
+  ];
+}
+
+/** An item's cost is an estimate if that of any step is. */
+export function itemCost({ usd, steps }: ItemReport): string {
+  return costOf({ usd, estimated: steps.some(({ estimated }) => estimated) });
+}
+
 /** All but the diff, in the order in which a reviewer needs it. */
 export function reviewSections(
   item: ReviewItem,
@@ -162,7 +188,7 @@ export function reviewSections(
       text,
       tone: 'waiting' as const,
     })),
-    { label: 'Cost', text: dollars(item.usd) },
+    { label: 'Cost', text: itemCost(item) },
     { label: 'Changes', text: [size, target, item.pullRequest].filter(Boolean).join(' · ') },
   ];
   return sections.map((one) => ({ ...one, text: one.text.trim() })).filter(({ text }) => text);

@@ -82,6 +82,11 @@ export function dollars(usd: number): string {
   return `$${usd >= 1e-6 && usd < 0.005 ? usd.toPrecision(1) : withCommas(usd.toFixed(2))}`;
 }
 
+/** `~` marks an estimate. */
+export function costOf({ usd, estimated }: { usd: number; estimated: boolean }): string {
+  return `${estimated ? '~' : ''}${dollars(usd)}`;
+}
+
 export function megabytes(bytes: number): string {
   return `${(bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0)} MB`;
 }

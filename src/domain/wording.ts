@@ -3,8 +3,9 @@
 
 import { describeError } from './errors.ts';
 import type { Author } from './history.ts';
-import type { Overview } from './overview.ts';
-import type { ItemStatus, StepStatus } from './report.ts';
+import type { Overview, RunSummary } from './overview.ts';
+import type { ItemReport, ItemStatus, StepStatus } from './report.ts';
+import type { ReviewItem } from './review.ts';
 import type { Session, SessionState } from './session.ts';
 import { capitalised, countOf, endsAsking, oneLine } from './text.ts';
 import type { Wait } from './wait.ts';
@@ -58,6 +59,28 @@ export function sessionLook({ state, unseen, blockedOn, detail }: Session): Look
 export function waitLook({ kind, text }: Pick<Wait, 'kind' | 'text'>): Look {
   if (kind !== 'finished' || !endsAsking(text)) return statusLook(kind);
   return { ...statusLook('question'), word: 'asking' };
+}
+
+/** One failed item makes the whole run look failed. */
+export function runLook({ status, failed }: RunSummary): Look {
+  return { ...statusLook(failed > 0 ? 'failed' : status), word: status };
+}
+
+export function itemLook(item: ItemReport & Partial<Pick<ReviewItem, 'underway'>>): Look {
+  const { status, review, underway } = item;
+  if (underway && status === 'running')
+    return { ...statusLook(status), word: underway === 'land' ? 'landing' : 'revising' };
+  const like = {
+    ready: 'review',
+    held: 'blocked',
+    landed: 'done',
+    discarded: 'discarded',
+  } as const;
+  return review ? { ...statusLook(like[review]), word: review } : statusLook(status);
+}
+
+export function cancelQuestion(runId: string): string {
+  return `Cancel run ${runId}? Its branches are kept.`;
 }
 
 function folderName(path: string): string {
@@ -133,4 +156,8 @@ export function authorName(author: Author, agent: string | null): string {
 
 export function errorLine(error: unknown): string {
   return oneLine(describeError(error));
+}
+
+export function resumeLabel({ failed }: { failed: boolean }): string {
+  return failed ? 'try again' : 'resume';
 }

@@ -1,15 +1,14 @@
 // What runs want from a person.
 
 import { isoTime } from '../domain/time.ts';
-import { ACCEPT, newWait, type Wait } from '../domain/wait.ts';
+import { newWait, type Wait } from '../domain/wait.ts';
 import { listLiveWaits } from '../watch/live-waits.ts';
-import { engineOf } from './journal/engine.ts';
-import { type Park, parkIn, takesAnswer, waitsForPerson } from './journal/journal.ts';
-import { isCleaned } from './journal/keys.ts';
+import { parkIn, takesAnswer, waitsForPerson } from './journal/journal.ts';
 import { readMarks } from './journal/reviews.ts';
-import { type ItemRow, type RunRow, readItems, readRuns } from './journal/run-rows.ts';
-import { isAnswered, readRunEntries, spentBy } from './journal/sqlite-journal.ts';
+import { type RunRow, readItems, readRuns } from './journal/run-rows.ts';
+import { isAnswered, readRunEntries } from './journal/sqlite-journal.ts';
 import { followMovedRuns } from './moved.ts';
+import { nextForPark, nextForRun, reaching } from './next-commands.ts';
 
 export function listRunWaits(): Wait[] {
   followMovedRuns();
@@ -18,10 +17,9 @@ export function listRunWaits(): Wait[] {
 
 /** A step's wait has an id of its own. A whole run that is stuck goes by the run's. */
 export function waitsOfRun(run: RunRow): Wait[] {
-  const flag = engineOf(run)?.flag;
   const steps = run.status === 'failed' || run.status === 'cancelled' ? [] : waitsOfSteps(run);
   return withStuckRun(run, steps).map((wait) => {
-    const next = flag ? `${wait.next} ${flag}` : wait.next;
+    const next = reaching(run, wait.next);
     const title = [wait.item, wait.step].filter(Boolean).join(' / ') || null;
     return { ...wait, next, title, reason: wait.answerable ? null : next };
   });
@@ -46,7 +44,7 @@ function waitsOfSteps(run: RunRow): Wait[] {
       runId: run.id,
       item,
       step: entry.name,
-      next: nextFor(run, park),
+      next: nextForPark(run, park),
     });
   });
   if (parks.length === 0) return requests;
@@ -71,32 +69,4 @@ function withStuckRun(run: RunRow, steps: Wait[]): Wait[] {
     next: nextForRun(run),
   });
   return [...steps, whole];
-}
-
-/** The command that deals with a run which has stopped, where no step of it asks anything. */
-export function nextForRun(run: RunRow): string {
-  const { id, status, spec } = run;
-  if (needsNewRun(run)) return `belay dismiss ${id}`;
-  if (status !== 'parked') return `belay resume ${id}${status === 'failed' ? ' --failed' : ''}`;
-  if (spec.totalUsd !== null && spentBy(id) >= spec.totalUsd)
-    return `belay resume ${id} --total-usd ${spec.totalUsd * 2}`;
-  const hasFailures = readItems(id).some((item) => item.status === 'failed');
-  return `belay resume ${id}${hasFailures ? ' --failed' : ''}`;
-}
-
-/** Whether it has failed in a way that no resume can fix. */
-export function needsNewRun({ id, status }: RunRow): boolean {
-  if (status !== 'failed') return false;
-  const isStuck = (item: ItemRow) => item.status === 'failed' && item.state.needsNewRun;
-  return readItems(id).some(isStuck) || isCleaned(id);
-}
-
-function nextFor({ id, spec }: RunRow, park: Park): string {
-  if (park.kind === 'held') return `belay answer ${park.id} ${ACCEPT}`;
-  if (park.kind === 'question' || park.kind === 'once' || park.kind === 'no-result') {
-    return `belay answer ${park.id} ${park.choices.length > 0 ? 'CHOICE' : 'TEXT'}`;
-  }
-  const limits: Record<string, number | null> = { ...spec.limits, 'total-usd': spec.totalUsd };
-  const now = limits[park.flag?.slice('--'.length) ?? ''];
-  return now ? `belay resume ${id} ${park.flag} ${now * 2}` : `belay resume ${id}`;
 }

@@ -1,8 +1,9 @@
 // What a reviewer is told of an item: its task and result, what needs care, and what they may do.
 
 import { asObject } from '../../domain/json.ts';
+import { awaitsReview } from '../../domain/report.ts';
 import type { Care, Decision, ReviewItem } from '../../domain/review.ts';
-import { someOf } from '../../domain/text.ts';
+import { careOfFiles, careOfWork } from '../../domain/review.ts';
 import { changedPaths } from '../../git/repository.ts';
 import { readRevisions } from '../journal/reviews.ts';
 import { readRun } from '../journal/run-rows.ts';
@@ -57,9 +58,8 @@ export async function listAwaiting(address?: string, failed = false): Promise<Re
     address === undefined ? runsAwaiting().flatMap(readSubjects) : findSubjects(address).subjects;
   const items: ReviewItem[] = [];
   for (const subject of subjects) {
-    const { review } = subject.report;
     if (address === undefined && subject.mark.since === null) continue;
-    if (review === 'ready' || review === 'held') items.push(await reviewOf(subject));
+    if (awaitsReview(subject.report)) items.push(await reviewOf(subject));
   }
   for (const subject of failed ? subjects : []) {
     const { status, review } = subject.report;
@@ -85,31 +85,18 @@ export async function conflictsOf({ row }: Subject, tip: string | undefined): Pr
 
 function careOf(subject: Subject, proved: boolean, conflicts: string[]): Care[] {
   const { row, report, mark } = subject;
-  const { changes, proof, leftOut, steps, unchanged } = report;
+  const { proof } = report;
   const care: Care[] = [];
-  const add = (kind: Care['kind'], text: string, files: string[] = []): void =>
-    void care.push({ kind, text, files });
-  const addFiles = (kind: Care['kind'], what: string, files: string[] = []): void => {
-    if (files.length > 0) add(kind, `${what}: ${someOf(files)}.`, files);
-  };
+  const add = (kind: Care['kind'], text: string): void => void care.push({ kind, text, files: [] });
   const { park } = parkOf(subject) ?? {};
   if (park?.kind === 'held') add('held', park.text);
   else if (park && mark.followUp?.landing) add('landing', `Its landing is parked. ${park.text}`);
-  else addFiles('landing', 'A conflict is still open', conflicts);
+  else care.push(...careOfFiles('landing', 'A conflict is still open', conflicts));
   if (mark.refusal) add('landing', `It did not land: ${mark.refusal}`);
   if (proof && !proof.passed) add('proof', 'The check failed the last time that it ran.');
   else if (!proved) add('proof', 'Its branch has changed since the check. Landing checks again.');
   if (proof?.passed && proof.passedWithOriginalTests === false && park?.kind !== 'held')
     add('proof', 'The check does not pass with the original tests.');
-  addFiles('tests', 'Tests were changed', changes?.tests);
-  addFiles('manifests', 'Manifests were changed', changes?.manifests);
-  addFiles('left-out', 'Left out of the commit', leftOut);
-  addFiles('left-out', 'Taken for build output or packages, and not committed', row.state.output);
-  const blocked = steps.flatMap((step) => [
-    ...step.blocked.map(({ what }) => `The sandbox blocked ${what}.`),
-    ...step.denied.map(({ summary }) => `It was denied: ${summary}`),
-  ]);
-  for (const text of new Set(blocked)) add('blocked', text);
-  if (unchanged) add('unchanged', 'It is done, and changed no file.');
-  return care;
+  const output = 'Taken for build output or packages, and not committed';
+  return [...care, ...careOfWork(report), ...careOfFiles('left-out', output, row.state.output)];
 }

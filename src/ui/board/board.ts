@@ -210,7 +210,7 @@ async function outcomeOf(
     case 'cancel':
       return done(`Run ${(await cancelRun(effect.id)).id} is cancelled.`);
     case 'resume':
-      return done(`Run ${(await resumeRun(effect.id, { failed: true })).id} goes on.`);
+      return done(`Run ${(await resumeRun(effect.id, { failed: effect.failed })).id} goes on.`);
     default:
       return decisions.perform(effect, current());
   }

@@ -2,7 +2,7 @@
 
 import { basename, resolve } from 'node:path';
 import { oneLine, plainText } from '../../domain/text.ts';
-import { stateCounts } from '../../domain/wording.ts';
+import { cancelQuestion, stateCounts } from '../../domain/wording.ts';
 import { answerContent } from './answer.ts';
 import { detailLines, historyContent } from './detail.ts';
 import {
@@ -55,7 +55,7 @@ const HELP = {
   n: 'Start a session, in the folder of this one',
   r: 'Bring back a session that died',
   c: 'Cancel the run',
-  t: 'Try the failed run again',
+  t: 'Resume a run that failed or was interrupted',
   '/': 'Search past sessions',
   esc: 'Go back',
   q: 'Quit',
@@ -142,7 +142,7 @@ function contentOf(board: Board): Content {
       };
     }
     case 'cancel': {
-      const alert = `Cancel run ${screen.runId}? Its branches are kept.`;
+      const alert = cancelQuestion(screen.runId);
       return { alert, hints: { y: 'cancel it', n: 'leave it' } };
     }
     case 'help': {

@@ -1,13 +1,13 @@
 // The queue, the sessions and the runs, as lines.
 
-import { dollars, oneLine, shortDuration } from '../../domain/text.ts';
+import { costOf, oneLine, shortDuration } from '../../domain/text.ts';
 import {
   type Look,
+  runLook,
   sessionExtras,
   sessionLook,
   sessionName,
   sourceName,
-  statusLook,
   waitLook,
 } from '../../domain/wording.ts';
 import { widthOf } from '../cli/table.ts';
@@ -42,9 +42,10 @@ function cellsOf(row: Row, { overview }: Board): Cells {
     return { look: waitLook(wait), name: sourceName(wait, overview), text, aside: '', since };
   }
   if (row.kind === 'run') {
-    const { status, id, title, usd, endedAt, startedAt } = row.run;
-    const since = endedAt ?? startedAt;
-    return { look: statusLook(status), name: id, text: title, aside: dollars(usd), since };
+    const { run } = row;
+    const text = [run.title, run.progress].filter(Boolean).join(' · ');
+    const since = run.endedAt ?? run.startedAt;
+    return { look: runLook(run), name: run.id, text, aside: costOf(run), since };
   }
   const { session } = row;
   const text = (session.state === 'unknown' ? session.detail : session.title) ?? '';

@@ -1,7 +1,13 @@
 // What a key does: a pure function of the board.
 
 import { isUnfinished } from '../../domain/report.ts';
-import { hasDied, hasScreen, isDismissible, sessionName } from '../../domain/wording.ts';
+import {
+  hasDied,
+  hasScreen,
+  isDismissible,
+  resumeLabel,
+  sessionName,
+} from '../../domain/wording.ts';
 import { answering, pressInAnswer } from './answer.ts';
 import { pressInHistory, reading } from './detail.ts';
 import { clamp } from './lines.ts';
@@ -90,7 +96,10 @@ export function commandsFor(board: Board): KeyCommand[] {
   }
   if (acts && run && isUnfinished(run))
     offer('c', 'cancel', { screen: { name: 'cancel', runId: run.id } });
-  if (acts && run?.retriable) offer('t', 'try again', { effect: { do: 'resume', id: run.id } });
+  if (acts && run?.resumption) {
+    const { id, resumption } = run;
+    offer('t', resumeLabel(resumption), { effect: { do: 'resume', id, ...resumption } });
+  }
   if (acts && board.discarded) offer('u', 'undo', { effect: { do: 'undo', id: board.discarded } });
   // A step's folder is its run's own.
   const cwd = session && !session.runId ? session.cwd : undefined;

@@ -130,7 +130,8 @@ export const BACK = { esc: 'back' };
 export type BoardEffect =
   | ReviewEffect
   | { do: 'quit' }
-  | { do: 'request' | 'dismiss' | 'jump' | 'cancel' | 'resume' | 'restore'; id: string }
+  | { do: 'request' | 'dismiss' | 'jump' | 'cancel' | 'restore'; id: string }
+  | { do: 'resume'; id: string; failed: boolean }
   | { do: 'new'; prompt: string | undefined; cwd: string | undefined; worktree: boolean }
   | { do: 'answer'; id: string; answer: Answer }
   | { do: 'send'; id: string; text: string }

@@ -19,7 +19,7 @@ import { answer, dismiss, listQueue, readRequest } from '../../app/queue.ts';
 import { jump, send } from '../../app/reach.ts';
 import { cancelRun, findRun } from '../../app/runs.ts';
 import { listSessions } from '../../app/sessions.ts';
-import { describePlan, type NewRun, previewRun, startRun } from '../../app/start.ts';
+import { describePlan, type NewRun, previewRun, resumeRun, startRun } from '../../app/start.ts';
 import { readUsageCharts } from '../../app/usage.ts';
 import type { Viewing } from '../../app/view.ts';
 import { followOverview, readConversation, readLogEnd, searchHistory } from '../../app/view.ts';
@@ -92,6 +92,10 @@ export function createApi({ readOnly }: Pick<Viewing, 'readOnly'>): Hono<Gated> 
     .post('/runs/:id/cancel', async (c) =>
       done(c, `Run ${(await cancelRun(c.req.param('id'))).id} is cancelled.`),
     )
+    .post('/runs/:id/resume', async (c) => {
+      const how = await bodyOf(c, z.object({ failed: z.boolean().optional() }));
+      return done(c, `Run ${(await resumeRun(c.req.param('id'), how)).id} goes on.`);
+    })
     .get('/search', (c) =>
       c.json(searchHistory(queryOf(c, z.object({ query: z.string().min(1) })).query)),
     )

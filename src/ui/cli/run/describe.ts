@@ -1,18 +1,12 @@
 // A run in words.
 
-import { existsSync } from 'node:fs';
 import { tildePath } from '../../../app/process.ts';
-import {
-  engineFlagOf,
-  mergeCommandOf,
-  type RunSpec,
-  readNextCommand,
-  readRunWaits,
-} from '../../../app/runs.ts';
+import { listNextCommands, type RunSpec, readRunWaits } from '../../../app/runs.ts';
 import type { ItemReport, ItemStatus, RunReport, StepReport } from '../../../domain/report.ts';
-import { describeChanges, describeProof } from '../../../domain/review.ts';
+import { careOfWork, describeChanges, describeProof, itemCost } from '../../../domain/review.ts';
 import {
   clip,
+  costOf,
   countOf,
   dollars,
   oneLine,
@@ -86,7 +80,7 @@ function describeRun(run: RunReport, waiting: readonly Wait[]): string[] {
     `Run ${run.id} ${status}: ${oneLine(run.title, 80)}`,
     ...body.map((line) => `  ${line}`),
     ...asked.flatMap((one) => question(one, !only)),
-    ...next(run, asked),
+    ...nextLines(listNextCommands(run, asked)),
   ];
 }
 
@@ -103,7 +97,7 @@ function stepRows(steps: readonly StepReport[]): string[] {
   const rows = steps.slice(-STEPS_SHOWN).map((step) => {
     const wake = step.wakeAt && `goes on in ${shortDuration(Date.parse(step.wakeAt) - Date.now())}`;
     const spend =
-      step.turns > 0 || step.usd > 0 ? [dollars(step.usd), countOf(step.turns, 'turn')] : ['', ''];
+      step.turns > 0 || step.usd > 0 ? [costOf(step), countOf(step.turns, 'turn')] : ['', ''];
     return [oneLine(step.name, 40), step.status, ...spend, wake ?? ''];
   });
   const hidden = steps.length - rows.length;
@@ -114,7 +108,7 @@ function itemRows(items: readonly ItemReport[]): string[] {
   const rows = items.map((item) => [
     oneLine(item.id, 40),
     outcomeOf(item),
-    item.usd > 0 ? dollars(item.usd) : '',
+    item.usd > 0 ? itemCost(item) : '',
     item.changes?.files ? `+${item.changes.insertions} -${item.changes.deletions}` : '',
     oneLine(item.reason ?? item.branch ?? item.title, 300),
   ]);
@@ -155,22 +149,24 @@ function facts(run: RunReport, only: ItemReport | undefined): string[][] {
 }
 
 function warnings({ items, confined }: RunReport): string[] {
-  const lines = items.flatMap(({ id, changes, steps, leftOut, unchanged, proof }) => {
-    const of = items.length > 1 ? ` (${id})` : '';
-    const listed = (what: string, names: readonly string[] = []): string[] =>
-      names.length > 0 ? [`${what}${of}: ${clip(names.join(', '), 300)}`] : [];
+  const lines = items.flatMap((item) => {
+    const { id, steps, proof } = item;
+    const listed = (what: string, names: readonly string[]): string[] =>
+      names.length > 0 ? [`${what}: ${clip(names.join(', '), 300)}`] : [];
     const masked = steps.flatMap((step) => (step.redacted ? step.name : []));
     const outside = steps.flatMap((step) => (confined && !step.confined ? step.name : []));
-    return [
-      ...(unchanged ? [`It is done, and changed no file${of}.`] : []),
-      ...(of && proof?.passed && proof.passedWithOriginalTests === false
-        ? [`${describeProof(proof)}${of}`]
+    const several = items.length > 1;
+    const own = [
+      ...(several && proof?.passed && proof.passedWithOriginalTests === false
+        ? [describeProof(proof)]
         : []),
-      ...listed('Left out of the commit', leftOut),
-      ...listed('Tests were changed', changes?.tests),
-      ...listed('Manifests were changed', changes?.manifests),
+      // What was blocked follows, with the flag that opens it.
+      ...careOfWork(item).flatMap(({ kind, text }) => (kind === 'blocked' ? [] : text)),
       ...listed('Secrets were masked in the result of', masked),
       ...listed('Run as you, outside the sandbox', outside),
+    ];
+    return [
+      ...own.map((line) => (several ? `${id}: ${line}` : line)),
       ...steps.flatMap(({ blocked }) =>
         blocked.map(({ what, flag }) => `Blocked: ${what}${flag ? ` (${flag})` : ''}`),
       ),
@@ -189,35 +185,4 @@ function question(waiting: Wait, named: boolean): string[] {
     waiting.choices.length > 0 ? [`Choices: ${oneLine(waiting.choices.join(', '))}`] : [];
   const lines = [...plainText(clip(waiting.text, 4000)).trimEnd().split('\n'), ...choices];
   return [`${source} ${verb} (${waiting.id}):`, ...lines.map((line) => `  ${line}`)];
-}
-
-function next(run: RunReport, asked: readonly Wait[]): string[] {
-  const { id, items } = run;
-  const awaits = items.some(({ review }) => review === 'ready' || review === 'held');
-  // What --merge has gathered on the run's own branch is still to be landed.
-  const gathered = items.some(({ mergedInto }) => mergedInto?.includes(`/${id}/`));
-  // An engine's work is on the git remote, and its runs are reached with a flag.
-  const flag = engineFlagOf(id);
-  // Work that has been cleaned away has no diff, and nothing to merge.
-  const changed = items.some(
-    ({ changes, cwd }) => changes?.files && (flag || existsSync(cwd ?? '')),
-  );
-  const reaching = (command: string): string => (flag ? `${command} ${flag}` : command);
-  const local = (...commands: string[]): string[] => (flag ? [] : commands);
-  const [logs, diff] = [reaching(`belay logs ${id}`), local(`belay diff ${id}`)];
-  const review = awaits ? local(`belay review ${id}`) : [];
-  const byHand = changed ? [...diff, ...mergeCommandOf(run)] : [logs];
-  const toLand = gathered && !flag ? [...diff, `belay land ${id}`] : byHand;
-  const tidy = flag ? [reaching('belay clean')] : [];
-  const goOn = reaching(readNextCommand(id));
-  const commands = {
-    running: [reaching(`belay logs -f ${id}`)],
-    done: review.length > 0 ? [] : [...toLand, ...tidy],
-    failed: [logs, goOn],
-    parked: asked.length > 0 ? [] : [goOn],
-    interrupted: [goOn],
-    cancelled: [...diff, ...local(`belay clean --discard ${id}`), ...tidy],
-  }[run.status];
-  const all = new Set([...review, ...asked.map((one) => one.next), ...commands]);
-  return nextLines([...all]);
 }

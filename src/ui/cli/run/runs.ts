@@ -12,7 +12,7 @@ import {
 } from '../../../app/runs.ts';
 import { UsageError } from '../../../domain/errors.ts';
 import type { RunLogLine, RunReport } from '../../../domain/report.ts';
-import { dollars, oneLine, visibleText } from '../../../domain/text.ts';
+import { costOf, oneLine, visibleText } from '../../../domain/text.ts';
 import type { Output, TextStyle } from '../output.ts';
 import { paint, present, print, printJson, timeSince } from '../output.ts';
 import { table } from '../table.ts';
@@ -59,7 +59,7 @@ function runTable(runs: readonly RunReport[]): string[] {
     run.id,
     run.status,
     `${run.items.filter(({ status }) => status === 'done').length}/${run.items.length}`,
-    dollars(run.usd),
+    costOf(run),
     `${timeSince(run.startedAt)} ago`,
     oneLine(run.project.split('/').at(-1) ?? '', 20),
     oneLine(run.title, 60),

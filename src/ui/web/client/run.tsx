@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { isUnfinished, type RunReport } from '../../../domain/report.ts';
-import { dollars } from '../../../domain/text.ts';
+import { costOf } from '../../../domain/text.ts';
 import type { Wait } from '../../../domain/wait.ts';
-import { statusLook } from '../../../domain/wording.ts';
+import { cancelQuestion, statusLook } from '../../../domain/wording.ts';
 import { Action } from './acting.tsx';
 import { api } from './api.ts';
 import { useTilde, useUpdate } from './live.ts';
@@ -26,21 +26,18 @@ export function RunPage({ id }: { id: string }): VNode {
   const isOwn = ({ runId, kind }: Wait): boolean => runId === run.id && kind !== 'review';
   // A run that stopped where an item did has that item's reason, which is shown with it.
   const isExplained = waits.some(isOwn) || run.items.some(({ reason }) => reason === run.reason);
+  const cost = `${costOf(run)}${run.subscription ? ' at API prices' : ''}`;
   const started = new Date(run.startedAt).toLocaleString();
   return (
     <div class="narrow stack">
       <header class="bar wraps page-head">
         <div class="grow">
           <h1>{run.title}</h1>
-          <Facts facts={[run.id, tilde(run.project), started, cost(run)]} />
+          <Facts facts={[run.id, tilde(run.project), started, cost]} />
         </div>
         <State look={statusLook(run.status)} />
         {isUnfinished(run) && (
-          <Action
-            class="danger"
-            path={api`/runs/${run.id}/cancel`}
-            sure={`Cancel run ${run.id}? Its branches are kept.`}
-          >
+          <Action class="danger" path={api`/runs/${run.id}/cancel`} sure={cancelQuestion(run.id)}>
             Cancel run
           </Action>
         )}
@@ -59,8 +56,4 @@ export function RunPage({ id }: { id: string }): VNode {
       {part === 'log' && <RunLog run={run} refresh={refresh} />}
     </div>
   );
-}
-
-function cost({ usd, estimated, subscription }: RunReport): string {
-  return `${estimated ? 'about ' : ''}${dollars(usd)}${subscription ? ' at API prices' : ''}`;
 }

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { RUNS_SHOWN, type RunSummary } from '../../../domain/overview.ts';
-import { dollars } from '../../../domain/text.ts';
-import { statusLook } from '../../../domain/wording.ts';
+import { costOf } from '../../../domain/text.ts';
+import { runLook } from '../../../domain/wording.ts';
 import { useTilde, useUpdate } from './live.ts';
 import { Age, Empty, Row, Section } from './parts.tsx';
 import { link } from './route.ts';
@@ -37,13 +37,12 @@ export function RunList({ runs }: { runs: RunSummary[] }): VNode {
         <Row
           key={run.id}
           href={link('runs', run.id)}
-          look={{ ...statusLook(run.failed > 0 ? 'failed' : run.status), word: run.status }}
+          look={runLook(run)}
           name={run.title}
           facts={[run.progress, tilde(run.project), run.id]}
           corner={
             <>
-              {run.estimated && '~'}
-              {dollars(run.usd)} · <Age since={run.endedAt ?? run.startedAt} />
+              {costOf(run)} · <Age since={run.endedAt ?? run.startedAt} />
             </>
           }
         />

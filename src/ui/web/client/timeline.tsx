@@ -1,13 +1,18 @@
 import type { VNode } from 'preact';
-import type { ItemReport, RunReport, StepReport } from '../../../domain/report.ts';
-import { describeChanges } from '../../../domain/review.ts';
-import { countOf, dollars, plainText, shortDuration, someOf } from '../../../domain/text.ts';
-import { statusLook } from '../../../domain/wording.ts';
+import {
+  awaitsReview,
+  type ItemReport,
+  type RunReport,
+  type StepReport,
+} from '../../../domain/report.ts';
+import { careOfWork, describeChanges, itemCost } from '../../../domain/review.ts';
+import { costOf, countOf, plainText, shortDuration } from '../../../domain/text.ts';
+import { itemLook, statusLook } from '../../../domain/wording.ts';
 import { Action } from './acting.tsx';
 import { api } from './api.ts';
 import { Facts, Fold, Icon, State, useNow, Verdict } from './parts.tsx';
 import { Prose } from './prose.tsx';
-import { itemLook, ProofLine } from './review/brief.tsx';
+import { ProofLine } from './review/brief.tsx';
 import { link } from './route.ts';
 
 interface TimeSpan {
@@ -48,8 +53,6 @@ export function Timeline({ run }: { run: RunReport }): VNode {
 
 function Outcome({ item, runId }: { item: ItemReport; runId: string }): VNode {
   const { changes, proof, result, reason, status, review } = item;
-  const listed = (what: string, files: string[] = []): VNode | false =>
-    files.length > 0 && <Verdict status="blocked" text={`${what}: ${someOf(files)}.`} />;
   return (
     <>
       <div class="bar wraps page-head">
@@ -61,7 +64,7 @@ function Outcome({ item, runId }: { item: ItemReport; runId: string }): VNode {
               changes && describeChanges(changes).replace(' -', ' −'),
               item.mergedInto && `merged into ${item.mergedInto}`,
               item.dependsOn.length > 0 && `after ${item.dependsOn.join(', ')}`,
-              item.usd > 0 && dollars(item.usd),
+              item.usd > 0 && itemCost(item),
             ]}
           />
         </div>
@@ -71,16 +74,15 @@ function Outcome({ item, runId }: { item: ItemReport; runId: string }): VNode {
         )}
         {item.steps.length > 0 && (
           <a class="button" href={link('review', runId, item.id)} data-stop>
-            {review === 'ready' || review === 'held' ? 'Review' : 'Changes'}
+            {awaitsReview(item) ? 'Review' : 'Changes'}
           </a>
         )}
       </div>
       {reason && <Verdict status={status} text={reason} />}
       {proof && <ProofLine proof={proof} />}
-      {listed('Tests were changed', changes?.tests)}
-      {listed('Manifests were changed', changes?.manifests)}
-      {listed('Left out of the commit', item.leftOut)}
-      {item.unchanged && <Verdict status="blocked" text="It is done, and changed no file." />}
+      {careOfWork(item).map(({ text }) => (
+        <Verdict key={text} status="blocked" text={text} />
+      ))}
       {result !== null && (
         <Fold>
           {typeof result === 'string' ? (
@@ -125,9 +127,7 @@ function Step({ step, whole, item }: StepProps): VNode {
         {step.activeMs !== null && shortDuration(step.activeMs)}
       </span>
       <span class="figure soft small">{step.turns > 0 && countOf(step.turns, 'turn')}</span>
-      <span class="figure small">
-        {step.usd > 0 && `${step.estimated ? '~' : ''}${dollars(step.usd)}`}
-      </span>
+      <span class="figure small">{step.usd > 0 && costOf(step)}</span>
       {step.reason && !endedItem && (
         <p class="step-reason soft small text">{plainText(step.reason)}</p>
       )}

@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
 import type { Session } from '../../../domain/session.ts';
+import { capitalised } from '../../../domain/text.ts';
 import type { Wait, WaitRequest } from '../../../domain/wait.ts';
 import {
   adviceOn,
   hasDied,
   hasScreen,
   isDismissible,
+  resumeLabel,
   sessionOf,
   sourceName,
   waitLook,
@@ -47,7 +49,8 @@ function WaitCard({ wait }: { wait: Wait }): VNode {
   const acts = !update.readOnly;
   const answerable = wait.answerable && acts;
   const died = hasDied(wait, session);
-  const advice = died ? `Or in a terminal: \`${wait.next}\`` : adviceOn(wait);
+  const resumption = id === runId && update.runs.find((run) => run.id === id)?.resumption;
+  const advice = died || resumption ? `Or in a terminal: \`${wait.next}\`` : adviceOn(wait);
   const source = runId ? link('runs', runId) : link('sessions', sessionId);
   const changes = runId && wait.item && link('review', runId, wait.item);
   return (
@@ -76,6 +79,11 @@ function WaitCard({ wait }: { wait: Wait }): VNode {
           {died && (
             <Action class="primary" path={api`/sessions/${sessionId}/send`} body={GO_ON}>
               Resume as a run
+            </Action>
+          )}
+          {resumption && (
+            <Action class="primary" path={api`/runs/${id}/resume`} body={resumption}>
+              {capitalised(resumeLabel(resumption))}
             </Action>
           )}
           {kind === 'finished' && (

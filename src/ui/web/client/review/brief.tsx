@@ -1,27 +1,12 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: pieces of text have no identity but their place
 import type { VNode } from 'preact';
-import type { ItemReport, Proof } from '../../../../domain/report.ts';
-import { describeProof, type ReviewItem } from '../../../../domain/review.ts';
-import { dollars, plainText } from '../../../../domain/text.ts';
-import { type Look, statusLook } from '../../../../domain/wording.ts';
+import type { Proof } from '../../../../domain/report.ts';
+import { describeProof, itemCost, type ReviewItem } from '../../../../domain/review.ts';
+import { plainText } from '../../../../domain/text.ts';
 import { useTilde } from '../live.ts';
 import { Fold, Verdict } from '../parts.tsx';
 import { Prose } from '../prose.tsx';
 import { link } from '../route.ts';
-
-const REVIEWS = {
-  ready: { ...statusLook('review'), word: 'ready' },
-  held: { ...statusLook('blocked'), word: 'held' },
-  landed: { ...statusLook('done'), word: 'landed' },
-  discarded: statusLook('discarded'),
-};
-
-export function itemLook(item: ItemReport & Partial<Pick<ReviewItem, 'underway'>>): Look {
-  const { status, review, underway } = item;
-  if (underway && status === 'running')
-    return { ...statusLook(status), word: underway === 'land' ? 'landing' : 'revising' };
-  return review ? REVIEWS[review] : statusLook(status);
-}
 
 export function ProofLine({ proof }: { proof: Proof | null }): VNode {
   if (!proof) return <Verdict status="unknown" text="Not proved: no check has run on it." />;
@@ -75,7 +60,7 @@ export function Brief({ item }: { item: ReviewItem }): VNode {
       <div>
         <dt>Cost</dt>
         <dd class="facts">
-          <b>{dollars(item.usd)}</b>
+          <b>{itemCost(item)}</b>
           <span>{tilde(item.project)}</span>
           <span>{mergedInto ? `landed on ${mergedInto}` : item.branch}</span>
           <a class="link" href={link('runs', item.runId)}>

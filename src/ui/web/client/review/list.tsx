@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
-import type { ReviewItem } from '../../../../domain/review.ts';
-import { countOf, dollars } from '../../../../domain/text.ts';
+import { itemCost, type ReviewItem } from '../../../../domain/review.ts';
+import { countOf } from '../../../../domain/text.ts';
+import { itemLook } from '../../../../domain/wording.ts';
 import { Action } from '../acting.tsx';
 import { api } from '../api.ts';
 import { useTilde, useUpdate } from '../live.ts';
 import { useLoaded } from '../loading.ts';
 import { Empty, Problem, Row, Section, Size } from '../parts.tsx';
-import { itemLook } from './brief.tsx';
 import { ReviewScreen, reviewLink } from './screen.tsx';
 
 /** What awaits a decision, or one item with the others beside it. */
@@ -55,7 +55,7 @@ export function ReviewPage({ address }: { address: string }): VNode {
                   facts={[
                     item.proof ? `check ${item.proof.passed ? 'passes' : 'fails'}` : 'no check',
                     countOf(item.changes?.files ?? 0, 'file'),
-                    dollars(item.usd),
+                    itemCost(item),
                     item.care[0]?.text ?? null,
                   ]}
                   corner={item.changes && <Size {...item.changes} />}
