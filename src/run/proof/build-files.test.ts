@@ -1,7 +1,11 @@
 import { expect, test } from 'vitest';
 import { withProductChanges } from './build-files.ts';
 
-const SOURCES = { added: ['src/new.c', 'src/new.h', 'easy.py'], deleted: ['src/old.c'] };
+const SOURCES = {
+  added: ['src/new.c', 'src/new.h', 'src/b.h', 'easy.py'],
+  deleted: ['src/old.c', 'check_parse.c'],
+  tests: ['tests/more.c'],
+};
 const dependency = (name, version = '1.0') =>
   `  <dependency>\n    <artifactId>${name}</artifactId>\n    <version>${version}</version>\n` +
   '  </dependency>\n';
@@ -10,7 +14,7 @@ const junit = dependency('junit');
 
 test.each([
   [pom(junit), pom(dependency('guava'), junit)],
-  [pom(junit), pom(dependency('junit', '5.10'), '<guava.version>33</guava.version>\n')],
+  [pom(dependency('gson')), pom(dependency('gson', '2.10'), '<guava.version>33</guava.version>\n')],
   ['dependencies {\n}\n', 'dependencies {\n  implementation("a:b:1.2")\n}\n'],
   ['  "a" %% "b" % "1.0"\n)\n', '  "a" %% "b" % "1.0",\n  "c" %% "d" % "2.0"\n)\n'],
   ['  {:a, "~> 1.0"}\n]\n', '  {:a, "~> 1.1"},\n  {:b, "~> 2.0"}\n]\n'],
@@ -29,6 +33,14 @@ test.each([
   [pom(junit), pom()],
   [pom(junit), pom(junit, '<skipTests>true</skipTests>\n')],
   [pom(junit), pom(junit.replace('</version>', '</version><scope>provided</scope>'))],
+  [pom(junit), pom(junit, dependency('testng'))],
+  [pom(junit), pom(dependency('junit', '5.10'))],
+  [pom(junit), pom(junit, '<surefire.version>2.12</surefire.version>\n')],
+  [pom(), pom('<module>more</module>\n')],
+  ['RUN = a.o check_parse.o\n', 'RUN = a.o\n'],
+  ['RUN = tests/a.o tests/old.o\n', 'RUN = tests/a.o\n'],
+  ['test:\n\techo Testing\n\t./a\n', 'test:\n\techo Testing \\\n\t./a\n'],
+  ['OBJS = a.o\nRUN = a\n', 'OBJS = a.o \\\n  other.o\nRUN = a\n'],
   ['<minimum>0.80</minimum>\n', '<minimum>0.10</minimum>\n'],
   ['dependencies {\n}\n', 'dependencies {\n  api("a:b:1"); test.enabled = false\n}\n'],
   ['CHECKS = a.o b.o\n', 'CHECKS = a.o\n'],
@@ -43,8 +55,17 @@ test.each([
   expect(withProductChanges(before, after, SOURCES)).toBe(before);
 });
 
-test('of both kinds in one file, only the first stays', () => {
-  const guava = dependency('guava');
-  const after = pom(junit, guava, '<skipTests>true</skipTests>\n');
-  expect(withProductChanges(pom(junit), after, SOURCES)).toBe(pom(junit, guava));
+test.each([
+  [
+    pom(junit),
+    pom(junit, dependency('guava'), '<skipTests>true</skipTests>\n'),
+    pom(junit, dependency('guava')),
+  ],
+  ['OBJS = a.o\nRUN = a\n', 'OBJS = a.o new.o\nRUN = a more\n', 'OBJS = a.o new.o\nRUN = a\n'],
+  ['RUN = a\nOBJS = a.o\n', 'RUN =\nOBJS = a.o new.o\n', 'RUN = a\nOBJS = a.o new.o\n'],
+  ['cc a.c\n', 'cc a.c tests/more.c new.c\n', 'cc a.c  new.c\n'],
+  ['api("a:b:1")\n', 'api("c:d:1")\n', 'api("a:b:1")\napi("c:d:1")\n'],
+  ['test:\n\t./a\n', 'test:\n\t-./a\nnew.o: new.c\n', 'test:\n\t./a\nnew.o: new.c\n'],
+])('of both kinds, only the first stays: %j to %j', (before, after, kept) => {
+  expect(withProductChanges(before, after, SOURCES)).toBe(kept);
 });

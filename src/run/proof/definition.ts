@@ -16,7 +16,7 @@ const RUNNER_CONFIG = regex`/(^|\/)((jest|vitest|vite|playwright|cypress|karma|a
 const LAUNCHER_CONFIG =
   /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|\.cargo\/config(\.toml)?|(site|user)customize\.py)$/;
 const TOOL_FILES: [tool: RegExp, files: RegExp][] = [
-  [/\bg?make\b/, /(^|\/)(GNUmakefile|[Mm]akefile|[^/]+\.mk)$/],
+  [/\bg?make\b/, /(^|\/)(GNUmakefile|[Mm]akefile(\.am|\.in)?|[^/]+\.mk)$/],
   [/\bcargo make\b/, /(^|\/)Makefile\.toml$/],
   [/\bmage\b/, /(^|\/)magefile\.go$/],
   [/\binv(oke)? /, /^tasks\.py$/],
@@ -24,9 +24,9 @@ const TOOL_FILES: [tool: RegExp, files: RegExp][] = [
   [/\btask\b/, /(^|\/)Taskfile\.ya?ml$/],
   [/\brake\b/, /(^|\/)Rakefile$/],
   [/\b(tsc|tsgo)\b/, /(^|\/)[jt]sconfig[^/]*\.json$/],
-  [/\bgradlew?\b/, /(^|\/)(build|settings)\.gradle(\.kts)?$/],
-  [/\bmvnw?\b/, /(^|\/)pom\.xml$/],
-  [/\bctest\b/, /(^|\/)CMakeLists\.txt$/],
+  [/\bgradlew?\b/, /\.gradle(\.kts)?$/],
+  [/\bmvnw?\b/, /(^|\/)(pom\.xml|\.mvn\/(maven|jvm)\.config|testng[^/]*\.xml)$/],
+  [/\bc(test|make)\b/, /(^|\/)CMake(Lists\.txt|Presets\.json)$/],
   [/\bmeson test\b/, /(^|\/)meson\.build$/],
   [/\bmix /, /(^|\/)mix\.exs$/],
   [/\bsbtn?\b/, /(^|\/)build\.sbt$/],

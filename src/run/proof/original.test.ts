@@ -38,6 +38,10 @@ test.each([
 });
 
 test.each([
+  ['make check', 'Makefile.am'],
+  ['cmake -B out && make -C out test', 'CMakeLists.txt'],
+  ['mvn test', '.mvn/maven.config'],
+  ['gradle test', 'gradle/quality.gradle'],
   ['mix test', 'mix.exs'],
   ['sbt test', 'build.sbt'],
   ['lein test', 'project.clj'],

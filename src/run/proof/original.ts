@@ -45,9 +45,11 @@ export async function originalOf(
   );
   const hadTests = mayNeedTests && (await filesOf(root, base)).some(isTest);
 
-  const ofProduct = (wanted: string): string[] =>
-    changes.flatMap(({ path, status }) => (status === wanted && !isTest(path) ? path : []));
-  const sources = { added: ofProduct('A'), deleted: ofProduct('D') };
+  const having = (wanted: string, areTests = false): string[] =>
+    changes.flatMap(({ path, status }) =>
+      status === wanted && isTest(path) === areTests ? path : [],
+    );
+  const sources = { added: having('A'), deleted: having('D'), tests: having('A', true) };
   const store = (input: string): Promise<string> =>
     git(root, ['hash-object', '-w', '--stdin'], { input });
 
