@@ -38,6 +38,9 @@ interface Origins {
 // Larger files are not read into memory to be compared.
 const COMPARED_BYTES = 64 * 2 ** 20;
 
+const FIND_NAMES = ['grep', '-FIhow', '--no-color', '--no-column', '--no-line-number', '-f', '-'];
+const CODE = [':!*.md', ':!*.rst', ':!*.txt', ':!*ignore'];
+
 const NAMED_IN_FOLDER = 3;
 const NAMED_IN_ALL = 100;
 
@@ -61,7 +64,8 @@ export async function findLeftOut(
   ]);
   const links = gitlinksIn(entries);
   const inLinks = await Promise.all(links.map((path) => leftInSubmodule(root, path, base, commit)));
-  return workAmong(root, { ...outside, inLinks: inLinks.flat() }, entries, trees[0] !== trees[1]);
+  const all = { ...outside, inLinks: inLinks.flat() };
+  return workAmong(root, all, entries, trees[0] !== trees[1], base);
 }
 
 /** Tells work from output. `entries` list the commit, which `hasChanges` from its base or not. */
@@ -70,6 +74,7 @@ export async function workAmong(
   outside: { ignored: string[]; repositories: string[]; inLinks?: string[] },
   entries: readonly string[],
   hasChanges: boolean,
+  base?: string,
 ): Promise<string[]> {
   const { given, output, written } = await origins.read(root);
   // When an agent has nothing else to show, a file in `build` may be the very thing asked for.
@@ -80,7 +85,7 @@ export async function workAmong(
   const copied = new Set(await readLocalFiles(root));
   const ignored = [
     ...filesIn(root, outside.ignored, trustNames ? looksLikeOutput : isCache),
-    ...authoredIn(root, outside.ignored, entries),
+    ...(await authoredIn(root, outside.ignored, entries, base)),
   ].filter((path) => !copied.has(path));
   const others = [...ignored, ...(await editedLocalFiles(root))].filter(
     (path) => !made.has(path) && !isCompiled(path),
@@ -91,12 +96,16 @@ export async function workAmong(
   return [...new Set([...found, ...inLinks])].sort();
 }
 
-/** Documents and scripts at the top of a folder of output, but for copies of committed ones. */
-function authoredIn(
+/**
+ * Documents and scripts at the top of a folder of output. A copy of a committed one is a build's,
+ * and so is one that the code at `base` names.
+ */
+async function authoredIn(
   root: string,
   ignored: readonly string[],
   entries: readonly string[],
-): string[] {
+  base: string | undefined,
+): Promise<string[]> {
   const found = ignored.flatMap((top) => {
     const name = tellingName(root, top);
     if (!looksLikeOutput(name) || isSurelyCache(name)) return [];
@@ -104,8 +113,11 @@ function authoredIn(
     return hasMarkOfTool(names) ? [] : names.filter(isAuthored).map((one) => `${top}/${one}`);
   });
   if (found.length === 0) return [];
-  const committed = new Set(entries.map((row) => basename(row.slice(row.indexOf('\t') + 1))));
-  return found.filter((path) => !committed.has(basename(path)));
+  const committed = entries.map((row) => basename(row.slice(row.indexOf('\t') + 1)));
+  const input = found.map((path) => basename(path)).join('\n');
+  const named = base && (await tryGit(root, [...FIND_NAMES, base, '--', ...CODE], { input }));
+  const built = new Set([...committed, ...(named ? named.stdout.split('\n') : [])]);
+  return found.filter((path) => !built.has(basename(path)));
 }
 
 function below(tops: readonly string[], paths: readonly string[] = []): string[] {

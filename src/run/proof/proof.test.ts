@@ -292,10 +292,14 @@ describe('what is left out', () => {
     expect(item).toMatchObject({ status: 'held', leftOut: ['pkg/build/plan.go'] });
   });
 
-  test('a document or a script in a folder of output is held, unless it is a copy', async () => {
+  test('a document or a script in a folder of output is held, unless it is built', async () => {
     const script = `mkdir -p build dist/api .cache
-      touch work build/plan.md .cache/deploy.sh dist/README.md dist/api/a.md dist/all.js`;
-    const files = { '.gitignore': 'build\ndist\n.cache\n', 'docs/README.md': '' };
+      touch work build/plan.md .cache/deploy.sh dist/README.md dist/api/a.md; sh build.sh`;
+    const files = {
+      '.gitignore': 'build\ndist\n.cache\n',
+      'docs/README.md': 'See build/plan.md.',
+      'build.sh': 'cd dist; touch all.js schema.sql LICENSES.md',
+    };
     const item = await work(makeRepo(files), script);
     expect(item).toMatchObject({ status: 'held', leftOut: ['.cache/deploy.sh', 'build/plan.md'] });
   });
