@@ -22,19 +22,13 @@ const AFTER_OPTION = regex`/(?: -[uUA] | --(?:user|auth|(?:\w{1,9}-)?creds)[ =]|
   \bnet user \S{1,60} |;P:|<<< |\bp\/w:? |IDENTIFIED BY |\bAUTH |\bon >|snmp-server community |
   http-basic\.\S{1,80} \S{1,80} |\bcf auth \S{1,80} |
   (?:root|admin)(?<=(?:^|\n)(?:root|admin))[:/]|\buser \S{1,60} pass |\b(?:root|admin) \/ /g`;
-// Each is looked for only in a text that holds its fixed part, which is quicker to find.
-const AFTER_WORDS: [string, RegExp][] = [
-  ['LOGIN ', /\bLOGIN \S{1,60} /g],
-  ['PLAIN ', /AUTH PLAIN /g],
-  ['PASS ', /C: PASS /g],
-  // A network device says first how the secret is encoded.
-  ['secret ', /\bsecret \d /g],
-  ['PRAGMA', /PRAGMA (?:re)?key ?= ?/g],
-  ['_addlogin', /sp_addlogin '\S{1,60}', ?/g],
-  ['/ ', /\blogin \S{1,60} \/ /g],
-  // A proxy's address, port, user and password, or "u: … p: …".
-  [':', /:(?:\d{2,5}:(?<=\.\d{1,3}:\d+:)\w{1,40}:|(?<=\bu:) ?\S{1,60} p: )/g],
-];
+// A network device says first how a secret is encoded, as in `secret 0`.
+const AFTER_WORDS = regex`/\bLOGIN \S{1,60} |AUTH PLAIN |C: PASS |\bsecret \d |
+  PRAGMA (?:re)?key ?= ?|sp_addlogin '\S{1,60}', ?|\blogin \S{1,60} \/ /g`;
+// This is quicker to find, and to compile.
+const RARE_LEADS = /LOGIN |PLAIN |PASS |secret |PRAGMA|login /;
+// A proxy's address, port, user and password, or "u: … p: …".
+const AFTER_PORT = /:(?:\d{2,5}:(?<=\.\d{1,3}:\d+:)\w{1,40}:|(?<=\bu:) ?\S{1,60} p: )/g;
 // A connection string with no scheme, and "use … to log in".
 const BEFORE_HOST = /@(?<=(?:^|[\s"'=])\w{1,40}:([^\s:@"'/]{7,64})@)[\w.-]{1,100}(?::\d|\/\w)/g;
 const BEFORE_LOGIN = /(?<=\b(?:use|try|with) ["'`]?([^\s"'`]{7,64}))["'`]? to (?:log|sign) ?in/gi;
@@ -79,14 +73,14 @@ export function findLogins(text: string, spans: SecretSpan[]): void {
     if (standsOut(word, after.startsWith('@'))) spans.push([index - word.length, index]);
   };
   if (text.includes('@')) eachMatch(BEFORE_HOST, text, passwordBefore);
-  if (text.includes(' to log') || text.includes(' to sign'))
+  if (/(?:log|sign) ?in/i.test(text)) {
     eachMatch(BEFORE_LOGIN, text, passwordBefore);
-  if (text.includes('log in'))
     eachMatch(/log in\b/g, text, ({ index }) => findSigned(text, index, spans));
+  }
   eachMatch(AFTER_USER, text, passwordAfter);
   eachMatch(AFTER_OPTION, text, passwordAfter);
-  for (const [part, lead] of AFTER_WORDS)
-    if (text.includes(part)) eachMatch(lead, text, passwordAfter);
+  if (RARE_LEADS.test(text)) eachMatch(AFTER_WORDS, text, passwordAfter);
+  if (text.includes(':')) eachMatch(AFTER_PORT, text, passwordAfter);
   if (/sqlplus|[xm]pdp|:oracle:|CONNECT /.test(text)) {
     eachMatch(ORACLE, text, ({ index, 0: found, 1: password = '' }) => {
       const end = index + found.length;

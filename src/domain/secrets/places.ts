@@ -18,16 +18,8 @@ const CLUE = regex`/authorization|bearer |cookie|curl |mysql|mariadb|sshpass|log
   htpasswd |vault login |bundle_(?=\w{1,60}__)|[?&](?:appid|code)=|hooks?\/|
   operator unseal |nuget push |-keychain|-generic-password|ssh-keygen |signtool |unrar |
   -encrypt[= ]|service install |secrets set |security import /gi`;
-// Each word in a pattern costs time at every character, and a plain search for a rare one does not.
-const RARE_CLUES = [
-  'printf ',
-  'yes ',
-  '@unix(',
-  'useradd ',
-  '::add-mask::',
-  'wpa_passphrase ',
-  'sonar.login',
-];
+// Apart from the others, since a pattern that heeds case steps over most of a text.
+const RARE_CLUES = /printf |yes |@unix\(|useradd |::add-mask::|wpa_passphrase |sonar\.login/g;
 const SCHEME = regex`/\\{0,3}["']?\]?(?:[ \t]?[:=,](?: ?"value":)?| (?=["']))[ \t]{0,8}\[?
   (?:f?\\{0,3}["'\`])?(?:[A-Za-z][\w-]{2,19}(?: |%20)(?:["'] ?\+ ?["'])?(?=\S))?/y`;
 const CREDENTIAL = /[\w.~+/=:|-]*/y;
@@ -102,10 +94,7 @@ export function findPlaces(text: string, spans: SecretSpan[]): void {
     return span?.[1];
   };
   eachMatch(CLUE, text, ({ index, 0: found }) => visit(found, index));
-  for (const clue of RARE_CLUES) {
-    for (let at = text.indexOf(clue); at >= 0; )
-      at = text.indexOf(clue, Math.max(at + 1, visit(clue, at) ?? 0));
-  }
+  eachMatch(RARE_CLUES, text, ({ index, 0: found }) => visit(found, index));
 }
 
 /** One spelling for the clues that have several. */

@@ -125,7 +125,8 @@ let patterns: RegExp[] | undefined;
 
 export function findShapes(text: string, spans: SecretSpan[]): void {
   eachLongWord(text, (start, word) => {
-    if (word.length >= 32 && /[\w+/-]{32}/.test(word) && /[A-Z]/.test(word)) {
+    const isPath = word.startsWith('/') && word.length > 41;
+    if (word.length >= 32 && !isPath && /[A-Z]/.test(word)) {
       eachMatch(BARE, word, ({ index, 0: found }) => {
         const at = start + index;
         if (looksGenerated(found) && !PUBLIC.test(text.slice(Math.max(0, at - 50), at)))
