@@ -100,9 +100,21 @@ describe('pastes', () => {
     `${lines(30, (n) => `2026-03-01T10:00:${n}Z worker took job ${n}`)}\n${cause}`,
     `${cause}\n${lines(30, (n) => `    at step${n} (/app/src/db.ts:${n}:7)`)}`,
     `${lines(30, (n) => `Compiling the module number ${n}`)}\n${cause}`,
-    ...['web-1  |', 'Mar  3 12:00:01 host cron[1]:', '2026/03/01 10:00:00', 'I0301 10:00:00.1'].map(
+    ...[
+      'web-1  |',
+      'Mar  3 12:00:01 host cron[1]:',
+      '2026/03/01 10:00:00',
+      'I0301 10:00:00.1',
+      'I/flutter (123):',
+      '9877e04',
+    ].map(
       (stamp) => `${lines(30, (n) => `${stamp} We are still waiting for job ${n}.`)}\n${cause}`,
     ),
+    ...[
+      (n) => `Started GET "/${n}" at 2026-03-01 10:00:00\nProcessing by Carts#show as HTML`,
+      (n) => `Setting up lib${n} (1.2-3) ...\nSelecting previously unselected package lib${n}.`,
+      (n) => `Terraform will perform the following actions:\n\n  # a.b${n} must be replaced\n`,
+    ].map((write) => `${lines(10, write)}\n${cause}`),
     `${lines(30, (n) => `  - Installing pkg${n} (1.2.${n})`)}\n${cause}`,
     `\`\`\`\n${cause}\n${lines(30, (n) => `${'x'.repeat(n)} could be what you said.`)}\n\`\`\``,
     `${lines(15, (n) => `10:00:${n}\n Host key was not accepted here.`)}\n${cause}`,

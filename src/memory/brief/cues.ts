@@ -21,9 +21,8 @@ const CUES: Record<number, string> = {
     ^use * everywhere|^use * for all|^stop using|^stop adding|^stick to|^stick with|^prefer|
     ^no more|^let's not|^let's keep|^let's avoid|^keep it|^keep the|^keep things|like to keep|
     ^leave the|^leave it`,
-  0:
-    `^never mind|^remember when|^don't worry|^don't know|^don't think|^don't you|^don't ` +
-    `we|^don't see`,
+  0: `^never mind|^remember when|^don't worry|^don't know|^don't think|^don't you|^don't we|
+    ^don't see`,
 };
 const OPENERS = new Set([',', 'and', 'but', 'also', 'so', 'just', 'please', 'pls']);
 // These languages put no spaces between words.
@@ -35,7 +34,13 @@ interface Cue {
   weight: number;
 }
 
-let byFirstWord: Map<string, Cue[]> | undefined;
+interface CueIndex {
+  byFirstWord: Map<string, Cue[]>;
+  /** The longest word of each cue. Most sentences have none, and need not be taken apart. */
+  telling: RegExp;
+}
+
+let index: CueIndex | undefined;
 
 /**
  * 2: it speaks of the future, or is a reminder or a wish. 1: it only forbids or insists. 0:
@@ -46,14 +51,15 @@ export function weigh(sentence: string): number {
   const asks = text.endsWith('?') && !/\b(?:can|could|would|will) (?:you|we)\b/.test(text);
   if (text.length < 8 || asks) return 0;
   if (UNSPACED.test(text)) return 2;
-  byFirstWord ??= indexCues();
+  index ??= indexCues();
+  if (!index.telling.test(text)) return 0;
   const words = text
     .replace(/[,:;—]/g, ' , ')
     .replace(/[.!?]*$/, ' $$')
     .split(/[\s*_"()]+/);
   let weight = 0;
   for (let at = 0; at < words.length; at++) {
-    const found = byFirstWord
+    const found = index.byFirstWord
       .get(words[at] ?? '')
       ?.find(
         (cue) =>
@@ -66,8 +72,9 @@ export function weigh(sentence: string): number {
 }
 
 /** The longest cue comes first. */
-function indexCues(): Map<string, Cue[]> {
-  const index = new Map<string, Cue[]>();
+function indexCues(): CueIndex {
+  const byFirstWord = new Map<string, Cue[]>();
+  const longest = new Set<string>();
   const cues = Object.entries(CUES).flatMap(([weight, phrases]) =>
     phrases.split(/\|\s*/).map((phrase) => ({
       words: phrase.replace('^', '').split(' '),
@@ -77,7 +84,8 @@ function indexCues(): Map<string, Cue[]> {
   );
   for (const cue of cues.sort((a, b) => b.words.length - a.words.length)) {
     const [first = ''] = cue.words;
-    index.set(first, [...(index.get(first) ?? []), cue]);
+    byFirstWord.set(first, [...(byFirstWord.get(first) ?? []), cue]);
+    longest.add(cue.words.reduce((a, b) => (b.length > a.length ? b : a)));
   }
-  return index;
+  return { byFirstWord, telling: new RegExp(`(?:${[...longest].join('|')})(?![a-z])`) };
 }

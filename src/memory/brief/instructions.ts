@@ -9,7 +9,7 @@ export interface Instruction {
   weight: number;
 }
 
-const SENTENCE_BREAK = /(?<=[.!?])(?<!\b(?:e\.g|i\.e|etc|vs)\.)\s+|(?<=[。！？])/;
+const SENTENCE_END = /([.!?])(?<!\b(?:e\.g|i\.e|etc|vs)\.)\s+|([。！？])(?!$)/g;
 const SENTENCE_LIMIT = 400;
 const READ_LIMIT = 20_000;
 const MANY_LINES = 12;
@@ -47,7 +47,7 @@ export function instructionsIn(message: string): Instruction[] {
     // The middle of a long message is mostly something pasted, in which others forbid and insist.
     const least =
       lines.length > MANY_LINES && index > 2 && index < lines.length - 1 && item === line ? 2 : 1;
-    for (const text of item.trim().split(SENTENCE_BREAK)) {
+    for (const text of item.trim().replace(SENTENCE_END, '$1$2\n').split('\n')) {
       const weight = text.length <= SENTENCE_LIMIT ? weigh(text) : 0;
       if (weight >= least) found.push({ text, weight });
       listed = weight >= least && text.endsWith(':');
