@@ -386,7 +386,8 @@ describe('export', () => {
       stderr: expect.stringContaining('cut short'),
     });
     const indented = JSON.stringify(JSON.parse(whole.split('\n')[0]), null, 2);
-    expect(await unreadableAs(`${indented}\n`)).toBe(1);
+    for (const text of [`${indented}\n`, whole.replace(/(?<=\d)T(?=\d)/g, ' ')])
+      expect(await unreadableAs(text)).toBe(1);
     for (const text of [whole, whole.trimEnd(), whole + whole, whole.replaceAll('\n', '\r\n')])
       expect(await unreadableAs(text)).toBe(0);
 

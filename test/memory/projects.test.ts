@@ -406,4 +406,21 @@ describe('with Claude Code', () => {
     const path = join(profile, 'projects', tree.replace(/\W/g, '-'), `${run.sessionId}.jsonl`);
     expect(readFileSync(path, 'utf8')).toContain('and a numbat');
   });
+
+  test('the printed command resumes a session whose project was moved, or is gone', async () => {
+    const rig = await openRig({ model: [say('One.'), say('Two.'), say('Three.')] });
+    const [before, after] = [join(rig.home, 'shop'), join(rig.home, 'café $HOME')];
+    makeRepo({ 'web/a.js': '' }, before);
+    await rig.headless('a wombat', { cwd: join(before, 'web') });
+    await rig.belay(['import']);
+    const resumed = async (scope, cwd) => {
+      const [{ resume }] = (await rig.json(['search', 'wombat', ...scope], { cwd })).results;
+      return (await rig.exec(['sh', '-c', `${resume} -p 'go on'`], { cwd: rig.home })).stdout;
+    };
+    renameSync(before, after);
+    expect(await resumed([], after)).toBe('Two.\n');
+    remove(after);
+    expect(await resumed(['--all-projects'], rig.home)).toBe('Three.\n');
+    expect(rig.model.requests.at(-1).text).toMatch(/a wombat.*Two\./s);
+  });
 });

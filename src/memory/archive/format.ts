@@ -100,7 +100,8 @@ export const archiveLine = z.discriminatedUnion('type', [
   z.object({ type: z.literal('inherits'), sessionId: text, timestamp: time, key: count }),
   z.object({
     type: z.enum(['rule', 'learning']),
-    ...{ text, project: optionalText, author, kept: z.boolean(), createdAt: time, cwd: text },
+    text: text.check(z.regex(/\S/)),
+    ...{ project: optionalText, author, kept: z.boolean(), createdAt: time, cwd: text },
     ...{ sessionId: optionalText, runId: optionalText, step: optionalText },
   }),
 ]);

@@ -33,6 +33,7 @@ export function restoreArchive(
   let marks: Mark[] = [];
   let [notes, hasNewMarks, awaitsEnd, isCut] = [0, false, false, false];
   let hasBegun = false;
+  const lines = { valid: 0, invalid: 0 };
   const flush = (): void => {
     const bySession = new Map<string, SessionPart[]>(
       [...sessions.keys()].slice(-1).map((id) => [id, []]),
@@ -57,6 +58,7 @@ export function restoreArchive(
     const line = archiveLine.safeParse(record).data;
     isCut ||= !hasBegun && line?.type !== 'belay-export';
     hasBegun = true;
+    lines[line ? 'valid' : 'invalid']++;
     if (line?.type === 'forgotten') return void marks.push(line);
     takeMarks();
     if (!line) tally.malformedLines++;
@@ -84,9 +86,10 @@ export function restoreArchive(
   takeMarks();
   flush();
   const endsInMidLine = file.offset < file.size;
-  if (!hasBegun && file.skipped.malformed > 1)
-    tally.unreadable.push({ path, reason: 'it is not JSON Lines: `jq -c .` would make it so' });
-  else if (isCut || awaitsEnd || endsInMidLine)
+  if (lines.invalid + file.skipped.malformed > Math.max(lines.valid, 1)) {
+    const reason = 'most of its lines are not as `belay export` wrote them, one record to a line';
+    tally.unreadable.push({ path, reason });
+  } else if (isCut || awaitsEnd || endsInMidLine)
     tally.unreadable.push({ path, reason: 'the export was cut short; what it has was imported' });
   tally.malformedLines += file.skipped.malformed + Number(endsInMidLine);
   tally.oversizedLines += file.skipped.oversized;
