@@ -16,7 +16,7 @@ import {
   readFrames,
   sparePath,
 } from './spare.ts';
-import { DamageError, formatOf, isBusy, Store, type StoreSchema } from './store.ts';
+import { DamageError, formatOf, Store, type StoreSchema } from './store.ts';
 import { Upkeep } from './upkeep.ts';
 
 const WRITE = regex`/^\s*(?:WITH\b.*?\)\s*)?(?:(?:INSERT|REPLACE|UPDATE)
@@ -63,7 +63,7 @@ export class SparedStore extends Store {
       });
     } else if (readEnd(this.#spare)?.mark !== mark) {
       // Most likely another process is between the two writes, and a reader need not wait for it.
-      this.#unlessBusy(() => this.transaction(() => {}));
+      this.unlessBusy(0, () => this.transaction(() => {}));
     }
   }
 
@@ -222,18 +222,6 @@ export class SparedStore extends Store {
       });
     } catch {
       // The first error says what is wrong.
-    }
-  }
-
-  #unlessBusy(write: () => void): void {
-    const usual = this.pragma('busy_timeout');
-    super.exec('PRAGMA busy_timeout = 0');
-    try {
-      write();
-    } catch (error) {
-      if (!isBusy(error)) throw error;
-    } finally {
-      super.exec(`PRAGMA busy_timeout = ${usual}`);
     }
   }
 }

@@ -72,6 +72,37 @@ export class Store {
     }
   }
 
+  /**
+   * The array that a query's `json_group_array` gives. The driver takes three times as long to make
+   * rows as `JSON.parse` does.
+   */
+  list<Item>(sql: string, ...values: SqlValue[]): Item[] {
+    const [json = '[]'] = Object.values(this.get<Record<string, string>>(sql, ...values) ?? {});
+    return JSON.parse(json);
+  }
+
+  /** During `work`, waits this long for another process to let go of the store. */
+  waiting<T>(ms: number, work: () => T): T {
+    const usual = this.pragma('busy_timeout');
+    this.exec(`PRAGMA busy_timeout = ${Math.ceil(Math.max(ms, 0))}`);
+    try {
+      return work();
+    } finally {
+      this.exec(`PRAGMA busy_timeout = ${usual}`);
+    }
+  }
+
+  /** False if another process held the store for `ms`, or for as long as any write waits. */
+  unlessBusy(ms: number, write: () => void): boolean {
+    try {
+      this.waiting(Math.min(ms, BUSY_TIMEOUT_MS), write);
+      return true;
+    } catch (error) {
+      if (isBusy(error)) return false;
+      throw error;
+    }
+  }
+
   /** A pragma whose value is a number. */
   pragma(name: string): number {
     return Object.values(this.get<Record<string, number>>(`PRAGMA ${name}`) ?? {})[0] ?? 0;

@@ -87,19 +87,16 @@ function scrubStore(
   only: Record<string, string[]> | undefined,
 ): number {
   let masked = 0;
-  const usual = store.pragma('busy_timeout');
-  store.exec('PRAGMA busy_timeout = 15000');
-  try {
+  const isPurged = store.waiting(15_000, () => {
     for (const [table, columns] of Object.entries(only ?? textColumns(store))) {
       if (mask)
         for (const column of columns)
           masked += store.transaction(() => maskColumn(store, table, column, mask));
     }
     store.exec('VACUUM');
-    if (store.purge()) return masked;
-  } finally {
-    store.exec(`PRAGMA busy_timeout = ${usual}`);
-  }
+    return store.purge();
+  });
+  if (isPurged) return masked;
   throw new BelayError(
     `Another process is reading ${tildePath(store.path)}, ` +
       'so what was forgotten may still be in its log file.',

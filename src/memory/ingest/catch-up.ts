@@ -4,7 +4,7 @@ import { BelayError } from '../../domain/errors.ts';
 import { worktreesOf } from '../../git/project.ts';
 import { isFile } from '../../os/files.ts';
 import { belayPath, tildePath } from '../../os/paths.ts';
-import { DamageError, isBusy, isReadOnly, writeToCopy } from '../../store/database.ts';
+import { DamageError, isReadOnly, writeToCopy } from '../../store/database.ts';
 import { clearFault, recordFault } from '../../store/faults.ts';
 import { followProject } from '../projects.ts';
 import { changedTranscripts, quietTranscripts } from '../store/cursors.ts';
@@ -40,7 +40,8 @@ export function catchUp(
   if (budgetMs === undefined && isReadOnly(openMemory())) return readIntoCopy(changed);
   const ingest = new Ingest({ deadline });
   if (budgetMs === undefined) ingest.read(oldestFirst(changed));
-  else if (!unlessBusy(budgetMs, () => ingest.read(latestFirst(changed)))) return { partial: true };
+  else if (!openMemory().unlessBusy(budgetMs, () => ingest.read(latestFirst(changed))))
+    return { partial: true };
   if (typeof scope === 'object' && 'project' in scope) followProject(scope.project);
   const [unreadable] = ingest.tally.unreadable;
   if (!unreadable) clearFault('transcripts');
@@ -82,21 +83,6 @@ function latestFirst(files: readonly TranscriptFile[]): TranscriptFile[] {
   return bytes < 4 * 1024 * 1024
     ? oldestFirst(files)
     : oldestFirst(files).sort((a, b) => b.modifiedAt - a.modifiedAt);
-}
-
-function unlessBusy(waitMs: number, write: () => void): boolean {
-  const store = openMemory();
-  const usual = store.get<{ timeout: number }>('PRAGMA busy_timeout')?.timeout ?? 0;
-  store.exec(`PRAGMA busy_timeout = ${Math.ceil(Math.min(Math.max(waitMs, 0), usual))}`);
-  try {
-    write();
-    return true;
-  } catch (error) {
-    if (isBusy(error)) return false;
-    throw error;
-  } finally {
-    store.exec(`PRAGMA busy_timeout = ${usual}`);
-  }
 }
 
 function placeOfScope(scope: CatchUpScope): StartingPlace | undefined {

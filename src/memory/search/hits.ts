@@ -76,9 +76,7 @@ export function findHits(field: Field, terms: readonly Term[]): Hits[] {
 
 /** All of a term's hits in one session. */
 export function idsIn(store: Store, { match }: Term, session: number): number[] {
-  const sql = `SELECT json_group_array(rowid) AS ids ${MATCHING}`;
-  const row = store.get<{ ids: string }>(sql, match, ...idRange(session));
-  return JSON.parse(row?.ids ?? '[]');
+  return store.list(`SELECT json_group_array(rowid) ${MATCHING}`, match, ...idRange(session));
 }
 
 function nearHits(field: Field, exact: readonly Hits[]): Hits[] {

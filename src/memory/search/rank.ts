@@ -33,11 +33,7 @@ const OPENING_CREDIT = 2;
 const HITS_WEIGHED = 1500;
 const QUESTIONS = 40;
 
-/**
- * Best first. A session scores for how much of the query it covers anywhere, since people remember
- * a session by things that were said far apart, and for its best message, which is credited with
- * the terms in those around it.
- */
+/** Best first. Coverage counts, since people remember things that were said far apart. */
 export function rankSessions(field: Field, terms: readonly Hits[], limit: number): Ranked[] {
   const coverage = new Coverage(field, terms);
   const ranked: Ranked[] = [];

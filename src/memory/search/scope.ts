@@ -36,8 +36,8 @@ export function chooseSessions(
   { project, since, agent, file }: SearchFilter,
 ): Chosen {
   const only = project === undefined ? null : JSON.stringify(storedPaths(project));
-  const row = store.get<{ numbers: string }>(
-    `SELECT json_group_array(number) AS numbers FROM (SELECT number FROM sessions
+  const numbers = store.list<number>(
+    `SELECT json_group_array(number) FROM (SELECT number FROM sessions
        WHERE ${only === null ? '?1 IS NULL' : 'project IN (SELECT value FROM json_each(?1))'}
          AND last_at >= ?2
          AND agent = coalesce(?3, agent)
@@ -45,7 +45,6 @@ export function chooseSessions(
        ORDER BY last_at DESC, number DESC)`,
     ...[only, since ?? 0, agent ?? null],
   );
-  const numbers: number[] = JSON.parse(row?.numbers ?? '[]');
   if (!file) return { groups: [numbers] };
   const touches = findTouches(store, file, numbers, project === undefined);
   const groups = [true, false].map((changed) =>

@@ -35,11 +35,11 @@ const LATEST_IN_PROJECT = 50;
 
 /** Those that were read to their end, but for the latest to change. Undefined if there are none. */
 export function quietTranscripts(store: Store): SkipFile | undefined {
-  const row = store.get<{ files: string }>(
-    `SELECT json_group_array(file) AS files FROM (SELECT file FROM cursors WHERE size >= 0
+  const files = store.list<number>(
+    `SELECT json_group_array(file) FROM (SELECT file FROM cursors WHERE size >= 0
        ORDER BY modified_at DESC LIMIT -1 OFFSET ${LATEST})`,
   );
-  const quiet = new Set<number>(JSON.parse(row?.files ?? '[]'));
+  const quiet = new Set(files);
   return quiet.size > 0 ? (path) => quiet.has(keyOf(path)) : undefined;
 }
 
@@ -52,12 +52,12 @@ export function olderSessions(
   project: string,
   mayHaveGoneOn: (sessionId: string) => boolean,
 ): SkipFile {
-  const row = store.get<{ ids: string }>(
-    `SELECT json_group_array(id) AS ids FROM (SELECT id FROM sessions WHERE project = ?
+  const ids = store.list<string>(
+    `SELECT json_group_array(id) FROM (SELECT id FROM sessions WHERE project = ?
        ORDER BY last_at DESC LIMIT -1 OFFSET ${LATEST_IN_PROJECT})`,
     project,
   );
-  const older = new Set<string>(JSON.parse(row?.ids ?? '[]'));
+  const older = new Set(ids);
   return (path) => {
     const id = path.slice(path.lastIndexOf('/') + 1, -'.jsonl'.length);
     return older.has(id) && !mayHaveGoneOn(id);

@@ -49,11 +49,10 @@ export function listEntryIds(
   condition: string,
   ...values: SqlValue[]
 ): number[] {
-  const sql = `SELECT json_group_array(json_object('id', id, 'at', at, 'subagent',
-    subagent)) AS list
+  const sql = `SELECT json_group_array(json_object('id', id, 'at', at, 'subagent', subagent))
     FROM (SELECT id, at, subagent FROM entries WHERE ${OF_OWNER} AND ${condition} ORDER BY id)`;
-  const rows = [...ownersOf(store, session)].flatMap(([owner, last]): EntryRow[] =>
-    JSON.parse(store.get<{ list: string }>(sql, ...idRange(owner), last, ...values)?.list ?? '[]'),
+  const rows = [...ownersOf(store, session)].flatMap(([owner, last]) =>
+    store.list<EntryRow>(sql, ...idRange(owner), last, ...values),
   );
   return interleave(rows).map(({ id }) => id);
 }

@@ -17,11 +17,10 @@ export interface EntryRow {
 
 /** The rows of a query that gives every column of `entries`. */
 export function selectRows(store: Store, query: string, ...values: SqlValue[]): EntryRow[] {
-  // The driver takes three times as long to make rows as JSON.parse does.
   const sql = `SELECT json_group_array(json_object('id', id, 'at', at, 'key', key, 'kind', kind,
       'author', author, 'subagent', subagent, 'label', label, 'detail', detail, 'text', text))
-    AS rows FROM (${query})`;
-  return JSON.parse(store.get<{ rows: string }>(sql, ...values)?.rows ?? '[]');
+    FROM (${query})`;
+  return store.list(sql, ...values);
 }
 
 /** In the order of `ids`. */

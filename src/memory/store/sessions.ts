@@ -41,8 +41,7 @@ const SAYS_SOMETHING = "(label IS NOT 'command' OR instr(text, ' '))";
 /** Some transcripts hold only an agent's bookkeeping, and the user knows no such session. */
 export const HAS_ENTRIES = `(indexed_entries > 0 OR EXISTS (SELECT 1 FROM entries
   WHERE entries.id BETWEEN number * ${SESSION_SPAN} AND (number + 1) * ${SESSION_SPAN} - 1))`;
-const SELECT = `
-  SELECT number, id, agent, project, cwd, branch, entrypoint, step, forked_from AS forkedFrom,
+const SELECT = `SELECT number, id, agent, project, cwd, branch, entrypoint, step, forked_from AS forkedFrom,
   transcript AS transcriptPath,
     started_at AS startedAt, last_at AS lastAt, prompts,
     coalesce(title, ${firstPrompt(SAYS_SOMETHING)}, ${firstPrompt('TRUE')}) AS title
