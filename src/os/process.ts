@@ -55,10 +55,11 @@ export function listProcesses(): ProcessInfo[] {
  */
 export function readProcesses(pids: readonly number[]): Map<number, ProcessInfo> {
   const wanted = new Set(pids);
+  // Most of a long list have ended, and each of those would cost an exception.
+  const listed = hasProc && wanted.size > 10 && new Set(readdirSync('/proc').map(Number));
+  const likely = [...wanted].filter((pid) => !listed || listed.has(pid));
   const found =
-    hasProc || pids.length === 0
-      ? [...wanted].flatMap((pid) => readProcess(pid) ?? [])
-      : ps(['-A']);
+    hasProc || pids.length === 0 ? likely.flatMap((pid) => readProcess(pid) ?? []) : ps(['-A']);
   if (!found) {
     throw new BelayError(
       'belay cannot tell which sessions are alive: /bin/ps does not run.',
