@@ -21,7 +21,7 @@ import { sparePath } from './spare.ts';
 import { SparedStore } from './spared-store.ts';
 import { DamageError, formatOf, Store, type StoreSchema } from './store.ts';
 
-export { DamageError, isBusy, Store, type StoreSchema } from './store.ts';
+export { DamageError, Store, type StoreSchema } from './store.ts';
 export { allowLongUpkeep, postponeUpkeep } from './upkeep.ts';
 
 const opened = new Map<string, Store>();

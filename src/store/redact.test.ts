@@ -323,6 +323,24 @@ test.each([
   expect(wrong('harmless').length).toBeLessThanOrEqual(masks);
 });
 
+test.each([
+  'git checkout JIRA-1234-Fix-S3-V2-API-404-on-iOS-17',
+  '/Users/JD/Dev/2024/Q3/App/src/v2/UI/ios1',
+  'Report2024Q3FinalV2_CustomerAccounts_Export',
+  'useGetApiV1UsersByIdOrdersQueryOptions',
+  'docs/keys/ADR-0042-S3-KMS-v2-API-2026',
+])('a long name is not taken for a key: %s', (text) => {
+  expect(redactBuiltIn(text)).toBe(text);
+});
+
+test('a long random key needs no name, but one that is called an id stays', () => {
+  const key = 'q7Xw2LpR9vKd4TzN'.repeat(3);
+  for (const lead of ['try ', 'it is invalid: ', 'then '])
+    expect(redactBuiltIn(lead + key)).toBe(`${lead}[redacted]`);
+  for (const lead of ['fileId: ', 'SHEET_ID=', 'the cursor is '])
+    expect(redactBuiltIn(lead + key)).toBe(lead + key);
+});
+
 test('masks are counted, and those that were there are not', () => {
   const once = redactCounted('A_TOKEN=abc123 and https://u:pw1@h');
   expect(once.count).toBe(2);

@@ -193,7 +193,7 @@ export class Store {
 }
 
 /** Whether a store's error says only that another process held it for too long. */
-export function isBusy(error: unknown): boolean {
+function isBusy(error: unknown): boolean {
   return error instanceof BelayError && sqliteCodeOf(error.cause) === SQLITE.busy;
 }
 

@@ -2,7 +2,7 @@
 // little to go by, the value itself must look like nothing else.
 import { regex } from '../text.ts';
 import { eachMatch, MASK, matchAt, type SecretSpan } from './span.ts';
-import { isDigest, isLiteral, looksLikeKey, looksLikePassword } from './values.ts';
+import { isDigest, isLiteral, looksLikeKey, looksLikePassword, looksRandom } from './values.ts';
 
 const REACH = 80;
 const LONGEST = 200;
@@ -18,6 +18,8 @@ const NAMES_OTHER = regex`/(?:(?<![.:])\b(?:for|of|in|on|at|by|from|uses?|using|
   name|id|hash|fingerprint|digest|etag|checksum|address|public|ref|arn)[\s"'\`:=(#]{1,5}$|
   (?:\/\/|\/[\w.-]{1,60}\/|\.\/| \/)$/i`;
 const MORE_KEYS = /(?:(?:["']?, ?["']?|\n[ \t]{0,40}- )(?=\D{0,20}\d)[A-Za-z\d]{16,200}\b){0,50}/y;
+// A prompt shows its default first. A key in base64 would read as a path to `WORD`.
+const PROMPTED = /^ ?[[(][^\n]{0,30}[\])]: ?([A-Za-z\d+/]{32,200}={0,2})(?!\S)/;
 const SIGNED = regex`/(?<=^|[\s"'\`:=])[A-Z][a-z]{3,20}(?:\d{2,6}[!#$%^&*]{1,2}|[!#$%^&*@]\d{2,6}!?)
   (?<!(?:Issue|Ticket|Pull|Build|Error|Object|Session|Token)\W\d+)(?=$|[\s"'\`,;)]|\.(?!\w))/g`;
 const INTRODUCES = /(?:^|\b(?:is|be|to|now|still|was|lautet|\d|-\w)|'s|[:=→—è│/>'"`])\s{0,4}$/;
@@ -26,6 +28,9 @@ const INTRODUCES = /(?:^|\b(?:is|be|to|now|still|was|lautet|\d|-\w)|'s|[:=→—
 export function findNearby(text: string, end: number, password: boolean): SecretSpan | undefined {
   const rest = text.slice(end, end + REACH + LONGEST);
   if (!/\d/.test(rest)) return undefined;
+  const [prompted, key = ''] = PROMPTED.exec(rest) ?? [];
+  if (prompted && looksRandom(key) && isLiteral(key))
+    return [end + prompted.length - key.length, end + prompted.length];
   const stop = rest.search(STOP);
   const reach = stop < 0 ? REACH : Math.min(stop, REACH);
   for (const { index, 0: word } of rest.matchAll(WORD)) {

@@ -73,7 +73,7 @@ export const SHAPES: Record<string, RegExp> = {
   Postman: /PMAK-[a-f0-9-]{40,}/,
   Sentry: /sntry[su]_[\w+/=]{40,}/,
   Grafana: /gl(?:sa|c)_[\w+/=]{32,}/,
-  'New Relic': /NR(?:AK|II|IQ|AA)-[\w-]{24,}/,
+  'New Relic': /NR(?:AK|II|IQ|AA)-[\w-]{24,}|[a-z\d]{36}NRAL/,
   '1Password secret key': /A3-[A-Z0-9]{6}-[A-Z0-9]{6,11}(?:-[A-Z0-9]{5}){3,4}/,
   'GitLab runner registration': /GR1348941[\w-]{20,}/,
   Artifactory: /(?:AKCp|cmVmd)[A-Za-z0-9]{56,}/,
@@ -112,12 +112,12 @@ const ANY_SHAPE = `${START}(?:${SOURCES.join('|')})`;
 const GLUED = regex`/sk-ant-[a-z]{3}\d\d-[\w-]{8,}|gh[pousr]_[A-Za-z0-9]{36,}|AKIA[A-Z2-7]{16}\b|
   sk_live_[A-Za-z0-9]{20,}/`;
 // A key of no known issuer. Digests are hex or padded, and ids have a prefix, a path or a label.
-const BARE = regex`/(?<=^|["'\`=(])(?![a-z]{2,12}[_-]|_Z|Qm|AAAA|eyJ)
+const BARE = regex`/(?<=^|["'\`=(])(?![a-z]{2,12}[_-]|--|_Z|Qm|AAAA|eyJ)
   (?:[\w-]{32,200}(?:={1,2}(?<=.{60}))?|[A-Za-z\d+/]{40})(?=$|["'\`,;)]|[.?!]$)/g`;
-const PUBLIC = regex`/(?:id|ids|hash|sha\d*|md5|sum|digest|integrity|fingerprint|etag|nonce|cursor|
-  state|challenge|verification|address|wallet|account|mint|pub|public|recipient|site|page|next|
-  continuation|sync|signature|publishable|folder|file|sheet|doc|document|base64|n|x|y|x5t)
-  (?:[ _-]?(?:key|token|is))?\W{1,8}(?:(?:content|value)\W{1,3})?$|
+const PUBLIC = regex`/(?:(?:\b|_)(?:u?ids?|sha\d*|md5|state|mint|pub|site|page|next|sync|file|doc)|
+  hash|sum|digest|integrity|fingerprint|etag|nonce|cursor|challenge|verification|address|wallet|
+  public|recipient|continuation|signature|publishable|folder|sheet|document|base64|
+  "(?:n|x|y|kid|x5t)")(?:[ _-]?(?:key|token|is))?\W{1,8}(?:(?:content|value)\W{1,3})?$|
   (?:(?:CERTIFICATE|PUBLIC KEY)-----|[\w+/]{48})\r?\n$/i`;
 const SHORTEST = 20;
 const LONG_RUN = /[\w-]{12}/;
@@ -129,8 +129,8 @@ export function findShapes(text: string, spans: SecretSpan[]): void {
     if (word.length >= 32 && !isPath && /[A-Z]/.test(word)) {
       eachMatch(BARE, word, ({ index, 0: found }) => {
         const at = start + index;
-        if (looksGenerated(found) && !PUBLIC.test(text.slice(Math.max(0, at - 50), at)))
-          spans.push([at, at + found.length]);
+        const lead = text.slice(Math.max(0, at - 50), at).replace(/[a-z](?=I[dD]s?\W)/g, '_');
+        if (looksGenerated(found) && !PUBLIC.test(lead)) spans.push([at, at + found.length]);
       });
     }
     // Most long words are paths, and compiling the shapes costs a hook two milliseconds.

@@ -105,13 +105,25 @@ const CHOSEN = regex`/^[A-Za-z]{4,}\d{2,}$|[A-Za-z\d][!@#$%^&*][A-Za-z\d]|[A-Za-
 export function looksLikePassword(word: string): boolean {
   if (!/^[\w!@#$%^&*+?=~-]{7,64}$/.test(word) || isExpression(word) || namesAlgorithm(word))
     return false;
-  return CHOSEN.test(word) || looksRandom(word) || looksGenerated(word);
+
+  // The words of an identifier are longer than the runs of one case in a generated password.
+  const runs = word.match(/[A-Z]?[a-z]+|[A-Z]|\d/g)?.length ?? 0;
+  const generated = word.length >= 12 && /[a-z]/.test(word) && runs > word.length * 0.35;
+  return CHOSEN.test(word) || looksRandom(word) || (generated && /[A-Z]/.test(word));
 }
 
-/** The words of an identifier are longer than the runs of one case in what a generator makes. */
+/**
+ * For a word with little else to go by. Random letters change case, or to and from digits, at 45% of
+ * places, and a name, a branch or a path at 20% or fewer.
+ */
 export function looksGenerated(word: string): boolean {
-  if (word.length < 12 || !/[a-z]/.test(word) || !/[A-Z]/.test(word)) return false;
-  return (word.match(/[A-Z]?[a-z]+|[A-Z]|\d/g)?.length ?? 0) > word.length * 0.35;
+  const count = (pattern: RegExp): number => word.match(pattern)?.length ?? 0;
+  return (
+    count(/[a-z][A-Z]/g) >= 2 &&
+    count(/\//g) <= 3 &&
+    word.replace(/[A-Z][a-z]{3,}/g, '').length > word.length / 2 &&
+    count(/[a-z](?=[A-Z\d])|\d(?=[A-Za-z])|[A-Z](?=\d)/g) > word.length * 0.26
+  );
 }
 
 export function looksLikeKey(word: string): boolean {
