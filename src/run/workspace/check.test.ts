@@ -25,6 +25,15 @@ test("a failure's feedback has the start and the end of its output, as printed",
   expect(feedback.length).toBeLessThan(8200);
 });
 
+test('a failure is not hidden by a pipe that only shows the output', async () => {
+  const workspace = await open(makeRepo());
+  const passes = async (command) => (await runCheck(workspace, command, options)).passed;
+  for (const command of ['false | tail -5', 'false 2>&1 |tee log', 'false |& cat && true'])
+    expect(await passes(command), command).toBe(false);
+  for (const command of ['true | tail', '(echo ok; false) | tail | grep ok'])
+    expect(await passes(command), command).toBe(true);
+});
+
 test('a check that hangs fails, and nothing that it started is left', async () => {
   const workspace = await open(makeRepo());
   const hang = `trap 'exit 0' TERM; sleep 600 & echo $! > pid; wait`;

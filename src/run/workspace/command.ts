@@ -43,6 +43,9 @@ const SHOWN = { head: 2000, tail: 6000 };
 // Far more is read than shown, so that a secret is seen whole, and not cut in two.
 const READ = 64 * 1024;
 
+// `npm test | tail` could never fail. Other pipes keep bash's rule, which `! a | grep b` relies on.
+const ENDS_IN_VIEWER = /[^|]\|&?\s*(tee|tail|head|cat)(\s[^|()]*)?$/;
+
 /** Runs a command whose output is no part of the work. */
 export function beforeWork(
   workspace: Workspace,
@@ -61,7 +64,8 @@ export function runIn(
   given: CommandOptions,
 ): Promise<CommandEnd> {
   const { env = process.env } = given;
-  return runCommand(place.cwd, command, { ...given, env: { ...env, ...variablesIn(place, env) } });
+  const script = ENDS_IN_VIEWER.test(command) ? `set -o pipefail; ${command}` : command;
+  return runCommand(place.cwd, script, { ...given, env: { ...env, ...variablesIn(place, env) } });
 }
 
 export async function runCommand(
