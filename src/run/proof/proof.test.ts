@@ -311,6 +311,14 @@ describe('what is left out', () => {
     expect(await work(makeRepo(), script)).toMatchObject({ status: 'done', leftOut: [] });
   });
 
+  test('bytecode that git does not ignore is neither committed nor kept', async () => {
+    const repo = makeRepo();
+    const script = 'mkdir __pycache__; touch a.py __pycache__/a.cpython-312.pyc .DS_Store';
+    const item = await work(repo, script, { into: 'main' });
+    expect(item).toMatchObject({ status: 'done', changes: { files: 1 }, leftOut: [] });
+    expect(await verdict(repo)).toMatchObject({ removable: true });
+  });
+
   test('packages, caches, builds and what set-up or the check makes are not, and go', async () => {
     const repo = makeRepo({
       '.gitignore': 'node_modules\n__pycache__\ndist\nlib\n*.xml\n*.db\n',

@@ -16,6 +16,9 @@ import { entryAt, listFolder } from '../../os/files.ts';
 import { isInside, worktreesHome } from '../../os/paths.ts';
 import { readLocalFiles, unstagePrepared } from './local-files.ts';
 
+// Running Python or opening a folder leaves these, also in a project that does not ignore them.
+const LITTER = /(^|\/)(__pycache__\/[^/]+\.pyc|\.DS_Store)$/;
+
 /**
  * Stages the work, and returns the tree. Nested repositories, hooks' logs, what prepared the
  * worktree, and `spared` stay out.
@@ -30,7 +33,11 @@ export async function stageAll(
   if (isInside(realPath(worktreesHome()), root)) await unhide(root, rows, options);
   // Git would stage a nested repository as a link to a commit that no clone has, or fail on it.
   const apart = (await list('--others', '--exclude-standard')).filter(
-    (path) => path.endsWith('/') || isAgentByProduct(path) || isPlaceholder(root, path),
+    (path) =>
+      path.endsWith('/') ||
+      LITTER.test(path) ||
+      isAgentByProduct(path) ||
+      isPlaceholder(root, path),
   );
   // And `add` would start git in a submodule, with whatever config an agent has put there.
   const submodules = gitlinksIn(rows.map((row) => row.slice(2))).filter((path) =>
