@@ -289,6 +289,7 @@ test.each([
   ['- [ ] a\n```\n- [ ] b', 'line 2: this code fence is never closed'],
   ['- a\n  ```\n  x\n- b', 'line 2: this code fence is never closed'],
   ['- a\n```\n- b\n```js\nx\n```', 'line 2: this code fence is never closed'],
+  ['- [ ] a\n<<<<<<< HEAD\n- [x] b\n=======\n- [ ] b\n>>>>>>> c', 'line 2: a merge conflict'],
   ['- a\n<!-- x\n- b', 'line 2: this comment is never closed'],
   ['- [ ] a\n- [v] b', 'line 2: belay does not know whether [v] is ticked'],
   ['- ~~Use X~~ Use Y', 'line 1: only the start of this item is struck'],

@@ -77,6 +77,7 @@ async function read(raw: string, extension: string, tag: string | undefined): Pr
   // A list that was copied from a chat or a terminal comes inside a code fence, or with colour
   // codes.
   const { text, language } = withoutFence(plainText(raw));
+  refuseConflict(text);
   const form = language || extension;
   const isJson = /^(?:json[lc]?|ndjson)$/.test(form) || JSON_START.test(text);
   if (isJson && text.trim())
@@ -98,6 +99,16 @@ async function read(raw: string, extension: string, tag: string | undefined): Pr
   if (reading.drafts.length > 0) return reading;
   const fix = 'Write one a line, such as "- [ ] Fix the login page".';
   throw new Refusal(undefined, 'has no items', fix);
+}
+
+/** A list is often ticked on two branches. A task's own example of a conflict is in a fence. */
+function refuseConflict(text: string): void {
+  const at = text.search(/^<{7} /m);
+  if (at < 0) return;
+  const before = text.slice(0, at);
+  if (occurrences(before, '```') % 2 === 1) return;
+  const cause = 'a merge conflict starts here';
+  throw new Refusal(occurrences(before, '\n') + 1, cause, 'Resolve it, and remove its markers.');
 }
 
 /**
