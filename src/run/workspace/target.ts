@@ -140,8 +140,14 @@ async function fastForward(
   rmSync(file, { force: true });
   if (ok) return undefined;
   if (signal === null && edited.size > 0)
-    return `you have uncommitted changes to ${someOf([...edited])} there. Commit or stash them`;
-  return `git refused to fast-forward it: ${oneLine(stderr || `it got ${signal}`, 400)}`;
+    return `you have uncommitted changes to ${someOf([...edited])} there. Commit, stash or move them`;
+  if (await resolveCommit(checkout, 'MERGE_HEAD'))
+    return 'a merge is unfinished there. Commit or abort it';
+  const said = stderr
+    .replace(/^hint: .*/gm, '')
+    .trim()
+    .replace(/\.$/, '');
+  return `git refused to fast-forward it: ${oneLine(said || `it got ${signal}`, 400)}`;
 }
 
 /** Takes back what an unfinished fast-forward wrote. A file that has been edited since stays. */
