@@ -1,5 +1,6 @@
 // `belay review`: on a terminal, the board's review screen. Otherwise the same as text.
 
+import { tildePath } from '../../../app/process.ts';
 import { listReviews, readReview, readReviewDiff } from '../../../app/review.ts';
 import { findAddress, findRun, readRunWaits } from '../../../app/runs.ts';
 import {
@@ -42,7 +43,9 @@ function isOneItem(id: string): boolean {
 }
 
 export async function printReview(item: ReviewItem): Promise<void> {
-  print(paint('bold', `${oneLine(item.address)}  ${item.review ?? item.status}`));
+  const isHere = `${process.cwd()}/`.startsWith(`${item.project}/`);
+  const where = isHere ? '' : `  in ${oneLine(tildePath(item.project))}`;
+  print(paint('bold', `${oneLine(item.address)}  ${item.review ?? item.status}`) + where);
   for (const { label, text, tone } of reviewSections(item)) {
     const lines = plainText(text).replace(/\n(?!\n)/g, `\n${' '.repeat(LABEL_WIDTH + 2)}`);
     print(`  ${label.padEnd(LABEL_WIDTH)}${paint(tone === 'waiting' ? 'yellow' : 'reset', lines)}`);
