@@ -53,6 +53,8 @@ function mergeCommand({ id, items }: RunReport, isRemote: boolean): string[] {
   const branch = target ?? (items.length === 1 ? items[0]?.branch : undefined);
   if (!branch || !OWN_BRANCH.test(branch)) return [];
   if (isRemote) return [`git pull --no-rebase origin ${shellQuote(branch)}`];
+  // The work of an earlier run is reviewed and landed there, and may have been already.
+  if (!target && items[0]?.reason) return [];
   // Git merges nothing into a file that has uncommitted changes.
   const workspace = branch === items[0]?.branch ? readItems(id)[0]?.state.workspace : undefined;
   return workspace?.kind === 'worktree' && workspace.buildsOn?.length

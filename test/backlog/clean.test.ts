@@ -95,6 +95,7 @@ test('a list that is done and cleaned away gets no advice that would fail or mis
   const pipeline = flow(rig, `await shell('work', ['touch', 'a']);`);
   const args = ['run', pipeline, '--tasks', 'TODO.md', '--merge', '--into', 'main'];
   expect((await rig.belay(args)).stdout).toContain('are left out: draft.txt.');
+  expect((await rig.belay(args)).stdout).not.toContain('git merge');
   await belay(rig, 'clean');
   expect((await rig.belay(args)).stdout).toMatch(/an earlier run did.*Next: belay logs \w+\n$/s);
 });
