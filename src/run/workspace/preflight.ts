@@ -7,6 +7,7 @@ import { isReadByAgent } from '../../agents/index.ts';
 import { BelayError } from '../../domain/errors.ts';
 import { asObject, parseObject } from '../../domain/json.ts';
 import { oneLine, regex, shellQuote, someOf } from '../../domain/text.ts';
+import { askGit } from '../../git/git.ts';
 import { foldersUp } from '../../git/project.ts';
 import { ignoredEntries, untrackedFiles } from '../../git/repository.ts';
 import { listFolder, readLoosely, removeTree } from '../../os/files.ts';
@@ -15,6 +16,7 @@ import { beforeWork, type CommandEnd, type CommandOptions, lastLines } from './c
 import { INCLUDE_LIST, includePatterns, isFree } from './local-files.ts';
 import { INSTALL_PYTHON_PROJECT, inferSetup } from './setup.ts';
 import type { OwnWorktree, Workspace } from './types.ts';
+import { inWorktree } from './variables.ts';
 
 /** A fix that belay can make itself, and keep for the project. */
 export type Remedy = { include: string[] } | { setup: string };
@@ -68,6 +70,8 @@ const VARIABLES_FILE = /(^|\/)(\.env(\.[\w.-]+)?|[\w.-]+\.env|\.dev\.vars)$/;
 // A version manager's shim reads these to choose the program.
 const VERSIONS_FILE = /(^|\/)(\.(python|ruby|node)-version|\.tool-versions|\.nvmrc)$/;
 const NEVER_COPIED = /(^|\/)(node_modules|\.?venv|__pycache__|target|\.\w+_cache|\.cache)\/$/;
+const FULL_PATH = regex`/(?<=^|[\s=(])(?:(["'])(?:~|\$\{?HOME\}?)?\/[^"']*\1|
+  (?:~|\$\{?HOME\}?)?\/(?:\\.|[^\s"';&|()<>])*)/g`;
 const OPENS_LOCAL = /^--allow-(?:host localhost:.*|sockets)/;
 const COMMIT_FIRST = inNewRun('Commit that or add --dirty');
 const BUILT = /(^|\/)(dist|build|lib|out)\/$/;
@@ -77,6 +81,7 @@ export async function preflightCheck(
   command: string,
   options: CommandOptions & { setup?: string | null },
 ): Promise<{ passed: boolean }> {
+  if (workspace.kind === 'worktree') await refuseUsersCheckout(workspace, command, options.env);
   const run = (): Promise<CommandEnd> => beforeWork(workspace, 'check', command, options);
   const ending = await run();
   if (ending.timedOut || ending.code === 0) return { passed: !ending.timedOut };
@@ -99,6 +104,25 @@ export async function preflightCheck(
   const [program] = namesIn(output, MISSING_PROGRAM);
   const fix = program ? `Install ${program}, or fix` : 'Fix';
   throw unfit('', { fix: `${fix} the --until command. \`belay resume\` takes a new one.` });
+}
+
+/** A check that names the project's files by their full path would never see the item's work. */
+async function refuseUsersCheckout(
+  tree: OwnWorktree,
+  command: string,
+  env = process.env,
+): Promise<void> {
+  const { repo, root, cwd, base } = tree;
+  for (const [word] of command.matchAll(FULL_PATH)) {
+    const path = word.replace(/["'\\]/g, '').replace(/^(~|\$\{?HOME\}?)/, () => env.HOME ?? '~');
+    const twin = inWorktree(tree, path);
+    if (!twin || !(await askGit(repo, 'rev-parse', '--verify', `${base}:${relative(root, twin)}`)))
+      continue;
+    const near = shellQuote(relative(cwd, twin) || '.');
+    throw new UnfitCheck(`The check names ${word}, so it would test your checkout, not the work.`, {
+      fix: `Write ${near} there. \`belay resume\` takes a new --until command.`,
+    });
+  }
 }
 
 /** The file in which only the user's checkout has the script or the target that is missing. */

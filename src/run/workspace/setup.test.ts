@@ -219,6 +219,17 @@ describe('the trial check', () => {
     await expect(preflightCheck(workspace, command, options)).rejects.toThrow('package django');
   });
 
+  test("refuses a check of the user's checkout, but not one that uses a tool there", async () => {
+    const repo = makeRepo({ 'my tests/a': '' }, join(process.env.HOME, 'shop'));
+    write(repo, { 'tool.sh': '' });
+    const workspace = await open(repo);
+    const fixFor = (command) => preflightCheck(workspace, command, options).catch(({ fix }) => fix);
+    expect(await fixFor(`cd ${repo}; true`)).toContain('Write . there');
+    for (const path of ['~/shop/my\\ tests', '"$HOME/shop/my tests/"', `--root='${repo}/my tests'`])
+      expect(await fixFor(`true ${path}`), path).toContain("Write 'my tests' there");
+    expect(await fixFor(`/bin/sh ${repo}/tool.sh ${repo}2 >/dev/null`)).toEqual({ passed: true });
+  });
+
   test('never tries a file that .worktreeinclude rules out', async () => {
     expect(await trial('test -f .env', { '.worktreeinclude': '!.env\n' })).toEqual({
       passed: false,

@@ -101,7 +101,7 @@ function environmentOf(tree: Tree, env: NodeJS.ProcessEnv): string | undefined {
 }
 
 /** Where the worktree has what the user's checkout has at `path`. */
-function inWorktree({ repo, root }: Tree, path: string): string | undefined {
+export function inWorktree({ repo, root }: Tree, path: string): string | undefined {
   if (!path.startsWith('/') || isInside(root, path)) return undefined;
   const inside = [path, realPath(path)]
     .map((one) => relative(repo, one))
