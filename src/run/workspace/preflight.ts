@@ -2,15 +2,16 @@
 // for want of something that the user's checkout has, no agent can fix that.
 
 import { cpSync, existsSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import { isReadByAgent } from '../../agents/index.ts';
 import { BelayError } from '../../domain/errors.ts';
 import { asObject, parseObject } from '../../domain/json.ts';
 import { oneLine, regex, shellQuote, someOf } from '../../domain/text.ts';
 import { askGit } from '../../git/git.ts';
-import { foldersUp } from '../../git/project.ts';
+import { foldersUp, realPath } from '../../git/project.ts';
 import { ignoredEntries, untrackedFiles } from '../../git/repository.ts';
 import { listFolder, readLoosely, removeTree } from '../../os/files.ts';
+import { isInside, tildePath } from '../../os/paths.ts';
 import { redact } from '../../store/redact.ts';
 import { beforeWork, type CommandEnd, type CommandOptions, lastLines } from './command.ts';
 import { INCLUDE_LIST, includePatterns, isFree } from './local-files.ts';
@@ -65,6 +66,8 @@ const MISSING_PYTHON_PACKAGE = /No module named '?(\w+)'?$/gm;
 const MISSING_IN_PACKAGES = /((?:\.venv\/|node_modules\/\.)bin\/[\w.-]+): (?:No such|not found)/g;
 const MISSING_FILE = regex`/ENOENT|no such file|not found|not exist|missing|(can ?not|can't|
   could ?n.t|could not|failed to|unable to) (find|open|load|read|resolve|stat)/i`;
+const IMPORT = /find module|resolve import|load url|could not resolve/i;
+const NO_NEIGHBOUR = /^(\.\.\/){3}|(^|\/)(node_modules|\.?venv)\//;
 const FAILURE = /error|fail|not ok|✖|✗|×|exception|panic|undefined|required|must|not set/i;
 const VARIABLES_FILE = /(^|\/)(\.env(\.[\w.-]+)?|[\w.-]+\.env|\.dev\.vars)$/;
 // A version manager's shim reads these to choose the program.
@@ -96,7 +99,8 @@ export async function preflightCheck(
     workspace.kind === 'worktree' &&
     ((await lackedInPart(workspace, command, output, options)) ??
       (await lackedPackage(workspace, output, options)) ??
-      (await lackedFiles(workspace, command, ending, run)));
+      (await lackedFiles(workspace, command, ending, run)) ??
+      lackedNeighbour(workspace, output));
   if (lack) throw unfit(` without ${lack.what}`, lack);
   if (!(code === 126 || code === 127 || MISSING_COMMAND.test(output))) return { passed: false };
   const file = workspace.kind === 'worktree' && fileThatDefines(workspace, output);
@@ -285,6 +289,23 @@ async function lackedFiles(
   const add = `printf '\\n%s' ${helping.map(shellQuote).join(' ')} >> ${list}`;
   const fix = `Have it copied into each worktree, where the agent can read it: ${add}`;
   return { what, fix, remedy: { include: helping } };
+}
+
+/** A path or a link such as `../shared` leads to nothing from a worktree. */
+function lackedNeighbour({ repo, root, cwd }: OwnWorktree, output: string): Lack | undefined {
+  // An import is relative to its own file, and may be the task's to write.
+  const complaints = output
+    .split('\n')
+    .filter((line) => MISSING_FILE.test(line) && !IMPORT.test(line));
+  for (const word of complaints.join('\n').match(/[^\s"'`:,()]*\/[^\s"'`:,()]+/g) ?? []) {
+    const path = resolve(cwd, word);
+    if (NO_NEIGHBOUR.test(relative(root, path))) continue;
+    const users = join(repo, relative(root, path));
+    if (existsSync(path) || !existsSync(users) || isInside(repo, realPath(users))) continue;
+    const what = `${tildePath(realPath(users))}, which lies outside the repository`;
+    return { what, ...inNewRun('Name it by its full path or add --here') };
+  }
+  return undefined;
 }
 
 function mentions(text: string, name: string, next = '(?![\\w-]|\\.\\w)'): boolean {

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { needs } from '../../../test/support/live.ts';
-import { git, makeRepo, read, write } from '../../../test/support/repo.ts';
+import { commit, git, makeRepo, read, write } from '../../../test/support/repo.ts';
 import { runIn } from './command.ts';
 import { inspectOrigin } from './origin.ts';
 import { preflightCheck } from './preflight.ts';
@@ -228,6 +228,19 @@ describe('the trial check', () => {
     for (const path of ['~/shop/my\\ tests', '"$HOME/shop/my tests/"', `--root='${repo}/my tests'`])
       expect(await fixFor(`true ${path}`), path).toContain("Write 'my tests' there");
     expect(await fixFor(`/bin/sh ${repo}/tool.sh ${repo}2 >/dev/null`)).toEqual({ passed: true });
+  });
+
+  test('names a neighbour of the repository, which a worktree does not have', async () => {
+    const repo = makeRepo({ 'test/a.js': "require('../common')" }, join(process.env.HOME, 'shop'));
+    write(process.env.HOME, { 'common/a': '' });
+    symlinkSync('../common', join(repo, 'linked'));
+    commit(repo, { b: '' });
+    const workspace = await open(repo);
+    const outcome = (command) => preflightCheck(workspace, command, options).catch(String);
+    for (const command of ['cat ../common/a', 'cat linked/a', 'cat "$(dirname "$PWD")/common/a"'])
+      expect(await outcome(command), command).toContain('without ~/common/a, which lies outside');
+    for (const command of ['cat ../common/b', 'node test/a.js'])
+      expect(await outcome(command), command).toEqual({ passed: false });
   });
 
   test('never tries a file that .worktreeinclude rules out', async () => {
