@@ -35,3 +35,9 @@ test('a command that looks like a diff stays a command', () => {
     text: '$ ls\n@@ -1 +1 @@\nrm x',
   });
 });
+
+test('hunks that an agent gives read as a diff, unless drawing them would hide a line', () => {
+  const shown = (hunks) => spellOutRequest('Edit', { file_path: '/a', hunks });
+  expect(shown('@@ -1 +1 @@\n-a\n+b\n').patch).toBe('@@ -1 +1 @@\n-a\n+b');
+  expect(shown('@@ -1 +1 @@\n-a\nrm -rf b\n')).toEqual({ text: expect.stringContaining('rm -rf') });
+});

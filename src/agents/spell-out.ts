@@ -12,8 +12,7 @@ const FILE_LIMIT = 4 * 1024 * 1024;
 const DIFF_MS = 1000;
 
 interface TextChange {
-  before: string;
-  after: string;
+  hunks: string;
   /** The fields that the diff does not stand for, and what it cannot show. */
   rest: JsonObject;
 }
@@ -30,7 +29,7 @@ export function spellOutRequest(
   if (tool === PLAN_TOOL && typeof input.plan === 'string')
     return { text, plan: visibleText(input.plan) };
   if (!change) return { text };
-  const patch = visibleText(hunksOf(change));
+  const patch = visibleText(change.hunks);
   if (!patch) return { text: `${text}\n(nothing changes)` };
   return { text: `${text}\n${patch}`, patch, path: visibleText(String(input.file_path)) };
 }
@@ -41,9 +40,15 @@ function changeOf(tool: string, input: JsonObject): TextChange | undefined {
   if (tool === 'Write' && typeof input.content === 'string') {
     const { content: after, ...rest } = input;
     const before = readText(path);
-    if (before !== undefined) return { before, after, rest };
-    return { before: '', after, rest: { ...rest, replaces: 'all of a file that cannot be shown' } };
+    if (before !== undefined) return { hunks: hunksOf(before, after), rest };
+    return {
+      hunks: hunksOf('', after),
+      rest: { ...rest, replaces: 'all of a file that cannot be shown' },
+    };
   }
+  const { hunks, ...others } = input;
+  if (tool === 'Edit' && typeof hunks === 'string' && !('old_string' in input) && isHunks(hunks))
+    return { hunks: hunks.replace(/\n$/, ''), rest: others };
   const { old_string: old, new_string: replacement, ...rest } = input;
   if (tool !== 'Edit' || typeof old !== 'string' || typeof replacement !== 'string')
     return undefined;
@@ -51,9 +56,17 @@ function changeOf(tool: string, input: JsonObject): TextChange | undefined {
   // Claude Code matches an edit without the file's CRs, and keeps them.
   const before = readText(path)?.replaceAll('\r\n', '\n');
   if (!old || !before?.includes(old))
-    return { before: `${old}\n`, after: `${replacement}\n`, rest };
+    return { hunks: hunksOf(`${old}\n`, `${replacement}\n`), rest };
   const after = before[rest.replace_all ? 'replaceAll' : 'replace'](old, () => replacement);
-  return { before, after, rest };
+  return { hunks: hunksOf(before, after), rest };
+}
+
+/** A view that draws a diff would leave any other line out. */
+function isHunks(text: string): boolean {
+  return (
+    /^@@ -\d/.test(text) &&
+    !/\n(?![ +-]|@@ -\d+\S* \+\d|\\ No newline at end of file\n?$|$)/.test(text)
+  );
 }
 
 /** Empty if there is no such file; undefined if it is not a text of reasonable size. */
@@ -68,7 +81,7 @@ function readText(path: string): string | undefined {
   }
 }
 
-function hunksOf({ before, after }: TextChange): string {
+function hunksOf(before: string, after: string): string {
   const marked = (mark: string, text: string): string[] =>
     (text.match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) => mark + line.replace('\n', ''));
   const [removed, added] = [marked('-', before), marked('+', after)];

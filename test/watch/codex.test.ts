@@ -65,7 +65,9 @@ test('with only Codex, belay is installed, watches, answers and leaves', async (
   const target = join(rig.project, '.git', 'note');
   rig.model.play([tool('Write', { file_path: target, content: 'hello\n' }), say('I will not.')]);
   await session.submit('Write it');
-  await rig.belay(['answer', (await asking()).id, 'deny: not in there']);
+  const { id: writing } = await asking();
+  expect((await rig.belay(['answer', writing])).stdout).toContain('@@ -0,0 +1,1 @@\n+hello');
+  await rig.belay(['answer', writing, 'deny: not in there']);
   await shows({ state: 'idle', detail: 'I will not.' });
   expect(rig.model.requests.at(-1).latest).toContain('not in there');
   expect(existsSync(target)).toBe(false);

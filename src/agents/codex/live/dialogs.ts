@@ -1,4 +1,5 @@
 // A session's dialog, as a second client of the daemon sees it. The first answer closes it in both.
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { asObject, asObjects, asString, type JsonObject } from '../../../domain/json.ts';
@@ -125,13 +126,10 @@ function readRequest(
       .split(', ')
       .map((file) => resolve(hooked.cwd, file));
     if (changes.some(({ path }) => !named.includes(String(path)))) return undefined;
-    const shown = changes.map(({ path, kind, diff }) => {
-      const { type, move_path: to } = asObject(kind) ?? {};
-      return [`${type} ${path}${to ? `, and move it to ${to}` : ''}`, diff];
-    });
     const input = filled({ reason: params.reason, grantRoot: params.grantRoot });
     const result = changes.length > 0 ? decide : undefined;
-    return { id, params, tool: 'Edit', input: { ...input, ...Object.fromEntries(shown) }, result };
+    const call = callOfChanges(changes);
+    return { id, params, tool: call.tool, input: { ...input, ...call.input }, result };
   }
   if (method === 'mcpServer/elicitation/request') {
     const meta = asObject(params._meta);
@@ -167,4 +165,21 @@ function scriptOf(command: string): string {
       /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs,
       (_, single, double, escaped) => single ?? escaped ?? double.replace(/\\([$`"\\])/g, '$1'),
     );
+}
+
+/** A change to one file is put as the call that reads as a diff. */
+function callOfChanges(changes: JsonObject[]): { tool: string; input: JsonObject } {
+  const [only] = changes.length === 1 ? changes : [];
+  const { type, move_path: moved } = asObject(only?.kind) ?? {};
+  if (only && type === 'add')
+    return { tool: 'Write', input: { file_path: only.path, content: only.diff } };
+  if (only && type === 'update' && !moved)
+    return { tool: 'Edit', input: { file_path: only.path, hunks: only.diff } };
+  const shown = changes.map(({ path, kind, diff }) => {
+    const { type, move_path: to } = asObject(kind) ?? {};
+    // Codex adds a file over one that is there.
+    const verb = type === 'add' && existsSync(String(path)) ? 'overwrite' : type;
+    return [`${verb} ${path}${to ? `, and move it to ${to}` : ''}`, diff];
+  });
+  return { tool: 'Edit', input: Object.fromEntries(shown) };
 }
