@@ -6,6 +6,9 @@ import { errorLine } from '../domain/wording.ts';
 import { hasWorkLeft, livingDriver } from '../run/journal/driver-id.ts';
 import { readAwaiting } from '../run/journal/reviews.ts';
 import { runStoreIfPresent } from '../run/journal/schema.ts';
+import { clearFault, recordFault } from '../store/faults.ts';
+
+const NOTICING = 'looking for merged work';
 
 /** A sentence each for work that awaits a review, runs that are stuck, and runs that go on. */
 export function describeWaitingRuns(): string[] {
@@ -40,8 +43,14 @@ export function describeWaitingRuns(): string[] {
   }
 }
 
-/** Takes work that was merged by hand off the queue. Whoever reads that next reports a failure. */
+/** Takes work that was merged by hand off the queue. Never rejects, but tells `belay doctor`. */
 export async function noticeMerges(): Promise<void> {
-  if (!unlessFailing(readAwaiting)?.length) return;
-  await import('../run/review/merged.ts').then((found) => found.noteMergedWork()).catch(() => {});
+  // Whoever reads the queue next reports that it cannot be read.
+  const awaiting = unlessFailing(readAwaiting);
+  try {
+    if (awaiting?.length) await (await import('../run/review/merged.ts')).noteMergedWork();
+    clearFault(NOTICING);
+  } catch (error) {
+    recordFault(NOTICING, error);
+  }
 }
