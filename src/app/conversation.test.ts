@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { standIn } from '../../test/watch/stand-in.ts';
+import { keepQueued } from '../attend/send/queued.ts';
 import { waitLook } from '../domain/wording.ts';
 import { actingAs } from './action.ts';
 import { readConversation } from './conversation.ts';
@@ -64,6 +66,17 @@ test('a conversation has questions, errors, long texts and what is queued, all m
   expect(readConversation(session.id, 1, turns[0].at).turns).toEqual(turns);
 });
 
+test('what a failed command printed is shown even once the transcript is gone', () => {
+  const session = open();
+  session.status('idle');
+  session.add('user', 'go');
+  session.call('Bash', { command: 'make' }, 'Exit code 1\nError: no rule for zebra');
+  readConversation(session.id, 100);
+  rmSync(session.transcript);
+  const { turns } = readConversation(session.id, 100);
+  expect(turns[1]).toMatchObject({ text: 'Bash: make', detail: expect.stringContaining('zebra') });
+});
+
 test.each([
   ['Done.\n\nShall I push it?', 'asking'],
   ['Which do you prefer?\n\n1. Redis\n2. Memory', 'asking'],
@@ -107,4 +120,14 @@ test.each([
   );
   for (const { id } of session.waits()) await asPerson(() => dismiss(id));
   expect(session.waits()).toEqual([]);
+});
+
+test("where no transcript shows a session's queue, belay's copies do, masked", () => {
+  const session = open();
+  session.status('busy');
+  session.add('user', 'go');
+  readConversation(session.id, 100);
+  rmSync(session.transcript);
+  keepQueued(session.id, `use ${SECRET}`, 0);
+  expect(readConversation(session.id, 100).queued).toEqual(['use [redacted]']);
 });

@@ -2,6 +2,8 @@
 import { existsSync } from 'node:fs';
 import type { Details } from '../agents/history.ts';
 import { agentOfTranscript } from '../agents/index.ts';
+import { outputKeyOf } from '../agents/output.ts';
+import { listQueued } from '../attend/send/queued.ts';
 import { withoutOwnContext } from '../domain/context-mark.ts';
 import type { Entry } from '../domain/entry.ts';
 import { BelayError } from '../domain/errors.ts';
@@ -33,12 +35,16 @@ export function readConversation(id: string, limit: number, hit?: string): Conve
   if (!live && !stored) throw new BelayError(`Nothing is stored of session ${clip(id, 80)}.`);
 
   const hitAt = Date.parse(hit ?? '');
-  const entries = readEntries(id, {
-    kinds: ['prompt', 'reply', 'tool', 'compaction', 'interrupt'],
+  const all = readEntries(id, {
+    kinds: ['prompt', 'reply', 'tool', 'output', 'compaction', 'interrupt'],
     subagentProse: true,
-  }).filter(
+  });
+  const printed = new Map(
+    all.flatMap(({ kind, key, text }) => (kind === 'output' ? [[key, text]] : [])),
+  );
+  const entries = all.filter(
     ({ subagent, kind, author, at }) =>
-      !subagent || kind === 'tool' || author === 'person' || at === hitAt,
+      kind !== 'output' && (!subagent || kind === 'tool' || author === 'person' || at === hitAt),
   );
   const found = entries.findIndex(({ at }) => at === hitAt);
   const start = Math.max(
@@ -57,7 +63,13 @@ export function readConversation(id: string, limit: number, hit?: string): Conve
     stored && existsSync(transcript)
       ? agentOfTranscript(transcript).history.details?.(transcript)
       : undefined;
-  const turns = shown.map((entry) => turnOf(entry, details, mask));
+  const turns = shown.map((entry): Turn => {
+    const turn = turnOf(entry, details, mask);
+    // A search finds what a command printed, and memory keeps that longer than the transcript.
+    const tells = entry.kind === 'tool' && (entry.at === hitAt || turn.failed);
+    const output = tells && printed.get(outputKeyOf(entry));
+    return output && !turn.detail ? { ...turn, detail: plainText(output) } : turn;
+  });
   for (const { at, text } of details?.failures ?? []) {
     const next = turns.findIndex((turn) => turn.at > isoTime(at));
     if (next === 0 && start > 0) continue;
@@ -66,6 +78,12 @@ export function readConversation(id: string, limit: number, hit?: string): Conve
   }
   // An agent's queue ends with its process.
   const since = live && live.state !== 'ended' ? Date.parse(live.startedAt) : Infinity;
+  // Where the transcript does not show a queue, belay's own copies do, until they are read.
+  const isRead = (text: string, at: number): boolean =>
+    turns.some((turn) => Date.parse(turn.at) >= at && turn.text.trim() === mask(text).trim());
+  const queued =
+    details?.queued ??
+    listQueued(id).flatMap(({ at, text }) => (isRead(text, at) ? [] : { at, texts: [text] }));
   return {
     id,
     agent: stored?.agent ?? live?.agent ?? null,
@@ -74,7 +92,7 @@ export function readConversation(id: string, limit: number, hit?: string): Conve
     usd: sessionUsd(id) ?? 0,
     turns,
     hasEarlier: start > 0,
-    queued: details?.queued.flatMap(({ at, texts }) => (at >= since ? texts.map(mask) : [])) ?? [],
+    queued: queued.flatMap(({ at, texts }) => (at >= since ? texts.map(mask).filter(Boolean) : [])),
     resumable: existsSync(transcript) && agentOfTranscript(transcript).steps !== undefined,
   };
 }

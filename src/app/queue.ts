@@ -1,7 +1,7 @@
 // What waits for a person, and the one way in which an answer reaches its waiter.
 
 import { dismissUnread } from '../attend/guard/unread.ts';
-import { listAllWaits, listWaits, unreadWaits } from '../attend/queue.ts';
+import { listAllWaits, listWaits } from '../attend/queue.ts';
 import { BelayError, unlessFailing } from '../domain/errors.ts';
 import { oneLine, shortId, visibleText } from '../domain/text.ts';
 import type { Answer, QuestionReply, Wait, WaitRequest } from '../domain/wait.ts';
@@ -95,7 +95,7 @@ export const dismiss = action('dismiss', (address: string): void => {
   }
   if (wait?.waiter === 'run') setFlag(wait.id, 'dismissed');
   // Its report is the only copy of an unread message, so that goes only when it is named.
-  else if (unreadWaits().some(({ id }) => id === wait?.id)) dismissUnread(wait?.sessionId ?? '');
+  else if (wait?.unread) dismissUnread(wait.sessionId ?? '');
   else dismissSession(wait?.sessionId ?? findSession(address).id);
 });
 

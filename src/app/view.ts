@@ -2,7 +2,7 @@
 
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listWaits, noticeUnread } from '../attend/queue.ts';
+import { listWaits, noticeUnread, UNANNOUNCED_MS } from '../attend/queue.ts';
 import type { Actor } from '../domain/authority.ts';
 import type { SearchResult } from '../domain/history.ts';
 import { NO_OVERVIEW, type Overview, RUNS_SHOWN, type RunSummary } from '../domain/overview.ts';
@@ -37,7 +37,6 @@ export interface Viewing extends Disposable {
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const RETRY_MS = 2000;
-const UNANNOUNCED_MS = 5000;
 const LOG_LINES = 1000;
 const NOT_THE_PERSON =
   'Read-only: started from inside a session or a run. Start it in a terminal of your own.';
@@ -120,7 +119,8 @@ function summarise(run: RunReport): RunSummary {
     items.length > 1 && `${count('done')} of ${items.length} done`,
     toReview > 0 && `${toReview} to review`,
     [...new Set(active)].join(', '),
-    run.reason,
+    // The counts say why a backlog failed.
+    !(status === 'failed' && items.length > 1 && failed > 0) && run.reason,
   ];
   const title = oneLine(run.title, 200);
   const progress = oneLine(parts.filter(Boolean).join(' · '), 200);

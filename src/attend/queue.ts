@@ -8,8 +8,11 @@ import { listReviewWaits } from '../run/review/waits.ts';
 import { listRunWaits } from '../run/wait-list.ts';
 import { shortHash } from '../run/workspace/names.ts';
 import { listLiveWaits } from '../watch/live-waits.ts';
-import { listCrashed, listSessions } from '../watch/sessions.ts';
+import { listCrashed, listSessions, observeById } from '../watch/sessions.ts';
 import { listUnread } from './guard/unread.ts';
+
+/** How often whoever follows the queue looks for what no hook and no file tells of. */
+export const UNANNOUNCED_MS = 5000;
 
 /** All that waits for a person: blocked before finished, then the longest wait first. */
 export function listWaits(sessions: Session[] = listSessions()): Wait[] {
@@ -43,16 +46,20 @@ export async function noticeUnread(): Promise<void> {
 }
 
 /** Messages that a session ended without reading. */
-export function unreadWaits(): Wait[] {
-  return listUnread().map((report) =>
-    newWait({
+function unreadWaits(): Wait[] {
+  return listUnread().map((report) => {
+    const session = observeById(report.sessionId)?.session;
+    return newWait({
       ...report,
       id: `q${shortHash(`${report.sessionId} unread ${report.since}`, 8)}`,
       kind: 'failure',
       waiter: 'session',
+      unread: true,
+      cwd: session?.cwd ?? null,
+      title: session?.title ?? session?.name ?? null,
       next: `belay send --resume ${shortId(report.sessionId)} TEXT`,
-    }),
-  );
+    });
+  });
 }
 
 function waitsOf(session: Session, live: Wait[]): Wait[] {

@@ -9,6 +9,12 @@ export interface Delivery {
   runId: string | null;
 }
 
+/** For a message that was to be typed, as the person's own words. */
+export function describeTyped(delivery: Delivery): string {
+  const relayed = ' It could not be typed there, so it arrives marked as relayed.';
+  return describeDelivery(delivery) + (delivery.delivered === 'socket' ? relayed : '');
+}
+
 /** One sentence on what became of a message. */
 export function describeDelivery({ delivered, queued, runId }: Delivery): string {
   const toStep = queued

@@ -1,5 +1,6 @@
 // What the board and the page show. The page's script imports this file too.
 
+import type { Passage } from './history.ts';
 import type { RunReport } from './report.ts';
 import type { Session } from './session.ts';
 import type { Wait } from './wait.ts';
@@ -52,4 +53,21 @@ export interface Conversation {
   queued: string[];
   /** Its transcript is still there. */
   resumable: boolean;
+}
+
+/** The turn that a search found, by its time, and the words that matched. */
+export interface SearchHit {
+  at: string;
+  words: string[];
+}
+
+export function hitOf({ timestamp, text, highlights }: Passage): SearchHit {
+  return { at: timestamp, words: [...new Set(highlights.map((range) => text.slice(...range)))] };
+}
+
+/** The pieces of a text, of which every second is one of the words. */
+export function splitAtWords(text: string, words: readonly string[]): string[] {
+  if (words.length === 0) return [text];
+  const any = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
+  return text.split(new RegExp(`(${any})`, 'i'));
 }

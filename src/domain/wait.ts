@@ -35,6 +35,8 @@ export interface Wait {
   host: string | null;
   /** It asks to accept held work. */
   held: boolean;
+  /** It tells of messages that its session ended without reading. */
+  unread: boolean;
   title: string | null;
   cwd: string | null;
 }
@@ -92,7 +94,7 @@ export function newWait(
 ): Wait {
   const from = { sessionId: null, runId: null, item: null, step: null, title: null, cwd: null };
   const asks = { choices: [], answerable: false, reason: null, host: null, held: false };
-  return { ...asks, ...from, ...fields };
+  return { ...asks, unread: false, ...from, ...fields };
 }
 
 /** Steps of one project that ask for the same host need one decision. */
@@ -150,6 +152,12 @@ export function checkAnswer(
     if ((typeof reply === 'string' ? reply.trim() : reply).length === 0)
       throw new UsageError('The answer is empty.', 'Give a choice, or your own words.');
   }
+}
+
+/** The reply of a person who may have both picked and written. */
+export function replyOf({ picked, comment }: { picked: number[]; comment: string }): QuestionReply {
+  if (picked.length === 0) return comment;
+  return comment.trim() ? { picked, comment } : picked;
 }
 
 /** A reply as the one who asked reads it. */

@@ -7,7 +7,7 @@ import type { Overview, RunSummary } from './overview.ts';
 import type { ItemReport, ItemStatus, StepStatus } from './report.ts';
 import type { ReviewItem } from './review.ts';
 import type { Session, SessionState } from './session.ts';
-import { capitalised, countOf, endsAsking, oneLine } from './text.ts';
+import { capitalised, countOf, endsAsking, oneLine, shortId } from './text.ts';
 import type { Wait } from './wait.ts';
 
 export type Tone = 'waiting' | 'busy' | 'good' | 'bad' | 'unsure' | 'quiet';
@@ -103,8 +103,8 @@ export function isDismissible({ id, kind, runId }: Wait): boolean {
 }
 
 /** Its session crashed or was killed, and can be brought back. */
-export function hasDied({ kind, waiter }: Wait, session: Session | undefined): boolean {
-  return kind === 'failure' && waiter === 'session' && !session;
+export function hasDied({ kind, waiter, unread }: Wait, session: Session | undefined): boolean {
+  return kind === 'failure' && waiter === 'session' && !unread && !session;
 }
 
 /** What to do about a wait that cannot be answered. For a run, the queue gives a command. */
@@ -136,7 +136,9 @@ export function sessionOf(wait: Wait, { sessions }: Overview): Session | undefin
 export function sourceName(wait: Wait, overview: Overview): string {
   if (wait.runId) return wait.runId;
   const session = sessionOf(wait, overview);
-  return session ? sessionName(session) : folderName(wait.cwd ?? '');
+  return session
+    ? sessionName(session)
+    : folderName(wait.cwd ?? '') || shortId(wait.sessionId ?? '');
 }
 
 /** Such as `2 working`, for each state that some session is in. */

@@ -75,7 +75,11 @@ export function follow<Document>(
               live.flatMap(({ session }) => (session.agent === name ? session : [])),
             ) ?? [],
         );
-        const folders = [belayHome(), ...PID_FILE_FOLDERS.map((folder) => belayPath(folder))];
+        // A report of unread messages is among the faults, and in the queue.
+        const folders = [
+          belayHome(),
+          ...[...PID_FILE_FOLDERS, 'faults'].map((name) => belayPath(name)),
+        ];
         const unwatched = watcher.watch([...folders, ...openLogs(), ...ofAgents]);
         if (settlesAt !== undefined) lookAt(settlesAt);
         if (unwatched) lookAt(lookedAt + POLL_MS / 3);

@@ -8,6 +8,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { listAnswers } from '../../src/app/answers.ts';
 import { readAwayStatus, setUpAway, stayAway } from '../../src/app/away.ts';
 import { readAwayLog } from '../../src/attend/away/running.ts';
+import { postMail } from '../../src/attend/guard/mail.ts';
 import { newWait } from '../../src/domain/wait.ts';
 import { waitUntil } from '../../src/os/wait.ts';
 import { openView } from '../../src/watch/announced.ts';
@@ -229,4 +230,17 @@ test('a bad set-up is refused with its cause, and a good one is remembered', asy
   expect(await refusal()).toContain('could not be reached');
   await ntfy.start(['ada:*:rw', 'everyone:*:read-only']);
   expect(await refusal()).toContain("ntfy access everyone 'belay-answers-*' write-only");
+});
+
+test('what a killed headless session never read is sent, though its end is no wait', async () => {
+  const { url } = await openNtfy();
+  const headless = standIn({ entrypoint: 'sdk-cli' });
+  headless.status('busy');
+  postMail(headless.id, 'use tabs');
+  await using away = await leave(url);
+  const phone = phoneOn(url, away.topic);
+  // After this, it has nothing to do for a minute.
+  await phone.next('needs permission');
+  await headless.kill();
+  expect((await phone.next('unread: "use tabs"')).title).toMatch(/^api.* has failed$/);
 });

@@ -351,6 +351,8 @@ test('an edit is a diff that outlasts a restart; a message is queued; a killed s
   await startWeb(rig);
   await page.getByText('Connection lost').waitFor({ state: 'detached' });
   await page.getByLabel('Reason, if you deny').fill('it must stay 1');
+  // Enter in the box presses the form's one submit button.
+  await expect.poll(() => page.locator('.answers [type=submit]').allInnerTexts()).toEqual(['Deny']);
   await press('Deny');
 
   const asking = page.getByRole('article', { name: /^asking/ });

@@ -6,11 +6,11 @@ import { asString, type JsonObject } from '../../domain/json.ts';
 import { describeLanding, type Landing } from '../../domain/review.ts';
 import type { Answer, Wait } from '../../domain/wait.ts';
 import { errorLine } from '../../domain/wording.ts';
-import { Pause } from '../../os/wait.ts';
+import { Pause, repeat } from '../../os/wait.ts';
 import { clearFault, recordFault } from '../../store/faults.ts';
 import { follow } from '../../watch/follow.ts';
 import { shownText } from '../../watch/shown-text.ts';
-import { listWaits, noticeUnread } from '../queue.ts';
+import { listWaits, noticeUnread, UNANNOUNCED_MS } from '../queue.ts';
 import { type CardDetail, type Deed, needsClosedTopic } from './cards.ts';
 import { Ntfy, NtfyRefusal } from './ntfy.ts';
 import { type Offer, OfferBook, waitKeyOf } from './offers.ts';
@@ -100,12 +100,14 @@ class Away {
     await this.#inTurn(() => this.#part());
   }
 
-  #watch(): Promise<void> {
+  async #watch(): Promise<void> {
     const onChange = (): void => {
       this.#recovered('watching');
       this.#wake();
     };
-    return follow((sessions) => listWaits(sessions).map(waitKeyOf), onChange, this.#signal);
+    await noticeUnread();
+    using _noticing = repeat(UNANNOUNCED_MS, noticeUnread);
+    await follow((sessions) => listWaits(sessions).map(waitKeyOf), onChange, this.#signal);
   }
 
   #wake(): void {
@@ -116,7 +118,6 @@ class Away {
   async #send(): Promise<void> {
     await this.#ntfy.ready(this.#signal);
     this.#changed = false;
-    await noticeUnread();
     const idleMs = await this.#sender.step(this.#signal);
     this.#recovered('sending');
     if (idleMs > 0 && !this.#changed && !this.#signal.aborted) await this.#idle.wait(idleMs);

@@ -26,9 +26,12 @@ function reported(sessionId: string): string[] {
   return listFaults().find(({ source }) => source === sourceOf(sessionId))?.about ?? [];
 }
 
+function endedWith(unread: string[]): string {
+  return `ended with ${countOf(unread.length, 'message')} unread: ${unread.join(', ')}`;
+}
+
 function writeReport(sessionId: string, unread: string[]): void {
-  const count = countOf(unread.length, 'message');
-  const message = `Session ${sessionId} ended with ${count} unread: ${unread.join(', ')}`;
+  const message = `Session ${sessionId} ${endedWith(unread)}`;
   const fix = `Send it again: belay send --resume ${sessionId} TEXT`;
   recordFault(sourceOf(sessionId), new BelayError(message, fix), unread, sessionId);
 }
@@ -55,8 +58,8 @@ export function clearUnread(sessionId: string, sent: string): void {
 
 /** The reports of unread messages, until they are sent again or dismissed. */
 export function listUnread(): { sessionId: string; text: string; since: string }[] {
-  return listFaults().flatMap(({ sessionId, message, at }) =>
-    sessionId ? { sessionId, text: message, since: at } : [],
+  return listFaults().flatMap(({ sessionId, about, at }) =>
+    sessionId ? { sessionId, text: oneLine(`It ${endedWith(about)}`, 1000), since: at } : [],
   );
 }
 

@@ -2,7 +2,7 @@
 // a copy until the transcript shows that it was read.
 
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { findAgent } from '../../agents/index.ts';
 import { pastedForm, relays } from '../../agents/relay.ts';
@@ -31,13 +31,25 @@ export function keepQueued(sessionId: string, text: string, offset: number): voi
   unwatched('keeping a queued message', () => unlessMissing(write) ?? write());
 }
 
+function copiesOf(sessionId: string): string[] {
+  return listFolder(belayPath('queued', sessionId))
+    .filter((name) => name.endsWith('.txt') && isOwnFile(`queued/${sessionId}/${name}`))
+    .sort((a, b) => Number.parseInt(a, 10) - Number.parseInt(b, 10))
+    .map((name) => belayPath('queued', sessionId, name));
+}
+
+/** The copies, unmasked, with when each was kept. The session may have read some by now. */
+export function listQueued(sessionId: string): { at: number; text: string }[] {
+  return copiesOf(sessionId).flatMap((path) => {
+    const [text, at] = [opened(readIfPresent(path)), unlessMissing(() => statSync(path).mtimeMs)];
+    return text === undefined || at === undefined ? [] : { at, text };
+  });
+}
+
 /** Drops the copies that were read. If the session has ended, it reports the others. */
 export async function settleQueued(session: Receiver, hasEnded: boolean): Promise<void> {
-  const names = listFolder(belayPath('queued', session.id))
-    .filter((name) => name.endsWith('.txt') && isOwnFile(`queued/${session.id}/${name}`))
-    .sort((a, b) => Number.parseInt(a, 10) - Number.parseInt(b, 10));
   const lost: string[] = [];
-  for (const path of names.map((name) => belayPath('queued', session.id, name))) {
+  for (const path of copiesOf(session.id)) {
     const text = opened(readIfPresent(path));
     const offset = Number.parseInt(basename(path), 10);
     if (text === undefined || !(await isUnread(session, text, offset))) removeMail(path);

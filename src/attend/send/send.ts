@@ -49,6 +49,7 @@ export async function sendMessage(
       text,
       here,
     );
+    clearUnread(stored.id, text);
     return { queued: false, masked: 0, sessionId: stored.id, ...resumed };
   }
   const { session, process, evidence } = findObservation(idOrName);

@@ -1,6 +1,6 @@
 // The screen on which a request is read whole, and answered.
-import type { Answer, Question, QuestionReply, Wait } from '../../domain/wait.ts';
-import { HOST_CHOICES, toggled } from '../../domain/wait.ts';
+import type { Answer, Question, Wait } from '../../domain/wait.ts';
+import { HOST_CHOICES, replyOf, toggled } from '../../domain/wait.ts';
 import { sourceName, statusLook } from '../../domain/wording.ts';
 import {
   ACCENT,
@@ -121,9 +121,9 @@ export function pressInAnswer(board: Board, screen: AnswerScreen, key: Key): Out
 function submit(screen: AnswerScreen, question: Question): Outcome {
   const { wait, choice, picked, draft, comment } = screen;
   const own = choice === question.choices.length;
-  if (own && !draft.trim()) return {};
-  const chosen = picked.length > 0 ? picked : [choice];
-  const reply: QuestionReply = own ? draft : comment ? { picked: chosen, comment } : chosen;
+  if (own && !draft.trim() && picked.length === 0) return {};
+  const words = own ? draft : (comment ?? '');
+  const reply = replyOf({ picked: own || picked.length > 0 ? picked : [choice], comment: words });
   const replies = [...screen.replies, reply];
   if (replies.length === screen.request?.questions.length)
     return { effect: { do: 'answer', id: wait.id, answer: { kind: 'reply', replies } } };

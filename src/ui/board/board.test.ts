@@ -136,7 +136,7 @@ describe('answering', () => {
       '!',
       'enter',
     );
-    expect(board.effects).toEqual([{ do: 'send', id: 'api', text: 'one\ntwo !' }]);
+    expect(board.effects).toEqual([{ do: 'send', id: 'api', text: 'one\ntwo !', resume: false }]);
   });
 
   test('held work can be reviewed, but not a question whose one choice is "accept"', () => {
@@ -251,7 +251,11 @@ test('at any size and with any text, lines fit their pane and hold no control ch
           at: since,
           failed: false,
         }));
-        const detail = { kind: 'session', id: 'api', conversation: { title: text, usd: 1, turns } };
+        const detail = {
+          kind: 'session',
+          id: 'api',
+          conversation: { title: text, usd: 1, turns, queued: [text] },
+        };
         const parts = {
           waits: [item('q1', { text })],
           sessions: [session('api', { name: text, title: text, cwd: text })],
@@ -287,4 +291,50 @@ test('wrapping drops no character', () => {
     }),
     { seed: 7 },
   );
+});
+
+test('ticks are kept beside own words', () => {
+  const question = { question: 'Some?', choices: ['a', 'b'], descriptions: [], multiple: true };
+  const board = open({ waits: [item('q1', { kind: 'question' })] }).press('enter');
+  board.receive({ questions: [question] }).press('space', 'o', 'k', 'enter');
+  expect(board.effects[0].answer.replies).toEqual([{ picked: [0], comment: 'ok' }]);
+});
+
+test('a search opens at its hit, and a conversation shows reasons and queued messages', () => {
+  const turns = Array.from({ length: 90 }, (_, at) => ({
+    ...{ kind: at === 89 ? 'tool' : 'agent', text: `turn ${at}.`, at: `t${at}` },
+    detail: at === 89 ? 'No such file' : undefined,
+  }));
+  const detail = { kind: 'session', id: 'api', conversation: { usd: 1, turns, queued: ['Wait'] } };
+  const passage = { timestamp: 't30', text: 'turn 30.', highlights: [[5, 7]], author: 'agent' };
+  const results = [{ sessionId: 'api', project: '/p', passages: [passage] }];
+  const board = open({}, { detail, screen: { name: 'search', draft: '30', results, choice: 0 } });
+  expect(board.press('enter').text()).toMatch(/ turn 29\.\s+Agent +▌turn 30\./);
+  expect(board.press('down').text()).toContain('▌turn 30.');
+  expect(board.press('end').text()).toMatch(/turn 89\.\s+No such file\s+Queued +Wait/);
+});
+
+test('a run shows its failures, what needs care and an estimate, and resumes as it must', () => {
+  const about = {
+    id: 'r1',
+    title: 'Fix',
+    project: '/p',
+    usd: 1,
+    estimated: true,
+    startedAt: since,
+  };
+  const run = { ...about, status: 'interrupted', progress: '1 failed', failed: 1 };
+  const failed = { id: 'a', status: 'failed', reason: 'No idea.', steps: [], leftOut: ['x.log'] };
+  const detail = { kind: 'run', id: 'r1', run: { ...about, items: [failed] }, log: [] };
+  const runs = [{ ...run, resumption: { failed: false } }];
+  const board = open({ sessions: [], runs }, { detail });
+  expect(board.text()).toMatch(/✗ interrupted .*1 failed +~\$1\.00.*No idea\..*commit: x\.log/s);
+  expect(board.press('t').effects).toEqual([{ do: 'resume', id: 'r1', failed: false }]);
+});
+
+test('a message to a session that ends while it is written says that it resumes it', () => {
+  const board = open().press('s', 'g', 'o');
+  board.board.overview = overviewOf({ sessions: [] });
+  expect(board.text()).toContain('resume it as a run');
+  expect(board.press('enter').effects).toMatchObject([{ id: 'api', text: 'go', resume: true }]);
 });

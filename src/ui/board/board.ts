@@ -17,7 +17,7 @@ import {
   searchHistory,
   startViewing,
 } from '../../app/view.ts';
-import { describeDelivery } from '../../domain/delivery.ts';
+import { describeTyped } from '../../domain/delivery.ts';
 import { NO_OVERVIEW } from '../../domain/overview.ts';
 import { countOf, plainText } from '../../domain/text.ts';
 import { errorLine } from '../../domain/wording.ts';
@@ -146,10 +146,10 @@ function versionOf({ overview }: Board, { kind, id }: DetailSubject): unknown {
   return [kind === 'run' ? run : session, Math.floor(Date.now() / (active ? 2000 : 30_000))];
 }
 
-function readDetail({ kind, id }: DetailSubject, turns: number): Detail {
+function readDetail({ kind, id, hit }: DetailSubject, turns: number): Detail {
   try {
     if (kind === 'run') return { kind, id, run: findRun(id), log: readLogEnd(id).lines };
-    return { kind, id, conversation: readConversation(id, turns) };
+    return { kind, id, conversation: readConversation(id, turns, hit?.at) };
   } catch (error) {
     return { kind: 'error', id, message: errorLine(error) };
   }
@@ -203,8 +203,10 @@ async function outcomeOf(
     }
     case 'answer':
       return answer(effect.id, effect.answer).then(() => done('Answered.'));
-    case 'send':
-      return done(describeDelivery(await send(effect.id, effect.text)));
+    case 'send': {
+      const { id, text, resume } = effect;
+      return done(describeTyped(await send(id, text, { resume, typed: true })));
+    }
     case 'dismiss':
       return dismiss(effect.id).then(() => done('Dismissed.'));
     case 'cancel':

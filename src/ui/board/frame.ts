@@ -27,7 +27,16 @@ import { listLength, listLines } from './list.ts';
 import { commandsFor } from './press.ts';
 import { reviewContent } from './review.ts';
 import { searchContent } from './search.ts';
-import { BACK, type Board, bodyHeight, bodyWidth, type Content, hintsOf, rowsOf } from './state.ts';
+import {
+  BACK,
+  type Board,
+  bodyHeight,
+  bodyWidth,
+  type Content,
+  hintsOf,
+  isGone,
+  rowsOf,
+} from './state.ts';
 
 const SIDE_BY_SIDE_FROM = 130;
 
@@ -132,7 +141,9 @@ function contentOf(board: Board): Content {
       return { hints: hintsOf(commandsFor(board)) };
     case 'write': {
       const label = `${screen.for === 'deny' ? 'Deny, and tell' : 'To'} ${oneLine(screen.to, 20)}`;
-      return { typing: [label, screen.draft], hints: { enter: screen.for, ...BACK } };
+      const resumes = screen.for === 'send' && isGone(board, screen.id);
+      const enter = resumes ? 'send, and resume it as a run' : screen.for;
+      return { typing: [label, screen.draft], hints: { enter, ...BACK } };
     }
     case 'new': {
       const folder = oneLine(basename(resolve(screen.cwd ?? '.')), 20);

@@ -7,6 +7,7 @@ import {
   isDismissible,
   resumeLabel,
   sessionName,
+  sourceName,
 } from '../../domain/wording.ts';
 import { answering, pressInAnswer } from './answer.ts';
 import { pressInHistory, reading } from './detail.ts';
@@ -14,7 +15,7 @@ import { clamp } from './lines.ts';
 import { pressInReview, reviewing } from './review.ts';
 import { pressInSearch } from './search.ts';
 import type { Board, Key, KeyCommand, Outcome } from './state.ts';
-import { bodyHeight, cursorIndex, edit, movement, rowsOf, selectionOf } from './state.ts';
+import { bodyHeight, cursorIndex, edit, isGone, movement, rowsOf, selectionOf } from './state.ts';
 
 const LIST: Outcome = { screen: { name: 'list' } };
 
@@ -43,7 +44,8 @@ export function press(board: Board, key: Key): Outcome {
       if (key.name !== 'enter') return { screen: { ...screen, draft: edit(draft, key) } };
       if (screen.for === 'deny')
         return { effect: { do: 'answer', id, answer: { kind: 'deny', reason: draft } } };
-      return draft.trim() ? { effect: { do: 'send', id, text: draft } } : {};
+      const resume = isGone(board, id);
+      return draft.trim() ? { effect: { do: 'send', id, text: draft, resume } } : {};
     }
     case 'new': {
       const { cwd, worktree, draft } = screen;
@@ -93,6 +95,9 @@ export function commandsFor(board: Board): KeyCommand[] {
     offer('s', 'send', {
       screen: { name: 'write', for: 'send', id: session.id, to: sessionName(session), draft: '' },
     });
+  } else if (acts && wait?.waiter === 'session' && wait.sessionId) {
+    const [id, to] = [wait.sessionId, sourceName(wait, board.overview)];
+    offer('s', 'send', { screen: { name: 'write', for: 'send', id, to, draft: '' } });
   }
   if (acts && run && isUnfinished(run))
     offer('c', 'cancel', { screen: { name: 'cancel', runId: run.id } });

@@ -1,4 +1,5 @@
 // The screen on which past sessions are searched.
+import { hitOf } from '../../domain/overview.ts';
 import { homeRelative, oneLine } from '../../domain/text.ts';
 import { authorName } from '../../domain/wording.ts';
 import { reading } from './detail.ts';
@@ -39,8 +40,8 @@ export function searchContent(board: Board, { draft, results, choice }: SearchSc
 export function pressInSearch(screen: SearchScreen, key: Key): Outcome {
   const { draft, results, choice } = screen;
   if (key.name === 'enter') {
-    const id = results?.[choice]?.sessionId;
-    if (id) return reading({ kind: 'session', id }, screen);
+    const { sessionId: id, passages: [best] = [] } = results?.[choice] ?? {};
+    if (id) return reading({ kind: 'session', id, hit: best && hitOf(best) }, screen);
     return draft.trim() ? { effect: { do: 'search', query: draft } } : {};
   }
   const by = key.text ? 0 : movement(key, 4);

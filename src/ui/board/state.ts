@@ -1,5 +1,5 @@
 import type { SearchResult } from '../../domain/history.ts';
-import type { Conversation, Overview, RunSummary } from '../../domain/overview.ts';
+import type { Conversation, Overview, RunSummary, SearchHit } from '../../domain/overview.ts';
 import { isUnfinished, type RunLogLine, type RunReport } from '../../domain/report.ts';
 import type { FileDiff, ReviewItem } from '../../domain/review.ts';
 import type { Session } from '../../domain/session.ts';
@@ -20,6 +20,8 @@ export type Row = { key: string } & (
 export interface DetailSubject {
   kind: 'session' | 'run';
   id: string;
+  /** What a search found in the session. */
+  hit?: SearchHit | undefined;
 }
 
 export type Detail = { id: string } & (
@@ -66,7 +68,13 @@ export interface ReviewScreen {
   draft: string | undefined;
 }
 
-export type ReadScreen = { name: 'read'; subject: DetailSubject; fromEnd: number; back: Screen };
+export interface ReadScreen {
+  name: 'read';
+  subject: DetailSubject;
+  /** Unset until it is scrolled. It then shows the subject's hit, or else the end. */
+  fromEnd?: number;
+  back: Screen;
+}
 
 export type Screen =
   | ReviewScreen
@@ -134,7 +142,7 @@ export type BoardEffect =
   | { do: 'resume'; id: string; failed: boolean }
   | { do: 'new'; prompt: string | undefined; cwd: string | undefined; worktree: boolean }
   | { do: 'answer'; id: string; answer: Answer }
-  | { do: 'send'; id: string; text: string }
+  | { do: 'send'; id: string; text: string; resume: boolean }
   | { do: 'search'; query: string };
 
 export type Outcome = Partial<Board> & { effect?: BoardEffect };
@@ -193,6 +201,11 @@ export function selectionOf(board: Board): Selection {
   if (!row) return {};
   const wait = overview.waits.find(({ runId }) => runId === row.run.id);
   return { wait, run: row.run, subject: { kind: 'run', id: row.run.id } };
+}
+
+/** A message to such a session resumes it. It may end while the message is being written. */
+export function isGone({ overview }: Board, sessionId: string): boolean {
+  return !overview.sessions.some(({ id }) => id === sessionId);
 }
 
 export function subjectOf(board: Board): DetailSubject | undefined {

@@ -23,7 +23,7 @@ import { describePlan, type NewRun, previewRun, resumeRun, startRun } from '../.
 import { readUsageCharts } from '../../app/usage.ts';
 import type { Viewing } from '../../app/view.ts';
 import { followOverview, readConversation, readLogEnd, searchHistory } from '../../app/view.ts';
-import { describeDelivery } from '../../domain/delivery.ts';
+import { describeTyped } from '../../domain/delivery.ts';
 import { UsageError } from '../../domain/errors.ts';
 import type { NoteKind, Recorded } from '../../domain/note.ts';
 import type { Overview } from '../../domain/overview.ts';
@@ -34,8 +34,6 @@ import { HEARTBEAT_MS, type Memory, type Preview, type Update } from './protocol
 import { reviewRoutes } from './review-routes.ts';
 
 const REVOKED_MS = 250;
-
-const AS_RELAYED = 'It could not be typed there, so it arrives marked as relayed.';
 
 const TEXT = z.object({ text: z.string() });
 const MESSAGE = TEXT.extend({ resume: z.boolean().optional(), here: z.boolean().optional() });
@@ -75,8 +73,7 @@ export function createApi({ readOnly }: Pick<Viewing, 'readOnly'>): Hono<Gated> 
     .post('/sessions/:id/send', async (c) => {
       const { text, ...how } = await bodyOf(c, MESSAGE);
       const delivery = await send(c.req.param('id'), text, { ...how, typed: true });
-      const relayed = delivery.delivered === 'socket' ? ` ${AS_RELAYED}` : '';
-      return done(c, describeDelivery(delivery) + relayed);
+      return done(c, describeTyped(delivery));
     })
     .post('/sessions/:id/jump', async (c) => done(c, (await jump(c.req.param('id'))).message))
     .post('/runs/preview', async (c) => {

@@ -6,7 +6,7 @@ import {
   type Answer,
   HOST_CHOICES,
   type Question,
-  type QuestionReply,
+  replyOf,
   toggled,
   type Wait,
   type WaitRequest,
@@ -50,14 +50,19 @@ function Permission({ path, request }: { path: string; request: WaitRequest }): 
   return (
     <>
       <Request {...request} />
-      <div class="bar wraps answers">
+      <form class="bar wraps answers" onSubmit={(event) => event.preventDefault()}>
         <Action class="primary" {...giving({ kind: 'allow' })}>
           {forHost ? capitalised(HOST_CHOICES.allow) : 'Allow'}
         </Action>
         {forHost && (
           <Action {...giving({ kind: 'always' })}>{capitalised(HOST_CHOICES.always)}</Action>
         )}
-        <Action class="danger" {...giving({ kind: 'deny', reason })}>
+        {/* Enter in the box denies, once it holds a reason. */}
+        <Action
+          class="danger"
+          type={reason.trim() ? 'submit' : 'button'}
+          {...giving({ kind: 'deny', reason })}
+        >
           Deny
         </Action>
         <input
@@ -66,7 +71,7 @@ function Permission({ path, request }: { path: string; request: WaitRequest }): 
           placeholder="Reason, if you deny"
           {...bound(reason, setReason)}
         />
-      </div>
+      </form>
     </>
   );
 }
@@ -99,11 +104,6 @@ function Request({ tool, text, patch, path = '', plan }: WaitRequest): VNode {
 interface ReplyDraft {
   picked: number[];
   comment: string;
-}
-
-function replyOf({ picked, comment }: ReplyDraft): QuestionReply {
-  if (picked.length === 0) return comment;
-  return comment.trim() ? { picked, comment } : picked;
 }
 
 function Questions({ path, questions }: { path: string; questions: Question[] }): VNode {

@@ -2,6 +2,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Passage, SearchResult } from '../../../domain/history.ts';
+import { hitOf } from '../../../domain/overview.ts';
 import { authorName } from '../../../domain/wording.ts';
 import { api } from './api.ts';
 import { useTilde } from './live.ts';
@@ -61,8 +62,8 @@ function Results({ query }: { query: string }): VNode {
 
 function hitLink(sessionId: string, passage: Passage | undefined): string {
   if (!passage) return link('sessions', sessionId);
-  const words = new Set(passage.highlights.map((range) => passage.text.slice(...range)));
-  return link('sessions', sessionId, passage.timestamp, ...words);
+  const { at, words } = hitOf(passage);
+  return link('sessions', sessionId, at, ...words);
 }
 
 function Marked({ text, highlights }: Pick<Passage, 'text' | 'highlights'>): VNode {

@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: pieces of text have no identity but their place
 import type { ComponentChild, VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Conversation, Turn } from '../../../domain/overview.ts';
+import { type Conversation, splitAtWords, type Turn } from '../../../domain/overview.ts';
 import { countOf, dollars } from '../../../domain/text.ts';
 import {
   authorName,
@@ -161,11 +161,9 @@ function Turns({ turns, agent, queued, hitAt, words }: TurnsProps): VNode {
 }
 
 function marked(text: string, words: string[]): ComponentChild {
-  if (words.length === 0) return text;
-  const any = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
-  return text
-    .split(new RegExp(`(${any})`, 'i'))
-    .map((part, index) => (index % 2 ? <mark key={index}>{part}</mark> : part));
+  return splitAtWords(text, words).map((part, index) =>
+    index % 2 ? <mark key={index}>{part}</mark> : part,
+  );
 }
 
 function ToolCalls({ calls, words }: { calls: Turn[]; words: string[] }): VNode {

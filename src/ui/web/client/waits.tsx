@@ -86,9 +86,9 @@ function WaitCard({ wait }: { wait: Wait }): VNode {
               {capitalised(resumeLabel(resumption))}
             </Action>
           )}
-          {kind === 'finished' && (
+          {(kind === 'finished' || wait.unread) && source !== location.hash && (
             <a class="button" href={link('sessions', sessionId)}>
-              Reply
+              {wait.unread ? 'Write again' : 'Reply'}
             </a>
           )}
           <Jump session={session} />
