@@ -53,6 +53,7 @@ const SLOW_BUILT_INS = [
   'node:child_process',
   'node:crypto',
   'node:module',
+  'node:net',
   'node:os',
   'node:timers/promises',
 ];
