@@ -71,3 +71,6 @@ export function splitAtWords(text: string, words: readonly string[]): string[] {
   const any = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
   return text.split(new RegExp(`(${any})`, 'i'));
 }
+
+/** A click or a key that comes this soon after a wait has moved was meant for another. */
+export const STEADY_MS = 600;

@@ -4,7 +4,7 @@ import { widthOf } from '../cli/table.ts';
 import { frameOf } from './frame.ts';
 import { lineWidth, wrap } from './lines.ts';
 import { commandsFor, press } from './press.ts';
-import { selectionOf } from './state.ts';
+import { selectionOf, withOverview } from './state.ts';
 
 const NOW = Date.parse('2026-01-01T12:00:00Z');
 const since = '2026-01-01T11:58:00Z';
@@ -112,6 +112,25 @@ describe('answering', () => {
     board.board.overview = overviewOf({ waits: [item('q2')] });
     expect(board.press('y', 'enter', 'y', 'd', 'q').effects).toEqual([]);
     expect(board.text()).toContain('no longer waits');
+  });
+
+  test('a wait that has just slid under the cursor is dismissed only after a dismissal', () => {
+    const waits = ['f1', 'f2', 'f3'].map((id) => item(id, { kind: 'failure', answerable: false }));
+    let { board } = open({ waits });
+    const leaves = (now) => {
+      const overview = overviewOf({ waits: board.overview.waits.slice(1) });
+      board = { ...board, ...withOverview(board, overview, now) };
+    };
+    const dismiss = (now) => {
+      const { effect, ...change } = press(board, { name: 'd', text: 'd' }, now);
+      board = { ...board, ...change };
+      return effect?.id;
+    };
+    leaves(NOW);
+    expect(dismiss(NOW + 100)).toBeUndefined();
+    expect(dismiss(NOW + 1000)).toBe('f2');
+    leaves(NOW + 1100);
+    expect(dismiss(NOW + 1200)).toBe('f3');
   });
 
   test('a denial can carry a reason', () => {

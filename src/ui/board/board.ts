@@ -27,7 +27,7 @@ import { render } from './frame.ts';
 import { press } from './press.ts';
 import { reviewing } from './review.ts';
 import type { Board, BoardEffect, Detail, DetailSubject, Outcome } from './state.ts';
-import { subjectOf } from './state.ts';
+import { subjectOf, withOverview } from './state.ts';
 import { type BoardTerminal, takeTerminal } from './terminal.ts';
 
 const TICK_MS = 1000;
@@ -111,7 +111,10 @@ export async function openBoard(walk?: readonly string[]): Promise<void> {
     using _ticks = repeat(TICK_MS, () =>
       update(Date.now() - noticedAt > NOTICE_MS ? { notice: undefined } : {}),
     );
-    const following = followOverview((overview) => update({ overview }), closed.signal);
+    const following = followOverview(
+      (overview) => update(withOverview(board, overview, Date.now())),
+      closed.signal,
+    );
     await Promise.race([following, viewing.stopped]);
   } finally {
     closed.abort();

@@ -1,5 +1,6 @@
 // What a key does: a pure function of the board.
 
+import { STEADY_MS } from '../../domain/overview.ts';
 import { isUnfinished } from '../../domain/report.ts';
 import {
   hasDied,
@@ -19,7 +20,7 @@ import { bodyHeight, cursorIndex, edit, isGone, movement, rowsOf, selectionOf } 
 
 const LIST: Outcome = { screen: { name: 'list' } };
 
-export function press(board: Board, key: Key): Outcome {
+export function press(board: Board, key: Key, now = Date.now()): Outcome {
   const { screen } = board;
   if (key.name === 'ctrl-c') return { effect: { do: 'quit' } };
   if (key.name === 'escape' && screen.name === 'review' && screen.draft !== undefined)
@@ -27,7 +28,7 @@ export function press(board: Board, key: Key): Outcome {
   if (key.name === 'escape') return screen.name === 'read' ? { screen: screen.back } : LIST;
   switch (screen.name) {
     case 'list':
-      return pressInList(board, key);
+      return pressInList(board, key, now);
     case 'help':
       return LIST;
     case 'answer':
@@ -59,11 +60,16 @@ export function press(board: Board, key: Key): Outcome {
   }
 }
 
-function pressInList(board: Board, key: Key): Outcome {
+function pressInList(board: Board, key: Key, now: number): Outcome {
   const by = movement(key, bodyHeight(board) >> 1);
   const fits = ([name, label]: KeyCommand) =>
     name === key.name || (key.name === 'o' && label === 'open');
-  if (by === 0) return commandsFor(board).find(fits)?.[2] ?? {};
+  if (by === 0) {
+    const outcome = commandsFor(board).find(fits)?.[2] ?? {};
+    return outcome.dismissed && now - (board.shiftedAt ?? 0) < STEADY_MS
+      ? { notice: { text: 'The list has just changed, so nothing was dismissed.', tone: 'bad' } }
+      : outcome;
+  }
   const rows = rowsOf(board.overview);
   const index = clamp(cursorIndex(board, rows) + by, 0, rows.length - 1);
   return { cursor: { key: rows[index]?.key, index } };
@@ -90,7 +96,7 @@ export function commandsFor(board: Board): KeyCommand[] {
   if (acts && wait && hasDied(wait, session))
     offer('r', 'restore', { effect: { do: 'restore', id: wait.sessionId ?? '' } });
   if (acts && wait && isDismissible(wait))
-    offer('d', 'dismiss', { effect: { do: 'dismiss', id: wait.id } });
+    offer('d', 'dismiss', { dismissed: wait.id, effect: { do: 'dismiss', id: wait.id } });
   if (acts && session) {
     offer('s', 'send', {
       screen: { name: 'write', for: 'send', id: session.id, to: sessionName(session), draft: '' },

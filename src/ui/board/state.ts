@@ -5,7 +5,7 @@ import type { FileDiff, ReviewItem } from '../../domain/review.ts';
 import type { Session } from '../../domain/session.ts';
 import { plainText } from '../../domain/text.ts';
 import type { Answer, QuestionReply, Wait, WaitRequest } from '../../domain/wait.ts';
-import { sessionOf, type Tone } from '../../domain/wording.ts';
+import { isDismissible, sessionOf, type Tone } from '../../domain/wording.ts';
 import { clamp, type Line } from './lines.ts';
 
 const ENDED_RUNS_SHOWN = 3;
@@ -106,6 +106,10 @@ export interface Board {
   busy: boolean;
   /** The item that was discarded last, which one key takes back. */
   discarded?: string | undefined;
+  /** The wait that was dismissed last. */
+  dismissed?: string;
+  /** When a wait that could be dismissed last left the cursor by itself. */
+  shiftedAt?: number;
 }
 
 /** One table serves both the keys and the line that shows them. */
@@ -201,6 +205,13 @@ export function selectionOf(board: Board): Selection {
   if (!row) return {};
   const wait = overview.waits.find(({ runId }) => runId === row.run.id);
   return { wait, run: row.run, subject: { kind: 'run', id: row.run.id } };
+}
+
+export function withOverview(board: Board, overview: Overview, now: number): Partial<Board> {
+  const { wait } = selectionOf(board);
+  const couldBeMeant = wait && isDismissible(wait) && wait.id !== board.dismissed;
+  const hasShifted = couldBeMeant && wait.id !== selectionOf({ ...board, overview }).wait?.id;
+  return hasShifted ? { overview, shiftedAt: now } : { overview };
 }
 
 /** A message to such a session resumes it. It may end while the message is being written. */

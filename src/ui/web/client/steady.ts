@@ -1,7 +1,7 @@
 import type { RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { STEADY_MS } from '../../../domain/overview.ts';
 
-const STEADY_MS = 600;
 // The person's own doing.
 const MOVES = ['scroll', 'resize', 'input'];
 
