@@ -32,6 +32,7 @@ export function buildAssets() {
   for (const arch of ['x64', 'arm64'])
     cpSync(`${library}/vendor/seccomp/${arch}`, `dist/sandbox/${arch}`, { recursive: true });
   writeFileSync('dist/sandbox/empty', '');
+  cpSync('src/run/boundary/prune-masks.sh', 'dist/sandbox/prune-masks.sh');
   cpSync('src/run/boundary/git.sh', 'dist/sandbox/bin/git');
   chmodSync('dist/sandbox/bin/git', 0o755);
 }

@@ -243,7 +243,28 @@ test("--allow-sockets lets a command make its own, and keeps the machine's from 
   const closed = await belay(rig, 'run', pipeline);
   expect(flagsOf(closed)).toEqual(['--allow-sockets']);
   const opened = await belay(rig, 'run', pipeline, '--allow-sockets');
-  expect(opened.items[0].steps.map(({ status }) => status)).toEqual(['done', 'failed']);
+  const { steps } = opened.items[0];
+  expect(
+    steps.map(({ status }) => status),
+    JSON.stringify(opened),
+  ).toEqual(['done', 'failed']);
+});
+
+test("a command runs once, though a socket of the machine's goes as it starts", async () => {
+  const rig = await openRig({ sandbox: true });
+  const path = join(rig.root, 'brief.sock');
+  const server = createServer().listen(path);
+  onTestFinished(() => server.close());
+  const bwrap = (await rig.exec(['sh', '-c', 'command -v bwrap'])).stdout.trim();
+  rig.write({
+    '../late/bwrap': `#!/bin/sh\ncase "$*" in *brief.sock*) rm ${path};; esac\nexec ${bwrap} "$@"\n`,
+  });
+  const script = 'echo ran >>log; exit 1';
+  const pipeline = flow(rig, `await shell('once', ['sh', '-c', '${script}']);`);
+  const env = { PATH: `${rig.root}/late:${rig.env.PATH}` };
+  const { stdout } = await rig.belay(['run', pipeline, '--allow-sockets', '--json'], { env });
+  expect(existsSync(path)).toBe(false);
+  expect(readFileSync(join(JSON.parse(stdout).items[0].cwd, 'log'), 'utf8')).toBe('ran\n');
 });
 
 test('a folder that a rule opens need not exist yet', { tags: 'long' }, async () => {

@@ -90,7 +90,11 @@ export async function sandboxed(
     // It would search the driver's folder for files to protect, and that is not the work tree.
     ripgrepConfig: { command: '/bin/true' },
   });
-  return { line, [Symbol.dispose]: () => cleanupBwrapMountPoints() };
+  const pruner = [common.binShell, '-p', distPath('sandbox', 'prune-masks.sh')];
+  return {
+    line: [...(policy.sockets ? pruner.map(shellQuote) : []), line].join(' '),
+    [Symbol.dispose]: () => cleanupBwrapMountPoints(),
+  };
 }
 
 /** Git needs the rest of its config. That copy lies beside `tmp`, where no command can write. */
