@@ -3,6 +3,7 @@ import type { Session } from '../domain/session.ts';
 import { shortId } from '../domain/text.ts';
 import { newWait, WAIT_KINDS, type Wait, withoutRepeats } from '../domain/wait.ts';
 import { listFolder } from '../os/files.ts';
+import { onDemand } from '../os/on-demand.ts';
 import { belayPath } from '../os/paths.ts';
 import { listReviewWaits } from '../run/review/waits.ts';
 import { listRunWaits } from '../run/wait-list.ts';
@@ -10,6 +11,8 @@ import { shortHash } from '../run/workspace/names.ts';
 import { listLiveWaits } from '../watch/live-waits.ts';
 import { listCrashed, listSessions, observeById } from '../watch/sessions.ts';
 import { listUnread } from './guard/unread.ts';
+
+const loadQueued = onDemand(() => import('./send/queued.ts'));
 
 /** How often whoever follows the queue looks for what no hook and no file tells of. */
 export const UNANNOUNCED_MS = 5000;
@@ -39,7 +42,7 @@ export function listAllWaits(sessions: Session[] = listSessions()): Wait[] {
 export async function noticeUnread(): Promise<void> {
   try {
     if (['queued', 'mail'].every((name) => listFolder(belayPath(name)).length === 0)) return;
-    await (await import('./send/queued.ts')).settleAllQueued();
+    await (await loadQueued()).settleAllQueued();
   } catch {
     // The rest of the queue is still worth showing, and `belay doctor` meets the same error.
   }

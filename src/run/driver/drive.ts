@@ -8,6 +8,7 @@ import { settingsFor } from '../defaults.ts';
 import { enterEnvironment, environmentOf } from '../journal/environment.ts';
 import { exactSpec, isCancelling } from '../journal/run-rows.ts';
 import { runStore } from '../journal/schema.ts';
+import { appendLog } from '../journal/sqlite-journal.ts';
 import type { Pipeline } from '../pipeline/api.ts';
 import { explainError } from '../pipeline/errors.ts';
 import { pipelineOf } from '../pipeline/load.ts';
@@ -79,6 +80,8 @@ async function schedule(claim: OwnedRun, options: DriveOptions): Promise<void> {
     item: (id) => scheduler.stopItem(id),
     all() {
       isRelieved = true;
+      // The report that ends this driver's output may already be of the next one's work.
+      appendLog(runId, null, { at: Date.now(), step: null, kind: 'note', text: RELIEVED });
       return scheduler.stopAll();
     },
   });
