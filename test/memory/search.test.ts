@@ -71,6 +71,16 @@ test('a session with no title is not named by a bare command, unless it has noth
   ]);
 });
 
+test('the first message counts most where the person said little else', () => {
+  const later = ['go on', 'and then', 'fine', 'next', 'more'];
+  const task = transcript(['repaint the harbour', assistant('done')]);
+  const aside = transcript(['hello', assistant('repaint the harbour')]);
+  expect(found('repaint harbour')).toEqual([task.id, aside.id]);
+  const greeting = transcript(['morning, walrus and narwhal', ...later]);
+  const topic = transcript([...later, 'weigh the walrus and narwhal']);
+  expect(found('weigh walrus narwhal')).toEqual([topic.id, greeting.id]);
+});
+
 test('a search that finds nothing says where else to look', async () => {
   expect((await belay(['search', 'walrus'])).stdout).toContain('--all-projects');
 });

@@ -1,7 +1,7 @@
 // A term weighs more the rarer it is. A session scores for its best message, which is also credited
-// with the terms of the two messages on each side, and for how much of the query it covers
-// anywhere. A typo, a prefix or a synonym counts for a third of an exact match, for half in a
-// sentence, and for two thirds when nothing matches exactly.
+// with the terms of the two messages on each side, for its first message, and for how much of the
+// query it covers anywhere. A typo, a prefix or a synonym counts for a third of an exact match, for
+// half in a sentence, and for two thirds when nothing matches exactly.
 import { idRange, MESSAGE_SPAN, SESSION_SPAN, sessionOfEntry } from '../store/schema.ts';
 import { FEW_SESSIONS, type Field, type Hits, idsIn } from './hits.ts';
 
@@ -27,8 +27,6 @@ const SESSION_CREDIT = 0.6;
 /** The number of hits at which a term has earned half of what it can for an average session. */
 const HALF_AT_HITS = 1.5;
 const LENGTH_SHARE = 0.75;
-/** A session's first message says what it is about. */
-const OPENING_CREDIT = 2;
 // Past this many hits or questions to the index, only the likeliest sessions go on.
 const HITS_WEIGHED = 1500;
 const QUESTIONS = 40;
@@ -56,8 +54,9 @@ export function rankSessions(field: Field, terms: readonly Hits[], limit: number
       weighed += part.ids.length;
       score += coverage.of(hits, session, part.ids.length);
     }
-    if (parts.length > 0)
-      ranked.push({ session, score: score + bestMessageScore(session, parts), parts });
+    if (parts.length === 0) continue;
+    score += bestMessageScore(session, parts) + openingScore(field, session, parts);
+    ranked.push({ session, score, parts });
   }
   return ranked.sort(bestFirst).slice(0, limit);
 }
@@ -158,6 +157,17 @@ function firstAbove(ids: readonly number[], limit: number): number {
   return low;
 }
 
+/** The first message says what a session is about, and less so the more the person said later. */
+function openingScore({ store }: Field, session: number, parts: readonly TermHits[]): number {
+  const opening = idRange(session)[0] + MESSAGE_SPAN;
+  const there = parts.filter(({ ids }) => ids[0] === opening);
+  // For one term alone, a near match in the opening would outrank an exact one elsewhere.
+  if (parts.length < 2 || there.length === 0) return 0;
+  const sql = 'SELECT prompts FROM sessions WHERE number = ?';
+  const prompts = store.get<{ prompts: number }>(sql, session)?.prompts || 1;
+  return there.reduce((sum, part) => sum + part.weight * (part.strengths?.[0] ?? 1), 0) / prompts;
+}
+
 function bestMessageScore(session: number, parts: readonly TermHits[]): number {
   const [first] = idRange(session);
   const messageOf = (id = first): number => ((id - first) / MESSAGE_SPAN) | 0;
@@ -165,14 +175,11 @@ function bestMessageScore(session: number, parts: readonly TermHits[]): number {
   const totals = new Float64Array(length);
   // What one term has given to each message: only its best credit counts.
   const credits = new Float64Array(length);
-  // For one term alone, a near match in the opening would outrank an exact one elsewhere.
-  const opening = parts.length > 1 ? first + MESSAGE_SPAN : undefined;
   let best = 0;
   for (const { weight, ids, strengths } of parts) {
     credits.fill(0);
     for (let index = 0; index < ids.length; index++) {
-      const worth =
-        weight * (strengths?.[index] ?? 1) * (ids[index] === opening ? OPENING_CREDIT : 1);
+      const worth = weight * (strengths?.[index] ?? 1);
       let message = messageOf(ids[index]);
       for (let step = 0; step < NEARBY_CREDIT.length; step++, message++) {
         const credit = worth * (NEARBY_CREDIT[step] ?? 0);
