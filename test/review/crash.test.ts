@@ -35,13 +35,13 @@ test(
       const [item] = (await belay(rig, 'review', at('a'))).items;
       return item?.revisions.length > 0;
     };
-    let kills = 0;
-    for (const share of shares.slice(0, KILLS))
-      if (!(await isRevised()) && (await killed(rig, revise, (reviseMs * share) / 100))) kills++;
     rig.model.play((request) =>
       // A kill may have cut its command short.
       request.toolResults.some(({ isError }) => !isError) ? submit() : bash('echo more >more.txt'),
     );
+    let kills = 0;
+    for (const share of shares.slice(0, KILLS))
+      if (!(await isRevised()) && (await killed(rig, revise, (reviseMs * share) / 100))) kills++;
     if (!(await isRevised())) await timed(...revise);
     expect((await belay(rig, 'review', at('a'))).items).toMatchObject([{ revisions: [revise[2]] }]);
     expect(rig.model.requests.at(-1).text).toContain(revise[2]);
