@@ -35,9 +35,9 @@ test(
       const [item] = (await belay(rig, 'review', at('a'))).items;
       return item?.revisions.length > 0;
     };
-    rig.model.play((request) =>
-      // A kill may have cut its command short.
-      request.toolResults.some(({ isError }) => !isError) ? submit() : bash('echo more >more.txt'),
+    // A kill may cut the command short, so the model gives it until it has once seen its output.
+    rig.model.play(({ text }) =>
+      text.includes('wrote-42') ? submit() : bash('echo more >more.txt && echo wrote-$((6 * 7))'),
     );
     let kills = 0;
     for (const share of shares.slice(0, KILLS))
