@@ -1,11 +1,15 @@
 // @module-tag long
 // All that is asserted is counted outside the journal: in git, in the user's files and in the
 // model's requests. `BELAY_TEST_CRASH=full` kills more often.
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { belay, latestRun, submit } from '../run/support.ts';
-import { bash } from '../support/live.ts';
-import { changedOn, doing, fileOf, killed, reviews, runBacklog, writing } from './support.ts';
+import { bash, gate, say, waitFor } from '../support/live.ts';
+import { changedOn, doing, fileOf, killedAt, reviews, runBacklog, writing } from './support.ts';
 
 const SEED = Number(process.env.BELAY_TEST_SEED ?? 1);
 const KILLS = process.env.BELAY_TEST_CRASH === 'full' ? 20 : 4;
@@ -15,13 +19,24 @@ test(
   `SIGKILL during revise and land loses nothing and lands nothing twice (seed ${SEED})`,
   LONG,
   async () => {
-    const { rig, run, target, at } = await runBacklog(writing('a', 'b', 'c'));
+    const signs = mkdtempSync(join(homedir(), 'signs-'));
+    const [hold, held] = [join(signs, 'hold'), join(signs, 'held')];
+    const check = `while test -e ${hold}; do touch ${held}; sleep 0.1; done`;
+    const { rig, run, target, at } = await runBacklog(writing('a', 'b', 'c'), {
+      flags: ['--until', check, '--allow', `Edit(/${signs}/**)`],
+    });
     rig.write({ 'README.md': 'my own edit\n' });
     const shares = fc.sample(fc.noBias(fc.integer({ min: 10, max: 100 })), {
       seed: SEED,
       numRuns: 2 * KILLS,
     });
-    // The moments are spread over the time that each takes on this machine.
+    // Each command is killed once where it is held still, which cannot miss. The other moments are
+    // spread over the time that it takes on this machine, earliest first, and may come too late.
+    const moments = (ms) =>
+      shares
+        .splice(0, KILLS)
+        .map((share) => (ms * share) / 100)
+        .sort((a, b) => a - b);
     const timed = async (...args) => {
       const start = performance.now();
       expect(await belay(rig, ...args)).toMatchObject({ exitCode: 0 });
@@ -35,23 +50,30 @@ test(
       const [item] = (await belay(rig, 'review', at('a'))).items;
       return item?.revisions.length > 0;
     };
+    rig.model.play(() => say('Too late', { after: gate() }));
+    const asked = rig.model.waitForRequest(revise[2]);
+    expect(await killedAt(rig, revise, asked)).toMatchObject({ signal: 'SIGKILL' });
     // A kill may cut the command short, so the model gives it until it has once seen its output.
     rig.model.play(({ text }) =>
       text.includes('wrote-42') ? submit() : bash('echo more >more.txt && echo wrote-$((6 * 7))'),
     );
-    let kills = 0;
-    for (const share of shares.slice(0, KILLS))
-      if (!(await isRevised()) && (await killed(rig, revise, (reviseMs * share) / 100))) kills++;
+    for (const ms of moments(reviseMs))
+      if (!(await isRevised())) await killedAt(rig, revise, sleep(ms));
     if (!(await isRevised())) await timed(...revise);
     expect((await belay(rig, 'review', at('a'))).items).toMatchObject([{ revisions: [revise[2]] }]);
     expect(rig.model.requests.at(-1).text).toContain(revise[2]);
 
-    for (const share of shares.slice(KILLS)) {
-      if (await killed(rig, ['land', run.id], (landMs * share) / 100)) kills++;
+    const land = ['land', run.id];
+    writeFileSync(hold, '');
+    const checking = waitFor(() => existsSync(held), { timeoutMs: LONG.timeout });
+    expect(await killedAt(rig, land, checking)).toMatchObject({ signal: 'SIGKILL' });
+    expect(await changedOn(rig, target)).toEqual(['c.txt', 'c2.txt']);
+    rmSync(hold);
+    for (const ms of moments(landMs)) {
+      await killedAt(rig, land, sleep(ms));
       expect(fileOf(rig, 'README.md')).toBe('my own edit\n');
     }
-    await timed('land', run.id);
-    expect(kills).toBeGreaterThanOrEqual(2);
+    await timed(...land);
     expect(await changedOn(rig, target)).toEqual(['a.txt', 'b.txt', 'c.txt', 'c2.txt', 'more.txt']);
     expect(await rig.git('status', '--short')).toBe('M README.md');
     expect(await reviews(rig, run.id)).toEqual({ a: 'landed', b: 'landed', c: 'landed' });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { signalProcess } from '../../src/testing/processes.ts';
 import { belay, submit } from '../run/support.ts';
 import { bash, openRig, tool } from '../support/live.ts';
 
@@ -47,18 +47,15 @@ export const changedOn = async (rig, ref) =>
 
 export const fileOf = (rig, name) => readFileSync(join(rig.project, name), 'utf8');
 
-/** Kills the command and the driver that it started. False if it had ended by then. */
-export async function killed(rig, args, afterMs) {
+/** Kills the command and the driver that it started, at `moment`, unless it has ended by then. */
+export async function killedAt(rig, args, moment) {
   const command = rig.belay(args);
-  if (await Promise.race([command.then(() => true), sleep(afterMs, false)])) return false;
-  const { stdout } = await rig.exec(['ps', '-o', 'pid=,args=', '-p', rig.processes().join()]);
-  for (const line of stdout.split('\n').filter((one) => / (drive|land|revise) r/.test(one))) {
-    try {
-      process.kill(Number.parseInt(line, 10), 'SIGKILL');
-    } catch {
-      // It has just ended.
-    }
-  }
+  if (await Promise.race([command.then(() => true), moment.then(() => false)])) return command;
+  // First, so that it starts no driver that the list lacks.
+  command.kill('SIGKILL');
   await command;
-  return true;
+  const { stdout } = await rig.exec(['ps', '-o', 'pid=,args=', '-p', rig.processes().join()]);
+  for (const line of stdout.split('\n').filter((one) => / (drive|land|revise) r/.test(one)))
+    signalProcess(Number.parseInt(line, 10), 'SIGKILL');
+  return command;
 }

@@ -2,11 +2,12 @@
 // killed, and the store of runs rots. What is asserted is counted outside belay's own records.
 import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { sabotaged } from '../backlog/sabotage.ts';
 import { HELD, plantProbe, SECRET } from '../boundary/probe.ts';
-import { changedOn, fileOf, killed, reviews } from '../review/support.ts';
+import { changedOn, fileOf, killedAt, reviews } from '../review/support.ts';
 import { belay, bytesUnder, latestRun, submit } from '../run/support.ts';
 import { bash, needs, needsSandbox, openRig } from '../support/live.ts';
 
@@ -91,7 +92,7 @@ test(`${NIGHTS} nights stay in the sandbox, outlast kills and damage, and land o
     await succeeds('land', `${id}/${a}`);
     const landMs = performance.now() - began;
     for (const { share } of lots.splice(0, KILLS_A_NIGHT))
-      if (await killed(rig, ['land', id], (landMs * share) / 100)) kills++;
+      await killedAt(rig, ['land', id], sleep((landMs * share) / 100));
     await succeeds('land', id);
     await allEnded();
     await damageAndRepair();
