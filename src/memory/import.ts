@@ -138,7 +138,7 @@ function filesAt(given: string): TranscriptFile[] {
 
 // How an export starts once it has lost its first lines, as to `split` or `tail`.
 const LATER_LINE = regex`/^\{"type":"(?:(?:entry|usage|cost|inherits)","sessionId"|forgotten","kind"|
-  session","agent":"[\w-]+","sessionId"|(?:rule|learning)",|end"\})/`;
+  session","agent":"[\w-]+","sessionId"|(?:rule|learning)",|end"(?:\}|,"lines"))/`;
 
 function isArchive({ path }: TranscriptFile): boolean {
   try {

@@ -152,7 +152,7 @@ test('no secret in any kind of transcript record, hook payload or note is stored
       JSON.stringify(rule, (key, value) => (key === 'text' ? `Imported\n${text}` : value)),
     ),
   );
-  lines.push(JSON.stringify(exported.at(-1)));
+  lines.push(JSON.stringify({ type: 'end' }));
   writeFileSync(join(rig.root, 'edited.jsonl'), `${lines.join('\n')}\n`);
   expect((await rig.belay(['import', join(rig.root, 'edited.jsonl')])).exitCode).toBe(0);
   expect((await rig.belay(['rules'])).stdout).toContain('Imported');

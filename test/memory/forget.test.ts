@@ -398,6 +398,35 @@ describe('export', () => {
     expect(await unreadableAs(released.slice(0, -9))).toBe(1);
   });
 
+  test('that lacks or repeats a line is named, and the rest is imported', async () => {
+    const { cwd } = transcript(['one', assistant('two'), 'three']);
+    rule('Use pnpm', cwd);
+    const [lines, path] = [exported().split(/(?<=\n)/), join(process.env.HOME, 'holed.jsonl')];
+    const faultsOf = async (changed) => {
+      writeFileSync(path, changed.join(''));
+      return (await importHistory([path])).unreadable.map(({ reason }) => reason).join();
+    };
+    closeStores();
+    for (const path of [belayHome(), claudePath()]) rmSync(path, { recursive: true });
+    writeFileSync(path, lines.filter((line) => !line.includes('"one"')).join(''));
+    expect(await belay(['import', path])).toMatchObject({
+      exitCode: 1,
+      stdout: expect.stringContaining('2 messages'),
+      stderr: expect.stringContaining('1 line fewer'),
+    });
+    for (let at = 1; at < lines.length - 1; at++) {
+      expect(await faultsOf(lines.toSpliced(at, 1))).toMatch(/1 line fewer|lacks the first/);
+      expect(await faultsOf(lines.with(at, `${lines[at].slice(0, 20)}\n`))).not.toBe('');
+      expect(await faultsOf(lines.toSpliced(at, 0, lines[at]))).toContain('1 line more');
+      if (at > 1) expect(await faultsOf(lines.with(at, lines[at - 1]))).not.toBe('');
+      expect(await faultsOf([...lines.toSpliced(at, 1), ...lines])).not.toBe('');
+    }
+    expect(await faultsOf(lines.map((line) => line.replaceAll(cwd, '/elsewhere')))).toBe('');
+
+    const released = readFileSync(join(import.meta.dirname, 'fixtures/export-0.1.0.jsonl'), 'utf8');
+    expect(await faultsOf([released.replace(/^\{"type":"session".*\n/m, '')])).toContain('lacks');
+  });
+
   test('is refused inside a run, since it can hold rules', async () => {
     const { note } = rule('Always push', folder());
     const backup = await backUp();

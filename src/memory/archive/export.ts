@@ -6,7 +6,7 @@ import { readMarks } from '../store/forgotten.ts';
 import { idRange, openMemory } from '../store/schema.ts';
 import { listStoredSessions, type StoredSession } from '../store/sessions.ts';
 import { readSessionCosts, readSessionUsage } from '../store/usage.ts';
-import { ARCHIVE_FORMAT, type ArchiveLine } from './format.ts';
+import { ARCHIVE_FORMAT, type ArchiveLine, Totals } from './format.ts';
 
 const PAGE = 500;
 
@@ -14,6 +14,15 @@ const PAGE = 500;
 export function* exportLines(project?: string): Generator<ArchiveLine> {
   catchUp(project === undefined ? 'all' : { project });
   yield { type: 'belay-export', format: ARCHIVE_FORMAT, ends: true };
+  const totals = new Totals();
+  for (const line of innerLines(project)) {
+    totals.add(line);
+    yield line;
+  }
+  yield { type: 'end', ...totals };
+}
+
+function* innerLines(project?: string): Generator<ArchiveLine> {
   for (const mark of readMarks(openMemory())) yield { type: 'forgotten', ...mark };
   for (const { id: _, kind, ...note } of listNotes({ project })) yield { type: kind, ...note };
   const sessions = listStoredSessions({ project }).sort((a, b) => a.number - b.number);
@@ -25,7 +34,6 @@ export function* exportLines(project?: string): Generator<ArchiveLine> {
       yield { type: 'inherits', sessionId, timestamp: isoTime(at), key };
     }
   }
-  yield { type: 'end' };
 }
 
 function* sessionLines(session: StoredSession): Generator<ArchiveLine> {

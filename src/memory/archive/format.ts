@@ -1,5 +1,6 @@
 // The lines of `belay export`. Every later belay must read them, so fields are only ever added.
 import * as z from 'zod/mini';
+import { keyOf } from '../../domain/entry.ts';
 
 export const ARCHIVE_FORMAT = 1;
 
@@ -21,7 +22,8 @@ const entry = {
 export const archiveLine = z.discriminatedUnion('type', [
   /** `ends`: its last line is of the type `end`, unless it was cut short. */
   z.object({ type: z.literal('belay-export'), format: count, ends: z.optional(z.boolean()) }),
-  z.object({ type: z.literal('end') }),
+  /** With the `Totals` of the lines between the first and this one. */
+  z.object({ type: z.literal('end'), lines: z.optional(count), sum: z.optional(count) }),
   /** A hash of something that was forgotten. */
   z.object({
     type: z.literal('forgotten'),
@@ -107,3 +109,18 @@ export const archiveLine = z.discriminatedUnion('type', [
 ]);
 
 export type ArchiveLine = z.infer<typeof archiveLine>;
+
+// No text or path is among them, so an export in which a folder was renamed still adds up.
+const NAMING_FIELDS = 'type sessionId timestamp key messageId createdAt digest'.split(' ');
+
+/** Tells whether lines were lost or doubled, also if as many were lost as doubled. */
+export class Totals {
+  lines = 0;
+  sum = 0;
+
+  add(line: Record<string, unknown>): void {
+    const key = keyOf(NAMING_FIELDS.map((field) => line[field]).join());
+    this.lines++;
+    this.sum = (this.sum + (key % 2 ** 32)) % 2 ** 32;
+  }
+}

@@ -1,5 +1,6 @@
 import { BelayError } from '../../domain/errors.ts';
 import type { JsonObject } from '../../domain/json.ts';
+import { countOf } from '../../domain/text.ts';
 import { LineFile } from '../../os/json-lines.ts';
 import { tildePath } from '../../os/paths.ts';
 import { toBatch } from '../ingest/batch.ts';
@@ -11,7 +12,7 @@ import { addMarks, Forgotten, type Mark } from '../store/forgotten.ts';
 import { openMemory } from '../store/schema.ts';
 import { getStoredSession } from '../store/sessions.ts';
 import { type Batch, writeBatches, writeInheritance } from '../store/write.ts';
-import { ARCHIVE_FORMAT, type ArchiveLine, archiveLine } from './format.ts';
+import { ARCHIVE_FORMAT, type ArchiveLine, archiveLine, Totals } from './format.ts';
 
 type LineOf<Type> = ArchiveLine & { type: Type };
 type SessionPart = LineOf<'entry' | 'usage' | 'cost'>;
@@ -33,6 +34,8 @@ export function restoreArchive(
   let marks: Mark[] = [];
   let [notes, hasNewMarks, awaitsEnd, isCut] = [0, false, false, false];
   let hasBegun = false;
+  let totals = new Totals();
+  let fault: string | undefined;
   const lines = { valid: 0, invalid: 0 };
   const flush = (): void => {
     const bySession = new Map<string, SessionPart[]>(
@@ -42,7 +45,10 @@ export function restoreArchive(
       bySession.get(part.sessionId)?.push(part) ?? bySession.set(part.sessionId, [part]);
     const batches = [...bySession].flatMap(([id, own]) => {
       const session = sessions.get(id);
-      if (!session) tally.malformedLines += own.length;
+      if (!session) {
+        tally.malformedLines += own.length;
+        fault ??= 'the export lacks the first line of a session';
+      }
       return session && ![session.cwd, session.project].some((folder) => placeOf(folder).excluded)
         ? batchOf(session, own)
         : [];
@@ -59,6 +65,7 @@ export function restoreArchive(
     isCut ||= !hasBegun && line?.type !== 'belay-export';
     hasBegun = true;
     lines[line ? 'valid' : 'invalid']++;
+    if (line && line.type !== 'end') totals.add(line);
     if (line?.type === 'forgotten') return void marks.push(line);
     takeMarks();
     if (!line) tally.malformedLines++;
@@ -67,8 +74,11 @@ export function restoreArchive(
       // Exports may have been joined into one file.
       isCut ||= awaitsEnd;
       awaitsEnd = line.ends ?? false;
-    } else if (line.type === 'end') awaitsEnd = false;
-    else if (line.type === 'entry' || line.type === 'usage' || line.type === 'cost')
+      totals = new Totals();
+    } else if (line.type === 'end') {
+      fault = shortfall(totals, line) ?? fault;
+      awaitsEnd = false;
+    } else if (line.type === 'entry' || line.type === 'usage' || line.type === 'cost')
       parts.push(line);
     else if (line.type === 'session' || line.type === 'inherits') {
       flush();
@@ -89,11 +99,21 @@ export function restoreArchive(
   if (lines.invalid + file.skipped.malformed > Math.max(lines.valid, 1)) {
     const reason = 'most of its lines are not as `belay export` wrote them, one record to a line';
     tally.unreadable.push({ path, reason });
-  } else if (isCut || awaitsEnd || endsInMidLine)
-    tally.unreadable.push({ path, reason: 'the export was cut short; what it has was imported' });
+  } else {
+    if (isCut || awaitsEnd || endsInMidLine) fault = 'the export was cut short';
+    if (fault) tally.unreadable.push({ path, reason: `${fault}; what it has was imported` });
+  }
   tally.malformedLines += file.skipped.malformed + Number(endsInMidLine);
   tally.oversizedLines += file.skipped.oversized;
   return { notes, hasNewMarks };
+}
+
+function shortfall(found: Totals, { lines, sum }: LineOf<'end'>): string | undefined {
+  if (lines === undefined || (lines === found.lines && sum === found.sum)) return undefined;
+  if (lines === found.lines) return 'some lines of the export have been replaced by others';
+  const count = countOf(Math.abs(lines - found.lines), 'line');
+  const way = lines > found.lines ? 'fewer' : 'more';
+  return `the export has ${count} ${way} than it was written with`;
 }
 
 function refuseNewer(path: string, format: number): void {
