@@ -99,11 +99,19 @@ export function occurrences(text: string, character: string): number {
 
 // Not `getUser(id: n)`, `(id: string)`, `f (id: UserId) to g`, `(id: n, name: s)` or a link's text.
 const NOTE = regex`/\`[^\`]{0,2000}\`|(?<=^|\s|(?:^|\s)[([][^()[\]]{1,200}[)\]])[([]\s?(?:(id)
-  :\s?(?!(?:number|string|bigint|int(?:eger)?|str|[ug]uid|any|long|[iu](?:32|64)|(?:user|object|
+  ::?\s?(?!(?:number|string|bigint|int(?:eger)?|str|[ug]uid|any|long|[iu](?:32|64)|(?:user|object|
   entity|node)?id)\s?[)\]])([^\s()[\],]{1,2000})\s?|(after|needs|depends(?:[ _-]?on)?|
-  blocked[ _-]?by)(?::|(?= #\d))([^()[\]]{1,2000}))(?:\)(?!:| ?=>)|\](?!\(http))/gi`;
+  blocked[ _-]?by)(?:::?|(?= #\d))([^()[\]]{1,2000}))(?:\)(?!:| ?=>)|\](?!\(http))/gi`;
 const FIELD = regex`/^[ \t]{0,16}(?:[-*+] )?(?:(id):[ \t]+([^\s,;]{1,2000})|(after|depends[ _-]?on)
   :[ \t](.{1,2000}))$/gim`;
+// Obsidian's Tasks writes its fields last: only another field, a tag or a block's link follows.
+const TASKS_FIELD = regex`/(?:🆔\uFE0F?\s{0,9}([\w-]{1,200})|⛔\uFE0F?\s{0,9}([\w-]{1,200}
+  (?:\s{0,9},\s{0,9}[\w-]{1,200}){0,200}))
+  (?=(\s{0,9}(?:$|[🆔⛔🔺⏫🔼🔽⏬🛫➕⏳⌛📅📆🗓✅❌🔁🏁])|\s{1,9}[#^]\S)|)/gu`;
+// These may as well name a library or a person, so a name that is no item's is not a mistake.
+const LOOSE_NOTE = /\s[([](requires|deps|dependencies|blocks):([^()[\]]{1,2000})[)\]]/gi;
+const LOOSE_FIELD = regex`/^[ \t]{0,16}(?:[-*+] )?[*_]{0,2}(depends[ _-]?on|blocked[ _-]?by|needs|
+  requires|deps|dependencies|prerequisites?|blocks)[*_]{0,2}::?[*_]{0,2}[ \t](.{1,2000})$/gim`;
 const ISSUES = /\b(?:depends on|blocked by)[:*]{0,3}((?:[ ,]{1,3}(?:and )?#\d{1,12}){1,200})/gi;
 
 /**
@@ -112,11 +120,13 @@ const ISSUES = /\b(?:depends on|blocked by)[:*]{0,3}((?:[ ,]{1,3}(?:and )?#\d{1,
  */
 export function draftOf(text: string, body: string, line: number): Draft {
   const issues = [...body.matchAll(ISSUES)].flatMap(([, list]) => list?.match(/#\d+/g) ?? []);
+  const words = plainText(text);
   const draft: Draft = {
     line,
     id: undefined,
     aliases: [],
-    title: plainText(text)
+    title: words
+      .replace(TASKS_FIELD, (found, _id, _names, last) => (last === undefined ? found : ' '))
       .replace(NOTE, (found) => (found.startsWith('`') ? found : ' '))
       .replace(/`[^`]{0,2000}`|"[^"]{0,2000}"|(\s+)/g, (found, space) => (space ? ' ' : found))
       .trim(),
@@ -131,7 +141,13 @@ export function draftOf(text: string, body: string, line: number): Draft {
     lines: [],
     data: {},
   };
-  return withNotes(draft, text.matchAll(NOTE));
+  for (const [, id, names = '', last] of words.matchAll(TASKS_FIELD)) {
+    // Before other words it may be a picture in a sentence, so it counts only if it names an item.
+    if (last !== undefined) addNote(draft, id, names);
+    else if (id) draft.aliases = [id];
+    else for (const name of namesIn(names)) draft.after.push({ name, ifAbsent: 'closed' });
+  }
+  return withLooseNotes(withNotes(draft, text.matchAll(NOTE)), text.matchAll(LOOSE_NOTE));
 }
 
 /** Reads `id: …` and `after: …` lines from the prose under a Markdown item. */
@@ -141,13 +157,26 @@ export function withBodyFields(draft: Draft, prose: string): Draft {
   const fields = [...prose.matchAll(FIELD)].filter(
     (field) => !compares || field[3]?.toLowerCase() !== 'after',
   );
-  return withNotes(draft, fields);
+  return withLooseNotes(withNotes(draft, fields), prose.matchAll(LOOSE_FIELD));
 }
 
 function withNotes(draft: Draft, notes: Iterable<RegExpMatchArray>): Draft {
-  for (const [, , id, , names = ''] of notes) {
-    draft.id ??= id;
-    for (const name of namesIn(names)) draft.after.push({ name, ifAbsent: 'mistake' });
+  for (const [, , id, , names = ''] of notes) addNote(draft, id, names);
+  return draft;
+}
+
+function addNote(draft: Draft, id: string | undefined, names: string): void {
+  draft.id ??= id;
+  for (const name of namesIn(names)) draft.after.push({ name, ifAbsent: 'mistake' });
+}
+
+function withLooseNotes(draft: Draft, notes: Iterable<RegExpMatchArray>): Draft {
+  const known = new Set(draft.after.map(({ name }) => name));
+  for (const [, word = '', names = ''] of notes) {
+    for (const name of namesIn(names)) {
+      if (word.toLowerCase() === 'blocks') draft.blocks.push(name);
+      else if (!known.has(name)) draft.after.push({ name, ifAbsent: 'unknown' });
+    }
   }
   return draft;
 }

@@ -2,6 +2,7 @@
 
 import MarkdownIt, { type Token } from 'markdown-it';
 import { regex } from '../../domain/text.ts';
+import { commentsIn } from './comments.ts';
 import { ITEM_LIMIT, Refusal, tooLarge } from './draft.ts';
 import { standingUnder } from './status.ts';
 import type { TableRow } from './table.ts';
@@ -145,16 +146,21 @@ function asCommonMark(
 ): string {
   const indents: number[] = [];
   let outermost = 0;
-  const comments = obsidianComments(lines);
+  const comments = commentsIn(lines);
+  let commentEnd = -1;
   const written = lines.map((line, index) => {
     const bare = line.trimStart();
     if (index < from || !bare) return '';
     const depth = indents.filter((indent) => indent < indentOf(line)).length;
     const margin = '  '.repeat(depth);
-    const comment = comments.get(index);
-    if (comment) {
-      indents.length = depth;
-      return margin + comment;
+    // A comment stays within the open bullet, whose notes and parts may go on below it.
+    const within = '  '.repeat(indents.length);
+    if (index <= commentEnd) return within + (index === commentEnd ? '-->' : 'x');
+    // Under an item, it may be a sample of code.
+    const end = depth > 0 ? undefined : isHashedOut(bare) ? index : comments.get(index);
+    if (end !== undefined && !(end === index && standingUnder(labelOn(lines, index) ?? ''))) {
+      commentEnd = end;
+      return within + (end === index ? '<!-- -->' : '<!--');
     }
     // Beside a bullet, a tick or a cross is the next one's mark, and not the rest of its line.
     const isBeside = /^[✓✔✗✘]/u.test(bare) && indents.includes(indentOf(line));
@@ -198,11 +204,9 @@ function asCommonMark(
   return `${written.join('\n')}\n`;
 }
 
-/** Obsidian hides what lies between two lines of `%%`. Gives each such line as Markdown has it. */
-function obsidianComments(lines: readonly string[]): Map<number, string> {
-  const marks = lines.flatMap((line, index) => (line === '%%' ? index : []));
-  const paired = marks.slice(0, marks.length - (marks.length % 2));
-  return new Map(paired.map((index, at) => [index, at % 2 === 0 ? '<!--' : '-->']));
+/** `#Fix the page` and `#- Page`, where `#bug Crash` has a tag and `#12 again` a number. */
+function isHashedOut(line: string): boolean {
+  return /^#[-*] /.test(line) || (/^#\p{Lu}\p{Ll}* /u.test(line) && VERB.test(line.slice(1)));
 }
 
 function labelOn(lines: readonly string[], index: number): string | undefined {

@@ -64,7 +64,8 @@ export function readRows([header, ...rows]: readonly TableRow[]): Reading {
   const indented: Draft[] = [];
   for (const row of rows) {
     const { line, cells } = row;
-    if (cells.slice(names.length).some(Boolean)) {
+    const isComment = cells[0]?.startsWith('//');
+    if (!isComment && cells.slice(names.length).some(Boolean)) {
       throw new Refusal(
         line,
         `this row has ${countOf(cells.length, 'cell')}, and the header has ${names.length}`,
@@ -94,7 +95,7 @@ export function readRows([header, ...rows]: readonly TableRow[]): Reading {
     } else if (type === 'note' || type === 'meta') skip(row, 'not about a task');
     else if (filled.every((cell) => /^[-:=]+$/.test(cell))) skip(row, 'a rule');
     else if (/^(?:(?:grand |sub)?totals?|sum):?$/i.test(filled[0] ?? '')) skip(row, 'a total');
-    else if (filled.length === 1 && names.length > 1 && REMARK.test(cells[0] ?? ''))
+    else if (isComment || (filled.length === 1 && names.length > 1 && REMARK.test(cells[0] ?? '')))
       skip(row, 'a comment');
     else if (heading) {
       section = skipFor(standingUnder(heading), `under the heading ${oneLine(heading, 60)}`);

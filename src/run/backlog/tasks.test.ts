@@ -128,6 +128,14 @@ const FORMS = {
     { content: { title: 'E', type: 'PullRequest' }, status: 'Todo' },
     { fields: { 'System.Title': 'Fix b', 'System.State': 'Active' } },
   ]),
+  'comments among lines':
+    '// Mine, for now\nFix a\n//Fix c\n; no\n-- no\n% no\n%% no %%\n/* no */\n#Fix d\n' +
+    '[//]: # (no)\n/*\n * Fix e\n\nFix f\n */\nFix b\n// the end',
+  'comments among boxes':
+    '- [ ] Fix a\n// - [ ] No\n#- [ ] No\n{/* no */}\n%% no\n- [ ] Nor\nno %%\n' +
+    '<!--\n// no\n- [ ] No\n-->\n```\n/* no\n```\n- [ ] Fix b',
+  'a comment that heads': 'Fix a\nFix b\n// Done:\nOld',
+  'comments among rows': 'Task,Status\nFix a,todo\n// No,todo\n// a, b, c\nFix b,',
   twice: 'Fix a\nFix b\nFix a',
 };
 
@@ -159,6 +167,11 @@ test('lines that only look like something else stay items', async () => {
     'Type `f (id: x)` and (id: a, b: c)',
     'Show ✅ on success',
     'Mark it done',
+    '#bug Crash',
+    '/*.js is served',
+    '/* eslint */ is ignored',
+    'Show ⛔ when it fails',
+    'Open http://a.test // twice',
     'Set the state to DONE',
     'Rename find (id: UserId) and f(a)(id: x)',
     'Keep `a  b` and "c  d"',
@@ -195,6 +208,46 @@ test('items come after what they depend on, named by id or title', async () => {
   );
   expect(tasks.map(({ title }) => title)).toEqual(['Table', 'API', 'Write docs', 'Page']);
   expect(tasks[3].dependsOn).toEqual(['api', tasks[2].id]);
+});
+
+test.each([
+  ['🆔 db', '⛔ db,api-2'],
+  ['🆔\uFE0Fdb', '⛔\uFE0F db , api-2'],
+  ['🆔 db ⏫ 📅 2024-01-02', '🔁 every day ⛔ db,api-2 #web ^a1'],
+  ['🆔\u00a0db', '⛔\u00a0db,\u00a0api-2'],
+  [' [id:: db]', ' [dependsOn:: db,api-2]'],
+  ['(id:: db)', '(dependsOn:: db, api-2)'],
+  ['(id: db)', '(requires: db, api-2)'],
+  ['(id: db)', '\n  **Depends on:** db, api-2'],
+  ['(id: db) (blocks: page)', '(id: page)\n  - Blocked by: api-2'],
+])('%j is waited for by %j', async (id, after) => {
+  const { tasks, notes } = await parseTasks(
+    `- [ ] Page ${after}\n- [ ] API 🆔 api-2 ⛔ old\n- [ ] Table ${id}\n` +
+      '- [x] Old 🆔 old ✅ 2024-01-02',
+    'list.md',
+  );
+  expect(tasks.map(({ title }) => title).join()).not.toMatch(/🆔|⛔|::/u);
+  expect([tasks[2].dependsOn.toSorted(), notes]).toEqual([['api-2', 'db'], []]);
+});
+
+test("Obsidian's marks hold with words after them", async () => {
+  expect(await titlesOf('- [ ] Page ⛔ db for now\n- [ ] Table 🆔 db (big)')).toEqual([
+    'Table 🆔 db (big)',
+    'Page ⛔ db for now',
+  ]);
+});
+
+test('a plan names its tasks by number, and a blocker that is no item is told', async () => {
+  const plan = '## Task 1: Page\n**Depends on**: Task 2\n## Task 2: API\nRequires: Node 20';
+  const { tasks, notes } = await parseTasks(plan, 'plan.md');
+  expect(tasks.map(({ title }) => title)).toEqual(['Task 2: API', 'Task 1: Page']);
+  expect(notes).toEqual([expect.stringContaining('Node 20')]);
+});
+
+test('a comment is listed, and does not part an item from its notes', async () => {
+  const { tasks, skipped } = await parseTasks('Fix a\n// why\n  // code\nFix b', 'list');
+  expect(tasks).toMatchObject([{ title: 'Fix a', body: '// code' }, { title: 'Fix b' }]);
+  expect(skipped).toEqual([{ line: 2, text: '// why', because: 'a comment' }]);
 });
 
 test("gh's issues keep their numbers, and depend on the open issues that they name", async () => {
@@ -272,6 +325,9 @@ const bomb = Array.from(
 test.each([
   ['X (after: a)\nA (id: a) (after: b)\nB (id: b) (after: a)', 'cycle: a → b → a'],
   ['A\nB (after: c)', 'line 2: it depends on "c"'],
+  ['- [ ] A\n- [ ] B ⛔ c', 'line 2: it depends on "c"'],
+  ['A\n/* no\nB', 'line 2: this comment is never closed'],
+  ['/* no\n*/ Fix a', 'line 2: a comment ends within'],
   ['A (id: a)\nB (id: a)', 'line 2: the id "a" is also that of line 1'],
   ['[{"title":"a"},\n{"title" "b"}]', 'not valid JSON (line 2'],
   ['{"title":"a"}\n{"title":', 'not valid JSON (line 2'],
@@ -398,6 +454,9 @@ test('a text is refused with a cause, or each of its lines is in an item or skip
       '---',
       '===',
       '<!--',
+      '// c',
+      '/*',
+      '*/',
       '-->',
       '## Done',
       'Done:',

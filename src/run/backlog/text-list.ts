@@ -7,7 +7,7 @@ import { plainLinesOf } from './plain-lines.ts';
 import { type BlockPlace, bareBullets, placesOf } from './sections.ts';
 import { REASONS, TextItems } from './text-items.ts';
 
-const NUMBERED = /^(?:(?:task|story|issue|ticket)[ -]#?\d[\d.]*|[A-Z]{1,8}-\d+)[:.)]?\s+\S/i;
+const NUMBERED = /^((?:task|story|issue|ticket)[ -]#?\d[\d.]*|[A-Z]{1,8}-\d+)[:.)]?\s+\S/i;
 const LOOSE_ROW = /^\s*(?:\|.*\||:?-+:? ?\|[-:| ]+$)/;
 const SPEC_KIT_ID = /^\**(T\d{3,}[a-z]?)\b/;
 
@@ -60,7 +60,8 @@ export function readTextList(text: string): Reading {
       while (!ends(blocks[after])) after++;
       readTo = blocks[after]?.start ?? lines.length;
       const notes = range(block.end, readTo);
-      items.addItem(block.text, { head: own, notes, prose: notes }, place);
+      const draft = items.addItem(block.text, { head: own, notes, prose: notes }, place);
+      draft?.aliases.push(...(NUMBERED.exec(draft.title)?.slice(1) ?? []));
     } else if (block.kind === 'bullet') {
       // Code that follows an item at once is part of it, indented or not.
       const next = blocks[index + 1];
