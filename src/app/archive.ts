@@ -18,7 +18,7 @@ import { scrub } from '../memory/forget/scrub.ts';
 import { type ImportReport, importHistory } from '../memory/import.ts';
 import { findProject, findStoredSession } from '../memory/ingest/find.ts';
 import { notesSchema } from '../memory/notes/schema.ts';
-import { formerPaths } from '../memory/projects.ts';
+import { formerPaths, wasSetAsideFrom } from '../memory/projects.ts';
 import { Forgotten } from '../memory/store/forgotten.ts';
 import { memorySchema, openMemory, sessionOfEntry } from '../memory/store/schema.ts';
 import { storedSessionByNumber } from '../memory/store/sessions.ts';
@@ -200,7 +200,9 @@ function targetOf({ session: id, project, text }: Forgetting): ForgetTarget {
 }
 
 function projectsIn(folder: string): string[] {
-  return rememberedProjects().filter((project) => project.startsWith(`${folder}/`));
+  return rememberedProjects().filter(
+    (project) => project.startsWith(`${folder}/`) || wasSetAsideFrom(folder, project),
+  );
 }
 
 /** Saying that nothing is left of such a folder would be taken to cover the projects in it. */

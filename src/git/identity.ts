@@ -18,11 +18,19 @@ export interface Identity {
 
 /** Undefined for a project that is gone. */
 export function identityOf(project: string): Identity | undefined {
-  const stats = unlessFailing(() => statSync(project, { bigint: true, throwIfNoEntry: false }));
+  const found = folderAt(project);
+  return found && { folder: found.folder, madeAt: found.madeAt, remote: remoteOf(project) };
+}
+
+/** What the disk alone tells of it. It came to this path no later than `changedAt`. */
+export function folderAt(
+  path: string,
+): (Omit<Identity, 'remote'> & { changedAt: number }) | undefined {
+  const stats = unlessFailing(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
   if (!stats) return undefined;
   // A disk gives a deleted folder's number to the next one.
   const folder = stats.birthtimeNs ? `${stats.ino}-${stats.birthtimeNs}` : '';
-  return { folder, madeAt: Number(stats.birthtimeMs), remote: remoteOf(project) };
+  return { folder, madeAt: Number(stats.birthtimeMs), changedAt: Number(stats.ctimeMs) };
 }
 
 /** The commit that the repository began with, whether it was made or cloned. */

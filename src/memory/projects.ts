@@ -1,16 +1,23 @@
 // Sessions and notes are filed under a project's path. They follow it to a new path once the old
-// one is gone, and clones that exist side by side read each other's.
+// one is gone, and clones that exist side by side read each other's. If an unrelated project takes
+// the path first, they wait under a name that is no folder's, and follow from there.
 
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { keyOf } from '../domain/entry.ts';
 import { BelayError, unlessFailing } from '../domain/errors.ts';
-import type { Note } from '../domain/note.ts';
 import { repinSessionWorktrees } from '../git/guard.ts';
-import { commitsAmong, firstCommitOf, type Identity, identityOf } from '../git/identity.ts';
+import {
+  commitsAmong,
+  firstCommitOf,
+  folderAt,
+  type Identity,
+  identityOf,
+} from '../git/identity.ts';
 import { realPath } from '../git/project.ts';
 import { openStore, openStoreIfPresent, type Store } from '../store/database.ts';
-import { noteId, notesSchema } from './notes/schema.ts';
+import { notesSchema } from './notes/schema.ts';
+import { refileNotes, refileSessions } from './refile.ts';
 import { openMemoryIfPresent } from './store/schema.ts';
 import { asStored } from './store/sessions.ts';
 
@@ -29,6 +36,8 @@ export interface Move {
 }
 
 const COMMITS_ASKED = 500;
+const EVER = Number.MAX_SAFE_INTEGER;
+const ASIDE = ' (earlier ';
 const askedGit = new Set<string>();
 
 /**
@@ -42,13 +51,17 @@ export function followProject(project: string): string[] {
     const own = store && identityOf(project);
     if (!store || !own) return;
     unlessStoreFails(() => noteEarlierProjects(store));
-    for (const known of relativesOf(store, project, own)) {
+    setAsideIfReplaced(store, project, own);
+    for (const relative of relativesOf(store, project, own)) {
+      const known = leadsTo(relative.path, project) ? relative : asFiled(store, relative);
+      if (!known || (known !== relative && !isSameProject([known], project, own))) continue;
       const there = leadsTo(known.path, project) ? undefined : identityOf(known.path);
       if (there && areClones(project, own, known.path, there)) paths.add(known.path);
       else if (!there || (known.folder === own.folder && !known.movedTo)) {
+        if (known.movedTo && projectsAt(store, known.path).length > 0) continue;
         // A transcript from the old path may not have been read yet.
         if (!there) paths.add(known.path);
-        const until = known.until ?? (there ? there.madeAt - 1 : Number.MAX_SAFE_INTEGER);
+        const until = known.until ?? (there ? there.madeAt - 1 : EVER);
         unlessStoreFails(() => move(store, known, project, until));
       }
     }
@@ -65,6 +78,30 @@ export function noteProject(project: string): void {
     followProject(project);
     record(store, project, own);
   });
+}
+
+/** Call it before sessions are filed under a path, while all that is there is known to be older. */
+export function makeRoomAt(path: string): void {
+  const own = isAbsolute(path) && identityOf(path);
+  unlessStoreFails(() => {
+    const store = own && openStoreIfPresent(notesSchema);
+    if (own && store) setAsideIfReplaced(store, path, own);
+  });
+}
+
+/** Of sessions just filed under a path, passes on those of a project that has since left it. */
+export function passOnSessions(path: string, ids: readonly string[]): void {
+  unlessStoreFails(() => {
+    const sql = 'SELECT * FROM projects WHERE path = ? AND movedTo <> path ORDER BY until';
+    const left = openStoreIfPresent(notesSchema)?.all<Known>(sql, path) ?? [];
+    for (const { movedTo, until } of left)
+      if (movedTo && until && existsSync(path)) refileSessions(path, movedTo, until, ids);
+  });
+}
+
+/** Whether `name` holds what was set aside when another project took `path`. */
+export function wasSetAsideFrom(path: string, name: string): boolean {
+  return name.startsWith(path + ASIDE);
 }
 
 /** The paths that a project has had before. */
@@ -114,6 +151,70 @@ function noteEarlierProjects(store: Store): void {
   });
 }
 
+/** There are several once a project has been cloned again in the same place. */
+function projectsAt(store: Store, path: string): Known[] {
+  return store.all('SELECT * FROM projects WHERE path = ? AND movedTo IS NULL', path);
+}
+
+function setAsideIfReplaced(store: Store, path: string, now: Identity): void {
+  const isOpen = (rows: Known[]): boolean =>
+    now.folder !== '' && rows.length > 0 && rows.every(({ folder }) => folder !== now.folder);
+  const before = projectsAt(store, path);
+  if (!isOpen(before) || isSameProject(before, path, now)) return;
+  const aside = `${path}${ASIDE}${keyOf(before[0]?.folder ?? '') % 1e6})`;
+  store.transaction(() => {
+    // Another process may have been quicker.
+    if (!isOpen(projectsAt(store, path))) return;
+    const until = Math.min(replacedAt(store, path, now), Date.now());
+    store.run(
+      `INSERT OR REPLACE INTO projects SELECT ?2, folder, remote, firstCommit, NULL, NULL
+       FROM projects WHERE path = ?1 AND movedTo IS NULL`,
+      ...[path, aside],
+    );
+    const update = 'UPDATE projects SET movedTo = ?, until = ? WHERE path = ? AND movedTo IS NULL';
+    store.run(update, aside, until, path);
+    store.run('UPDATE projects SET movedTo = ? WHERE movedTo = ?', aside, path);
+    refileNotes(store, path, aside, EVER);
+    unlessStoreFails(() => refileSessions(path, aside, EVER));
+  });
+}
+
+/** A folder that is older than the last thing filed at its path was moved there. */
+function replacedAt(store: Store, path: string, { madeAt }: Identity): number {
+  const latest = (from: Store | undefined, column: string, table: string): string | undefined =>
+    from?.get<{ at: string }>(`SELECT max(${column}) AS at FROM ${table} WHERE project = ?`, path)
+      ?.at;
+  const filedAt = Math.max(
+    Date.parse(latest(store, 'createdAt', 'notes') ?? '') || 0,
+    Number(unlessStoreFails(() => latest(openMemoryIfPresent(), 'started_at', 'sessions')) ?? 0),
+  );
+  return filedAt < madeAt ? madeAt - 1 : Math.max(filedAt, folderAt(path)?.changedAt ?? 0);
+}
+
+/** Outside git a new folder cannot be told from one that was restored, so it is taken for that. */
+function isSameProject(rows: readonly Known[], path: string, now: Identity): boolean {
+  const first = firstCommitOf(path);
+  const matches = ({ folder, remote, firstCommit }: Known): boolean =>
+    folder === now.folder ||
+    (remote === now.remote && (remote !== null || firstCommit === first)) ||
+    (first !== null && firstCommit === first);
+  if (rows.some(matches)) return true;
+  const commits = rows.flatMap(({ firstCommit }) => firstCommit ?? []);
+  if (commits.length === 0 || !existsSync(`${path}/.git`)) return false;
+  return commitsAmong(path, commits).some((id) => commits.includes(id));
+}
+
+/** Its row under the name that it is set aside by, if another project has taken its path. */
+function asFiled(store: Store, known: Known): Known | undefined {
+  const isThere = known.movedTo || folderAt(known.path)?.folder === known.folder;
+  const there = !isThere && identityOf(known.path);
+  if (!there) return known;
+  setAsideIfReplaced(store, known.path, there);
+  const sql = 'SELECT * FROM projects WHERE path = ? AND folder = ?';
+  const movedTo = store.get<Known>(sql, known.path, known.folder)?.movedTo;
+  return movedTo ? store.get<Known>(sql, movedTo, known.folder) : known;
+}
+
 function relativesOf(store: Store, project: string, own: Identity): Known[] {
   const rows = store.all<Known>(
     `SELECT * FROM projects WHERE path = ?1 OR movedTo = ?1
@@ -144,7 +245,7 @@ function goneWithSameHistory(project: string, own: Identity, known: Known[]): Kn
   askedGit.add(key);
   const gone = known
     .filter(({ remote, firstCommit }) => firstCommit && (remote === null || own.remote === null))
-    .filter(({ path }) => !existsSync(path))
+    .filter(({ path, folder }) => path !== project && folderAt(path)?.folder !== folder)
     .slice(0, COMMITS_ASKED);
   if (gone.length === 0) return [];
   const shared = commitsAmong(
@@ -173,25 +274,16 @@ function move(store: Store, known: Known, to: string, until: number): void {
     store.transaction(() => {
       const update = 'UPDATE projects SET movedTo = ?, until = ? WHERE path = ? AND folder = ?';
       store.run(update, to, Math.min(until, Date.now()), from, folder);
-      store.run('UPDATE projects SET movedTo = ? WHERE movedTo = ? AND path <> ?1', to, from);
+      store.run('DELETE FROM projects WHERE path = ? AND movedTo = ?', to, from);
+      store.run('UPDATE projects SET movedTo = ? WHERE movedTo = ?', to, from);
       record(store, to, own);
     });
+    // One that was set aside has its worktrees pinned to the path before.
+    for (const path of formerPaths(to)) unlessFailing(() => repinSessionWorktrees(path, to));
   }
   unlessFailing(() => repinSessionWorktrees(from, to));
-  for (const note of store.all<Note>('SELECT * FROM notes WHERE project = ?', from)) {
-    if (Date.parse(note.createdAt) > until) continue;
-    const update = 'UPDATE OR REPLACE notes SET id = ?, project = ? WHERE id = ?';
-    store.run(update, noteId({ ...note, project: to }), to, note.id);
-  }
-  const memory = openMemoryIfPresent();
-  const filed = 'project = ?1 AND started_at <= ?2';
-  if (!memory?.get(`SELECT 1 FROM sessions WHERE ${filed} LIMIT 1`, from, until)) return;
-  memory.run(
-    `UPDATE sessions SET project = ?3,
-       cwd = iif(instr(cwd || '/', ?1 || '/') = 1, ?3 || substr(cwd, length(?1) + 1), cwd)
-     WHERE ${filed}`,
-    ...[from, until, to],
-  );
+  refileNotes(store, from, to, until);
+  refileSessions(from, to, until);
 }
 
 /** Not if it holds a secret or a forgotten text. */

@@ -8,9 +8,9 @@ import { hasIdFromText } from './backlog/items.ts';
 import { workKey } from './backlog/tasks.ts';
 import { maskItem, maskSpec } from './journal/masks.ts';
 import { readMarks } from './journal/reviews.ts';
-import { type ItemRow, readItems, readRuns } from './journal/run-rows.ts';
+import { type ItemRow, readItems } from './journal/run-rows.ts';
 import { asStored, isInExcluded, withholding } from './journal/withheld.ts';
-import { followMovedRuns } from './moved.ts';
+import { followMovedRuns, ownRuns } from './moved.ts';
 import type { ItemSpec, RunSpec } from './spec.ts';
 import { safeName, shortHash } from './workspace/names.ts';
 
@@ -82,7 +82,7 @@ function earlierItems(spec: RunSpec): Map<string, ItemRow & { runId: string }> {
   const found = new Map<string, ItemRow & { runId: string }>();
   followMovedRuns();
   const forms = [maskSpec(spec), withholding(true, maskSpec)(spec)];
-  for (const run of readRuns({ project: spec.project }).reverse()) {
+  for (const run of ownRuns(spec.project).reverse()) {
     const { backlog, pipeline, task } = asStored(run.spec);
     if (!backlog || !forms.some((form) => form.pipeline === pipeline && form.task === task))
       continue;

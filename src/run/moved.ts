@@ -29,6 +29,12 @@ export function followMovedRuns(): void {
   }
 }
 
+/** Without those that an earlier project at its path has left behind. */
+export function ownRuns(project: string): RunRow[] {
+  const moves = listMoves().filter(({ from }) => from === project);
+  return readRuns({ project }).filter((run) => moves.every(({ until }) => run.startedAt > until));
+}
+
 export function runsLeftBy({ from, until }: Move): RunRow[] {
   return readRuns({ project: from }).filter(({ startedAt }) => startedAt <= until);
 }

@@ -1,5 +1,6 @@
 // What is filed under a project, when its path changes or is excluded.
 
+import { randomUUID } from 'node:crypto';
 import { cpSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
@@ -26,8 +27,8 @@ import { readRecords } from '../../src/watch/records.ts';
 import { ask, belay, flow, stepsOf, submit } from '../run/support.ts';
 import { configure } from '../support/config.ts';
 import { bash, enter, installHooks, needs, openRig, say } from '../support/live.ts';
-import { git, makeRepo } from '../support/repo.ts';
-import { filesHolding, folder, stopHook, transcript } from './transcripts.ts';
+import { commit, git, makeRepo } from '../support/repo.ts';
+import { belay as command, filesHolding, folder, stopHook, transcript } from './transcripts.ts';
 
 const at = (name) => join(process.env.HOME, name);
 const clone = (from, to) => git(process.env.HOME, 'clone', from, to);
@@ -69,6 +70,88 @@ describe('history and rules follow a project', () => {
     );
     expect(seenFrom(makeRepo({ other: '' }, old))).toEqual([0, []]);
     expect(await repair()).toEqual([]);
+  });
+
+  const byRename = (old, now) => renameSync(old, now);
+  const byCopy = (old, now) => [cpSync(old, now, { recursive: true }), remove(old)];
+  // Two repositories that begin alike within one second have the same first commit.
+  const made = (path) => makeRepo({ other: randomUUID() }, path);
+  const movedIn = (path) => renameSync(at('older'), path);
+
+  test.each([
+    ['renamed', 'a new repository', byRename, made],
+    ['renamed', 'an older repository', byRename, movedIn],
+    ['renamed', 'an empty folder', byRename, (path) => mkdirSync(path)],
+    ['moved to another disk', 'a new repository', byCopy, made],
+  ])('that is %s, and not to %s at its old path', async (_, __, change, replace) => {
+    made(at('older'));
+    for (const first of ['old', 'new']) {
+      const [old, now] = [makeRepo({ [first]: '' }, at(`${first}/old`)), at(`${first}/new`)];
+      await worked(old);
+      transcript(['a wombat that was not read before'], { cwd: old });
+      change(old, now);
+      replace(old);
+      if (first === 'new') expect(rulesOf(now)).toEqual(['Use pnpm']);
+      expect(seenFrom(old)).toEqual([0, []]);
+      transcript(['its own wombat'], { cwd: old, at: Date.now() + 60_000 });
+      for (const text of ['Use pnpm', 'Use yarn'])
+        addNote({ kind: 'rule', author: 'person', text, cwd: old });
+      expect(seenFrom(old)).toEqual([1, ['Use pnpm', 'Use yarn']]);
+      expect(seenFrom(now)).toEqual([2, ['Use pnpm']]);
+      renameSync(old, at(`${first}/third`));
+      expect(seenFrom(now)).toEqual([2, ['Use pnpm']]);
+      if (first === 'old') made(at('older'));
+    }
+    expect(await repair()).toEqual([]);
+  });
+
+  test('that changes places with another, or comes back', async () => {
+    const [one, two] = [makeRepo(undefined, at('one')), made(at('two'))];
+    await worked(one);
+    addNote({ kind: 'rule', author: 'person', text: 'Use yarn', cwd: two });
+    for (const [first, second] of [
+      [two, one],
+      [one, two],
+    ]) {
+      renameSync(one, at('between'));
+      renameSync(two, one);
+      renameSync(at('between'), two);
+      expect(seenFrom(second)).toEqual([0, ['Use yarn']]);
+      expect(seenFrom(first)).toEqual([1, ['Use pnpm']]);
+    }
+  });
+
+  test('that is restored or cloned again in its place, also after a stranger', async () => {
+    const project = makeRepo(undefined, at('app'));
+    await worked(project);
+    byCopy(project, at('backup'));
+    commit(at('backup'), { later: '' });
+    for (const [put, seen] of [
+      [() => cpSync(at('backup'), project, { recursive: true }), [1, ['Use pnpm']]],
+      [() => clone(at('backup'), project), [1, ['Use pnpm']]],
+      [() => made(project), [0, []]],
+      [() => clone(at('backup'), project), [1, ['Use pnpm']]],
+    ]) {
+      put();
+      expect(seenFrom(project)).toEqual(seen);
+      remove(project);
+    }
+  });
+
+  test('and a stranger is given no handoff, and is forgotten alone', async () => {
+    const [old, now] = [makeRepo(undefined, at('old')), at('new')];
+    await worked(old);
+    transcript(['an unread wombat'], { cwd: old, at: Date.now() - 60_000 });
+    renameSync(old, now);
+    made(old);
+    const given = async (cwd) => (await command(['context'], { cwd })).stdout;
+    expect(await given(old)).not.toMatch(/wombat|pnpm/);
+    expect(await forget({ project: old })).toMatchObject({
+      sessions: 0,
+      notes: 0,
+      projectsInside: [expect.stringContaining('old (earlier')],
+    });
+    expect(await given(now)).toMatch(/pnpm.*an unread wombat/s);
   });
 
   test('outside git, there and back, and when another has taken its place', async () => {
@@ -201,6 +284,11 @@ test('a worktree of `belay new` follows its project', async () => {
   rulesOf(at('new'));
   expect(git(cwd, 'branch', '--show-current')).toContain(branch);
   expect((await openSessionWorktree(at('new'), 'login')).cwd).toBe(cwd);
+
+  renameSync(at('new'), at('newer'));
+  rulesOf(makeRepo({ other: '' }, at('new')));
+  rulesOf(at('newer'));
+  expect(git(cwd, 'branch', '--show-current')).toContain(branch);
 });
 
 test('an exclusion works anywhere and through a link, and doctor says what it misses', async () => {
@@ -367,6 +455,8 @@ describe('with Claude Code', () => {
     const { id } = await rig.json(start);
     const cwd = join(rig.project, '../moved');
     renameSync(rig.project, cwd);
+    makeRepo({ other: '' }, rig.project);
+    expect((await rig.belay([...start, '--dry-run'])).stdout).not.toContain('Done in run');
     const there = async (...args) => {
       const ran = await rig.belay([...args, '--json'], { cwd });
       expect(ran.exitCode, ran.stdout + ran.stderr).toBe(0);
@@ -384,8 +474,6 @@ describe('with Claude Code', () => {
       removed: [{ worktree: expect.any(String) }],
       kept: [],
     });
-    // The rig tidies up from there.
-    mkdirSync(rig.project);
     expect((await there('forget', '--project', '.', '--yes')).runs).toBe(2);
   });
 

@@ -1,7 +1,7 @@
 import type { TranscriptFile } from '../../agents/history.ts';
 import { isSubagentFile } from '../../agents/index.ts';
 import type { Store } from '../../store/database.ts';
-import { noteProject } from '../projects.ts';
+import { makeRoomAt, noteProject, passOnSessions } from '../projects.ts';
 import { type Cursor, writeCursor } from '../store/cursors.ts';
 import { openMemory } from '../store/schema.ts';
 import { type Batch, nothingWritten, type Written, writeBatches } from '../store/write.ts';
@@ -39,8 +39,8 @@ export class Ingest {
   partial = false;
   readonly #store: Store = openMemory();
   readonly #options: IngestOptions;
-  /** By session. */
-  readonly #projects = new Map<string, string>();
+  /** The ids of the sessions that were read, by project. */
+  readonly #projects = new Map<string, Set<string>>();
   #pending = { batches: [] as Batch[], cursors: new Map<string, Cursor>(), characters: 0, from: 0 };
 
   constructor(options: IngestOptions = {}) {
@@ -61,7 +61,9 @@ export class Ingest {
     pending.cursors.set(path, cursor);
     if (batch) {
       pending.batches.push(batch);
-      this.#projects.set(batch.session.id, batch.session.project);
+      const { id, project } = batch.session;
+      if (!this.#projects.has(project)) makeRoomAt(project);
+      this.#projects.set(project, (this.#projects.get(project) ?? new Set<string>()).add(id));
       for (const { entry } of batch.entries) pending.characters += entry.text.length + 100;
     }
     if (pending.characters > COMMIT_CHARACTERS || this.tally.bytes - pending.from > COMMIT_BYTES)
@@ -71,8 +73,12 @@ export class Ingest {
 
   finish(): void {
     this.#commit();
-    const filed = [...this.tally.sessions].flatMap((id) => this.#projects.get(id) ?? []);
-    for (const project of new Set(filed)) noteProject(project);
+    for (const [project, ids] of this.#projects) {
+      const filed = [...ids].filter((id) => this.tally.sessions.has(id));
+      if (filed.length === 0) continue;
+      noteProject(project);
+      passOnSessions(project, filed);
+    }
   }
 
   #commit(): void {
