@@ -23,6 +23,8 @@ export interface ReviewItem extends ItemReport {
   task: string;
   /** What its last agent said of the work, which may be Markdown. */
   summary: string | null;
+  /** The work has changed since the check, so `proof` is for an earlier commit. */
+  proofOutdated: boolean;
   care: Care[];
   /** The branch that it lands on by default. */
   into: string | null;
@@ -130,8 +132,11 @@ export function describePullRequest({ url, created }: PullRequest): string {
   return created ? `Opened ${url}` : `Pushed to the pull request that is open: ${url}`;
 }
 
-export function describeProof({ commit, command, passed, passedWithOriginalTests }: Proof): string {
-  const where = commit ? ` on ${commit.slice(0, 12)}` : '';
+export function describeProof(proof: Proof, isOutdated = false): string {
+  const { commit, command, passed, passedWithOriginalTests } = proof;
+  const where = commit
+    ? ` on ${isOutdated ? 'the earlier commit ' : ''}${commit.slice(0, 12)}`
+    : '';
   const tests =
     passed && passedWithOriginalTests === false ? ', but not with the original tests' : '';
   return `\`${command}\` ${passed ? 'passes' : 'fails'}${where}${tests}`;
@@ -171,7 +176,7 @@ export function itemCost({ usd, steps }: ItemReport): string {
 export function reviewSections(
   item: ReviewItem,
 ): { label: string; text: string; tone?: 'waiting' }[] {
-  const { proof, changes, into } = item;
+  const { proof, proofOutdated, changes, into } = item;
   const size = changes && describeChanges(changes);
   const target = item.mergedInto
     ? `landed on ${item.mergedInto}`
@@ -182,7 +187,10 @@ export function reviewSections(
     ...item.revisions.map((text) => ({ label: 'You asked', text })),
     { label: 'Failed', text: hasFailed ? (item.reason ?? '') : '', tone: 'waiting' as const },
     { label: 'Summary', text: item.summary ?? (hasFailed ? '' : (item.reason ?? 'None.')) },
-    { label: 'Proof', text: proof ? describeProof(proof) : 'None: no check has run.' },
+    {
+      label: 'Proof',
+      text: proof ? describeProof(proof, proofOutdated) : 'None: no check has run.',
+    },
     ...item.care.map(({ text }, index) => ({
       label: index === 0 ? 'Care' : '',
       text,

@@ -1,5 +1,5 @@
 // What a person does with git between a run and its review.
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { belay } from '../run/support.ts';
@@ -83,6 +83,30 @@ test('an item that was handled with git shows, pushes and lands only its own', L
   await commit(rig.project, 'more.txt', '--amend');
   expect((await belay(rig, 'land', run.id)).left[0].reason).toContain('other changes to more.txt');
   expect(await changedOn(rig, target)).toEqual(['a.txt', 'mine.txt', 'more.txt', 'secret.txt']);
+});
+
+test('a review says when the proof is for an earlier commit', async () => {
+  const { rig, run, at, itemOf, commit } = await morningAfter(writing('a'));
+  const { cwd, proof } = itemOf('a');
+  const review = async () => (await belay(rig, 'review', at('a'))).items[0];
+  const proved = { proofOutdated: false, care: [], changes: { files: 1 } };
+  const text = expect.stringMatching(
+    /proof is for an earlier commit\. Landing will check it again/,
+  );
+  const outdated = { proof, proofOutdated: true, care: [{ text }], changes: { files: 2 } };
+  expect(await review()).toMatchObject(proved);
+  writeFileSync(join(cwd, 'mine.txt'), 'by hand\n');
+  expect(await review()).toMatchObject(outdated);
+  expect((await rig.belay(['review', run.id])).stdout).toMatch(/Proof.*on the earlier commit/);
+  rmSync(join(cwd, 'mine.txt'));
+  await rig.git('-C', cwd, 'commit', '--amend', '-m', 'Only the message');
+  expect(await review()).toMatchObject(proved);
+  await commit(cwd, 'mine.txt');
+  expect(await review()).toMatchObject(outdated);
+  await belay(rig, 'land', run.id);
+  const landed = { commit: await rig.git('rev-parse', 'HEAD'), passed: true };
+  expect((await belay(rig, 'runs', run.id)).items).toMatchObject([{ proof: landed }]);
+  expect((await rig.belay(['review', at('a')])).stdout).toMatch(/passes on \w{12}\s+Cost/);
 });
 
 test('work is landed after the worktree that its run started in is removed', LONG, async () => {

@@ -4,7 +4,6 @@ import { asObject } from '../../domain/json.ts';
 import { awaitsReview } from '../../domain/report.ts';
 import type { Care, Decision, ReviewItem } from '../../domain/review.ts';
 import { careOfFiles, careOfWork } from '../../domain/review.ts';
-import { changedPaths } from '../../git/repository.ts';
 import { readRevisions } from '../journal/reviews.ts';
 import { readRun } from '../journal/run-rows.ts';
 import { followMovedRuns } from '../moved.ts';
@@ -12,15 +11,18 @@ import { readSubjects, type Subject } from '../runs.ts';
 import { findConflict } from '../workspace/conflict.ts';
 import { findAddress } from './address.ts';
 import { obstacleTo } from './decide.ts';
+import { changedSinceProof } from './edited.ts';
 import { defaultTarget, findSubjects, isOnRunBranch, parkOf, tipOf } from './items.ts';
 import { noteMergedWork } from './merged.ts';
 import { runsAwaiting } from './waits.ts';
 
 const DECISIONS: Decision[] = ['land', 'revise', 'discard', 'undo', 'retry', 'pr'];
 
-export async function reviewOf(subject: Subject): Promise<ReviewItem> {
+export async function reviewOf(stored: Subject): Promise<ReviewItem> {
+  const commit = await tipOf(stored);
+  const since = await changedSinceProof(stored, commit);
+  const subject = { ...stored, report: { ...stored.report, ...since } };
   const { run, row, report, mark, address } = subject;
-  const commit = await tipOf(subject);
   const { title, body } = row.spec;
   const task = run.spec.backlog ? [run.spec.task, title, body] : [run.spec.task ?? title];
   const summary = asObject(report.result)?.summary ?? report.result;
@@ -34,7 +36,8 @@ export async function reviewOf(subject: Subject): Promise<ReviewItem> {
     project: run.spec.project,
     task: task.filter(Boolean).join('\n\n'),
     summary: isPlain ? summary : JSON.stringify(summary, null, 2),
-    care: careOf(subject, await isProved(subject, commit), await conflictsOf(subject, commit)),
+    proofOutdated: since !== undefined,
+    care: careOf(subject, since !== undefined, await conflictsOf(subject, commit)),
     into: defaultTarget(run),
     commit: commit ?? null,
     revisions: readRevisions(run.id, report.id).map(({ text }) => text),
@@ -42,7 +45,7 @@ export async function reviewOf(subject: Subject): Promise<ReviewItem> {
     pullRequest: mark.pullRequest,
     can: DECISIONS.filter(
       (decision) =>
-        !(isThere && decision === 'land') && !obstacleTo(decision, subject, commit !== undefined),
+        !(isThere && decision === 'land') && !obstacleTo(decision, stored, commit !== undefined),
     ),
   };
 }
@@ -68,14 +71,6 @@ export async function listAwaiting(address?: string, failed = false): Promise<Re
   return items;
 }
 
-/** Whether the branch holds the files that its proof is about. */
-async function isProved({ row, report }: Subject, tip: string | undefined): Promise<boolean> {
-  const [{ workspace }, proved] = [row.state, report.proof?.commit];
-  if (workspace?.kind !== 'worktree' || !tip || !proved || proved === tip) return true;
-  const changed = await changedPaths(workspace.repo, proved, tip).catch(() => undefined);
-  return changed?.length === 0;
-}
-
 /** The files in which a landing has left a conflict that nobody has resolved. */
 export async function conflictsOf({ row }: Subject, tip: string | undefined): Promise<string[]> {
   const { workspace } = row.state;
@@ -83,7 +78,7 @@ export async function conflictsOf({ row }: Subject, tip: string | undefined): Pr
   return (await findConflict(workspace.repo, workspace.branch, tip))?.open ?? [];
 }
 
-function careOf(subject: Subject, proved: boolean, conflicts: string[]): Care[] {
+function careOf(subject: Subject, isOutdated: boolean, conflicts: string[]): Care[] {
   const { row, report, mark } = subject;
   const { proof } = report;
   const care: Care[] = [];
@@ -94,7 +89,13 @@ function careOf(subject: Subject, proved: boolean, conflicts: string[]): Care[] 
   else care.push(...careOfFiles('landing', 'A conflict is still open', conflicts));
   if (mark.refusal) add('landing', `It did not land: ${mark.refusal}`);
   if (proof && !proof.passed) add('proof', 'The check failed the last time that it ran.');
-  else if (!proved) add('proof', 'Its branch has changed since the check. Landing checks again.');
+  if (isOutdated) {
+    const again = row.state.workspace?.kind === 'worktree' ? ' Landing will check it again.' : '';
+    add(
+      'proof',
+      `The work has changed since the check, so the proof is for an earlier commit.${again}`,
+    );
+  }
   if (proof?.passed && proof.passedWithOriginalTests === false && park?.kind !== 'held')
     add('proof', 'The check does not pass with the original tests.');
   const output = 'Taken for build output or packages, and not committed';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { BelayError } from '../../domain/errors.ts';
 import type { ChangeSummary } from '../../domain/report.ts';
 import { regex } from '../../domain/text.ts';
-import { branchTip, gitResult, isAncestor } from '../../git/git.ts';
+import { branchTip, gitList, gitResult, isAncestor, LIST_INDEX } from '../../git/git.ts';
 import { baseOf } from './base.ts';
 import { snapshotTree } from './snapshot.ts';
 import type { Workspace } from './types.ts';
@@ -25,7 +25,10 @@ export const isTest = (path: string): boolean => TEST.test(path);
 export const isManifest = (path: string): boolean => MANIFEST.test(path);
 
 export async function summariseChanges(workspace: Workspace): Promise<ChangeSummary> {
-  const range = await rangeOf(workspace);
+  return summariseRange(await rangeOf(workspace));
+}
+
+export async function summariseRange(range: Range | undefined): Promise<ChangeSummary> {
   const listed = range ? (await diffTree(range, '-z', '--numstat')).toString() : '';
   const rows = [...listed.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]*)\0/g)];
   const paths = rows.map(([, , , path = '']) => path);
@@ -70,6 +73,18 @@ export async function rangeToShow(workspace: Workspace): Promise<Range | undefin
   const ref = `refs/heads/${workspace.branch}`;
   if (await isAncestor(workspace.root, ref, 'HEAD')) return range;
   return { ...range, to: (await branchTip(workspace.repo, workspace.branch)) ?? range.to };
+}
+
+/** Whether the worktree is on `tip` and holds nothing else. It costs far less than a snapshot. */
+export async function isPlainlyAt(root: string, tip: string): Promise<boolean> {
+  const flags = ['--porcelain=v2', '-z', '--branch', '--untracked-files=normal'];
+  const [rows, entries] = await Promise.all([
+    gitList(root, ['status', ...flags]),
+    gitList(root, LIST_INDEX),
+  ]);
+  // That listing overlooks an edit to a file with any other mark.
+  const isPlain = entries.every((row) => row.startsWith('H'));
+  return isPlain && rows[0] === `# branch.oid ${tip}` && rows.every((row) => row.startsWith('#'));
 }
 
 /** From its base to its files as they are. Undefined outside git, or if its branch is gone. */

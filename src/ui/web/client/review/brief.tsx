@@ -8,11 +8,13 @@ import { Fold, Verdict } from '../parts.tsx';
 import { Prose } from '../prose.tsx';
 import { link } from '../route.ts';
 
-export function ProofLine({ proof }: { proof: Proof | null }): VNode {
+type ProofProps = { proof: Proof | null; outdated?: boolean };
+
+export function ProofLine({ proof, outdated }: ProofProps): VNode {
   if (!proof) return <Verdict status="unknown" text="Not proved: no check has run on it." />;
-  const doubted = proof.passedWithOriginalTests === false;
+  const doubted = outdated || proof.passedWithOriginalTests === false;
   const status = proof.passed ? (doubted ? 'blocked' : 'done') : 'failed';
-  return <Verdict status={status} text={describeProof(proof)} />;
+  return <Verdict status={status} text={describeProof(proof, outdated)} />;
 }
 
 /** All but the diff, in the order in which a reviewer needs it. */
@@ -44,7 +46,7 @@ export function Brief({ item }: { item: ReviewItem }): VNode {
       <div>
         <dt>Proof</dt>
         <dd>
-          <ProofLine proof={item.proof} />
+          <ProofLine proof={item.proof} outdated={item.proofOutdated} />
         </dd>
       </div>
       {care.length > 0 && (

@@ -9,6 +9,11 @@ import { useLoaded } from '../loading.ts';
 import { Empty, Problem, Row, Section, Size } from '../parts.tsx';
 import { ReviewScreen, reviewLink } from './screen.tsx';
 
+function checkFact({ proof, proofOutdated }: ReviewItem): string {
+  if (!proof) return 'no check';
+  return proofOutdated ? 'changed since the check' : `check ${proof.passed ? 'passes' : 'fails'}`;
+}
+
 /** What awaits a decision, or one item with the others beside it. */
 export function ReviewPage({ address }: { address: string }): VNode {
   const [{ waits, runs }, tilde] = [useUpdate(), useTilde()];
@@ -53,7 +58,7 @@ export function ReviewPage({ address }: { address: string }): VNode {
                   look={itemLook(item)}
                   name={item.title}
                   facts={[
-                    item.proof ? `check ${item.proof.passed ? 'passes' : 'fails'}` : 'no check',
+                    checkFact(item),
                     countOf(item.changes?.files ?? 0, 'file'),
                     itemCost(item),
                     item.care[0]?.text ?? null,

@@ -53,7 +53,7 @@ function Review({ item, error, reload, waiting }: ReviewProps): VNode {
   const sinceLook = latestOnly && item.revisions.length > 0 && item.review !== 'landed';
   const source = api`/review/diff?address=${item.address}&sinceLook=${sinceLook}`;
   const diff = useLoaded<FileDiff[]>(source, {
-    when: `${item.commit} ${item.status}`,
+    when: `${item.commit} ${item.status} ${item.proofOutdated}`,
     everyMs: item.status === 'running' ? 2000 : undefined,
   });
   const all = diff.value;
