@@ -8,7 +8,7 @@ import { listFolder } from '../src/os/files.ts';
 import { worktreesHome } from '../src/os/paths.ts';
 import { waitUntil } from '../src/os/wait.ts';
 import { sparingPackages } from '../src/run/proof/checkout.ts';
-import { asMadeBy } from '../src/run/proof/left-out.ts';
+import { asMadeBy } from '../src/run/proof/origins.ts';
 import { Prover } from '../src/run/proof/prover.ts';
 import { summariseChanges } from '../src/run/workspace/changes.ts';
 import { commitWork } from '../src/run/workspace/commit.ts';

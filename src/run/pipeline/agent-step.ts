@@ -3,8 +3,14 @@ import { agentNamed, standInFor } from '../../agents/index.ts';
 import { areReadOnly } from '../../agents/tools.ts';
 import { stepsFor, withDefaults } from '../agent/choose.ts';
 import type { AgentSpec } from '../agent/contract.ts';
-import { noteWritten } from '../proof/left-out.ts';
-import { type CommitMessage, commitWork, finishWork, tryHooks } from '../workspace/commit.ts';
+import { noteWritten } from '../proof/origins.ts';
+import {
+  type CommitMessage,
+  commitWork,
+  finishWork,
+  tryHooks,
+  uncommitInstalled,
+} from '../workspace/commit.ts';
 import { foldResolvedConflict } from '../workspace/conflict.ts';
 import type { AgentStepOptions } from './api.ts';
 import { converse, paneOf } from './converse.ts';
@@ -133,6 +139,10 @@ export function agentStep(
       const other = isLimited && !own.agent && !before && !spec.engine && standInFor(agent);
       if (other)
         step.log('note', `To go on now: belay resume ${scope.runId} --agent ${other.name}`);
+      const { startCommit } = step.entry;
+      const mayCommit = !spec.confined && !wasHeld && ['done', 'parked'].includes(outcome.status);
+      if (writes && workspace.kind === 'worktree' && mayCommit && startCommit)
+        await uncommitInstalled(workspace, startCommit);
       if (writes && workspace.kind === 'worktree' && outcome.status === 'parked') {
         const message = `${messageOf().subject}\n\n${footer}, unfinished.`;
         await commitWork(workspace, message, { draft: true });

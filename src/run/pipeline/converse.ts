@@ -13,7 +13,7 @@ import {
 } from '../agent/contract.ts';
 import type { JournalEntry } from '../journal/journal.ts';
 import { mcpServersIn } from '../mcp-config.ts';
-import { noteWritten } from '../proof/left-out.ts';
+import { noteWritten } from '../proof/origins.ts';
 import { fromPerson, knowledgeOf } from './knowledge.ts';
 import { type LiveStep, parked, type Scope, type StepOutcome } from './scope.ts';
 

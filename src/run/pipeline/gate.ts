@@ -62,7 +62,7 @@ export function checkFor(
 
 const CLEAN_CHECKOUT =
   'The check runs on a clean checkout of your work. Files that git ignores are not there, ' +
-  'and nor are edits to installed packages.';
+  'and nor are edits to installed packages, or packages that set-up does not install.';
 const THEN_SUBMIT =
   'Then call mcp__belay__submit again. If you leave any, ' +
   'a person must accept that before the work lands.';

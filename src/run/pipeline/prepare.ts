@@ -7,7 +7,7 @@ import { realPath } from '../../git/project.ts';
 import { isInside, worktreesHome } from '../../os/paths.ts';
 import type { ItemState } from '../journal/journal.ts';
 import { sparingPackages } from '../proof/checkout.ts';
-import { asMadeBy } from '../proof/left-out.ts';
+import { asMadeBy } from '../proof/origins.ts';
 import type { RunSpec } from '../spec.ts';
 import type { CommandOptions } from '../workspace/command.ts';
 import { copyIncluded } from '../workspace/local-files.ts';

@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { asObject } from '../../domain/json.ts';
 import { type Park, parkIn, StaleEpochError } from '../journal/journal.ts';
-import { takenForOutput } from '../proof/left-out.ts';
+import { notePrepared } from '../proof/package-edits.ts';
 import { leftOutOf, Prover } from '../proof/prover.ts';
+import { takenForOutput } from '../proof/unexplained.ts';
 import { summariseChanges } from '../workspace/changes.ts';
 import type { Workspace } from '../workspace/types.ts';
 import { ItemActivity } from './activity.ts';
@@ -78,6 +79,8 @@ async function runWithin(context: ItemContext): Promise<ItemOutcome> {
   const unfit =
     spec.until && entries.length === 0 && (await preflight(scope, workspace, spec.until));
   if (unfit) void scope.halt(unfit);
+  // Without the note, edits to packages are told by what the package manager has recorded.
+  else if (workspace.kind === 'worktree') await notePrepared(workspace.root).catch(() => {});
   const ended = scope.stopped ? halted : Promise.race([halted, runFunction(scope)]);
   // What it threw is judged once nothing is at work.
   const returned = (await ended.catch(() => undefined))?.status === 'done';
@@ -92,9 +95,9 @@ async function runWithin(context: ItemContext): Promise<ItemOutcome> {
     seen ?? leftOutOf(workspace).catch(() => undefined),
     scope.prover.close().catch(() => {}), // `belay clean` removes what stays
   ]);
-  const { ignored } = scope.prover;
-  const output = ignored
-    ? await takenForOutput(workspace.root, ignored, leftOut).catch(() => undefined)
+  const { outside } = scope.prover;
+  const output = outside
+    ? await takenForOutput(workspace.root, outside, leftOut).catch(() => undefined)
     : state.output;
   if (broken) throw broken.error;
 

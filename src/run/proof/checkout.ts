@@ -21,7 +21,7 @@ import {
   removeWorktree,
   worktreePath,
 } from '../workspace/worktree.ts';
-import { listOutside } from './left-out.ts';
+import { listOutside } from './outside.ts';
 import {
   canMove,
   copyTree,

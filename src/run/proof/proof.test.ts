@@ -17,7 +17,7 @@ import { reviewOf } from '../review/describe.ts';
 import { findSubjects } from '../review/items.ts';
 import { findReport } from '../runs.ts';
 import { findLeftovers, judge } from '../workspace/clean.ts';
-import { noteWritten } from './left-out.ts';
+import { noteWritten } from './origins.ts';
 
 const GIT = 'git -c user.name=A -c user.email=a@example.com -c protocol.file.allow=always';
 const sh = (cwd, script) => execSync(script, { cwd, encoding: 'utf8', stdio: 'pipe' });
@@ -379,6 +379,88 @@ describe('what is left out', () => {
     expect(care).toMatchObject([{ kind: 'left-out', files }]);
     git(repo, 'merge', item.branch);
     expect((await verdict(repo)).inDoubt).toContain('node_modules/p/i.js');
+  });
+
+  const made = (...paths) => paths.map((path) => `mkdir -p ${dirname(path)}; echo 1 > ${path}`);
+  const changedBy = (repo, { branch }) =>
+    git(repo, 'diff', '--name-status', 'main', branch).replaceAll('\t', ' ').split('\n');
+
+  test('packages that git does not ignore stay out, and what only looks like them goes in', async () => {
+    const repo = makeRepo({ 'web/package.json': '{}', 'kept/node_modules/a/i.js': '' });
+    const installed = [
+      'node_modules/p/i.js',
+      'web/node_modules/p/i.js',
+      'tests/e2e/node_modules/.package-lock.json',
+      'py/pyvenv.cfg',
+      'py/lib/python3.12/site-packages/p.py',
+      'conda/conda-meta/history',
+      'src/app.egg-info/PKG-INFO',
+      '.tox/py/log',
+      'vendor/autoload.php',
+      'vendor/composer/installed.json',
+      'ruby/vendor/bundle/gems/p.rb',
+      'deps/p/.hex',
+      'target/CACHEDIR.TAG',
+      'web/.next/trace',
+    ];
+    const own = [
+      'deps/mine.ex',
+      'go/vendor/modules.txt',
+      'kept/node_modules/.package-lock.json',
+      'kept/node_modules/b/i.js',
+      'package-lock.json',
+      'src/node_modules/mine.js',
+      'test/fixtures/app/node_modules/p/i.js',
+      'test/fixtures/app/package.json',
+      'test/fixtures/env/pyvenv.cfg',
+      'venv/mine.py',
+    ];
+    const item = await work(repo, made(...installed, ...own).join('\n'));
+    expect(item).toMatchObject({ status: 'done', leftOut: [] });
+    expect(changedBy(repo, item)).toEqual(own.map((path) => `A ${path}`));
+    git(repo, 'merge', item.branch);
+    const { removable, inDoubt } = await verdict(repo);
+    expect(removable).toBe(true);
+    expect(inDoubt).toContain('node_modules/p/i.js');
+  });
+
+  test('set-up that adds to tracked packages does not take them out of the commit', async () => {
+    const repo = makeRepo({ 'node_modules/a/i.js': '', 'node_modules/b/i.js': '' });
+    const [setup] = made('node_modules/.package-lock.json');
+    const item = await work(repo, 'echo 1 > node_modules/a/i.js', { setup });
+    expect(changedBy(repo, item)).toEqual(['M node_modules/a/i.js']);
+  });
+
+  test("a command's edits to packages are set aside, and later installs are not", async () => {
+    const repo = makeRepo({ '.gitignore': 'node_modules\n.venv\nvendor\n' });
+    const site = '.venv/lib/python3.12/site-packages';
+    const at = (hour, ...paths) => [
+      ...made(...paths),
+      `touch -t 21000101${hour}00 ${paths.join(' ')}`,
+    ];
+    const setup = made(
+      ...['package.json', 'i.js', 'same.js'].map((name) => `node_modules/old/${name}`),
+      '.venv/pyvenv.cfg',
+      'vendor/composer/installed.json',
+      'vendor/autoload.php',
+      'vendor/a/b/composer.json',
+    );
+    const [early, late] = [
+      ['node_modules/@s/new/edited.js', 'node_modules/old/i.js', 'vendor/a/b/edited.php'],
+      [`${site}/edited.py`, `${site}/mine.py`, 'node_modules/last/package.json'],
+    ];
+    const script = [
+      ...at('01', 'node_modules/@s/new/package.json', 'node_modules/@s/new/i.js', `${site}/p.py`),
+      ...at('01', 'node_modules/@s/new/dist/node_modules/inlined/i.js'),
+      ...at('02', ...early),
+      ...at('03', 'node_modules/.package-lock.json', 'node_modules/last/i.js'),
+      `mkdir ${site}/p.dist-info`,
+      `printf 'p.py,sha256=x,2\\r\\nedited.py,,\\r\\n' > ${site}/p.dist-info/RECORD`,
+      `touch -t 210001010300 ${site}/p.dist-info/RECORD`,
+      ...at('04', ...late, 'node_modules/.cache/x', `${site}/__pycache__/p.pyc`),
+    ];
+    await work(repo, script.join('\n'), { setup: setup.join('\n') });
+    expect((await verdict(repo)).inDoubt).toEqual([...early, ...late].sort());
   });
 
   const EDITS = {

@@ -16,14 +16,11 @@ import { checkProtected } from '../workspace/protect.ts';
 import { snapshotCommit } from '../workspace/snapshot.ts';
 import type { Workspace } from '../workspace/types.ts';
 import { CleanCheckout, type InGit, type SetUp } from './checkout.ts';
-import {
-  findLeftOut,
-  listOutside,
-  noteRemade,
-  type Outside,
-  unexplainedAmong,
-} from './left-out.ts';
+import { findLeftOut } from './left-out.ts';
 import { type Original, originalOf } from './original.ts';
+import { noteRemade } from './origins.ts';
+import { listOutside, type Outside } from './outside.ts';
+import { doubtedAmong } from './unexplained.ts';
 
 export interface Proving {
   /** The same for the same files and check. Undefined outside git. */
@@ -50,8 +47,8 @@ interface ProofRequest {
 export class Prover {
   /** What was left out at the latest look. */
   leftOut: string[] | undefined;
-  /** What git ignored then. */
-  ignored: string[] | undefined;
+  /** What no commit held then. */
+  outside: Outside | undefined;
   readonly #workspace: Workspace;
   #checkout: CleanCheckout | undefined;
   #last: Proving | undefined;
@@ -73,7 +70,7 @@ export class Prover {
   async look(workspace: InGit, command: string | undefined): Promise<State> {
     const state = await stateOf(workspace, command);
     this.leftOut = state.leftOut;
-    this.ignored = state.ignored;
+    this.outside = state.outside;
     return state;
   }
 
@@ -163,11 +160,11 @@ export class Prover {
       checked = checkLinks(workspace.root, changed);
       if (checked.passed)
         checked = await checkClean(now.commit, async (root, since) => {
-          const doubted = await unexplainedAmong(workspace.root, now.ignored);
+          const doubted = await doubtedAmong(workspace.root, now.outside?.ignored ?? []);
           const paths = [...new Set([...leftOut, ...doubted])];
           if (paths.length > 0) await noteRemade(workspace.root, paths, root, since);
           if (leftOut.length === 0) return;
-          leftOut = await leftOutOf(workspace, now);
+          leftOut = await leftOutOf(workspace, { base: now.base, commit: now.commit });
           this.leftOut = leftOut;
         });
     }
@@ -185,7 +182,7 @@ interface State {
   commit: string;
   key: string;
   leftOut: string[];
-  ignored: string[];
+  outside: Outside | undefined;
 }
 
 async function stateOf(workspace: InGit, command?: string): Promise<State> {
@@ -200,7 +197,7 @@ async function stateOf(workspace: InGit, command?: string): Promise<State> {
     leftOutOf(workspace, { base, commit, outside }),
   ]);
   const key = shortHash(`${tree} ${command ?? ''}`, 16);
-  return { base, commit, key, leftOut, ignored: outside?.ignored ?? [] };
+  return { base, commit, key, leftOut, outside };
 }
 
 /** Work in place is not committed, so none of it is left out. */

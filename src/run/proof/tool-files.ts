@@ -34,10 +34,10 @@ const INTERMEDIATE = /\.(o|class|beam|rlib|gcda|gcno)$/;
 const COMPILED = /\.(d\.[cm]?ts|[cm]?js|css|d)$/;
 const SOURCE = /\.([cm]?ts|[jt]sx|coffee|s[ac]ss|less|c|cc|cpp)$/;
 
-// A cache, a Python environment, and packages of Composer, Go and Hex, whatever their folder's
-// name.
+// A cache, a Python or conda environment, and packages of Composer, Go and Hex, whatever their
+// folder's name.
 const MARKS_OF_TOOLS =
-  /^(CACHEDIR\.TAG|pyvenv\.cfg|CMakeCache\.txt|autoload\.php|modules\.txt|\.hex)$/;
+  /^(CACHEDIR\.TAG|pyvenv\.cfg|CMakeCache\.txt|autoload\.php|modules\.txt|\.hex|conda-meta)$/;
 
 export const hasMarkOfTool = (names: string[]): boolean =>
   names.some((one) => MARKS_OF_TOOLS.test(one));
@@ -49,7 +49,7 @@ export const hasMarkOfTool = (names: string[]): boolean =>
 export function tellingName(root: string, path: string): string {
   const [, parent] = /^(.+)\/(?:build|target|coverage)$/.exec(path) ?? [];
   if (parent && !listFolder(join(root, parent)).some(isManifest)) return '';
-  return path.endsWith('.husky/_') ? path : path.slice(path.lastIndexOf('/') + 1);
+  return /(\.husky\/_|vendor\/bundle)$/.test(path) ? path : path.slice(path.lastIndexOf('/') + 1);
 }
 
 /** Where a package manager installs. */

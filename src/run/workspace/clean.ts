@@ -10,13 +10,9 @@ import { listPaths, readIfPresent } from '../../os/files.ts';
 import { isLocked } from '../../os/lock.ts';
 import { tildePath, worktreesHome } from '../../os/paths.ts';
 import { removeCheckout } from '../proof/checkout.ts';
-import {
-  findLeftOut,
-  findUnexplained,
-  listOutside,
-  unexplainedAmong,
-  workAmong,
-} from '../proof/left-out.ts';
+import { findLeftOut, workAmong } from '../proof/left-out.ts';
+import { listOutside } from '../proof/outside.ts';
+import { findUnexplained, unexplainedAmong } from '../proof/unexplained.ts';
 import { currentBase } from './base.ts';
 import { keptBranches, landedOn } from './landed.ts';
 import { repositoryLock } from './locks.ts';

@@ -3,12 +3,13 @@
 import { BelayError } from '../../domain/errors.ts';
 import { clip, oneLine } from '../../domain/text.ts';
 import { askGit, commitTree, git, gitList, isAncestor } from '../../git/git.ts';
-import { idOf, mergeBase, readLog } from '../../git/repository.ts';
+import { gitOnPaths, idOf, mergeBase, readLog } from '../../git/repository.ts';
 import { tildePath } from '../../os/paths.ts';
 import { redact } from '../../store/redact.ts';
 import { baseOf } from './base.ts';
 import { type CheckResult, type CommandOptions, describeEnding } from './command.ts';
 import { findHooks, type Hooks, runHooks } from './git-hooks.ts';
+import { installedAmong } from './installed.ts';
 import { readLocalFiles } from './local-files.ts';
 import { refsOf } from './names.ts';
 import { signCommits } from './signing.ts';
@@ -205,9 +206,28 @@ async function rejoinBranch({ root, branch }: OwnWorktree): Promise<void> {
 /** Reopens the agent's commits from the first with a local file, so that no commit keeps one. */
 async function uncommitLocalFiles(workspace: OwnWorktree): Promise<void> {
   const { root } = workspace;
-  const paths = (await readLocalFiles(root)).map((path) => `:(literal)${path}`);
+  const paths = await readLocalFiles(root);
+  if (paths.length > 0) await reopenCommits(root, [`${await baseOf(workspace)}..HEAD`], paths);
+}
+
+/**
+ * Takes back the packages that an agent has staged or committed since `start`, which it can do
+ * only outside the sandbox. Those that a person commits stay.
+ */
+export async function uncommitInstalled(workspace: OwnWorktree, start: string): Promise<void> {
+  const { root } = workspace;
+  const range = ['HEAD', `^${start}`, `^${await baseOf(workspace)}`];
+  const committed = await readLog(root, '', '--name-only', '--no-renames', ...range);
+  const staged = await gitList(root, ['diff-index', '-z', '--cached', '--name-only', 'HEAD']);
+  const paths = [...(await installedAmong(root, [...committed, ...staged], start))];
   if (paths.length === 0) return;
-  const input = [`${await baseOf(workspace)}..HEAD`, '--', ...paths, ''].join('\n');
+  await rejoinBranch(workspace);
+  await reopenCommits(root, range, paths);
+  await gitOnPaths(root, ['reset', '--quiet'], paths);
+}
+
+async function reopenCommits(root: string, range: string[], paths: string[]): Promise<void> {
+  const input = [...range, '--', ...paths.map((path) => `:(literal)${path}`), ''].join('\n');
   const [first] = await gitList(root, ['rev-list', '--reverse', '--stdin'], { input });
   if (first) await git(root, ['reset', '--quiet', '--soft', `${first}^`]);
 }

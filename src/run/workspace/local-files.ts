@@ -37,7 +37,11 @@ const PACKAGES = /^(.*?(?:^|\/)(?:node_modules|\.venv|venv|__pycache__))\/.*/s;
 export const readLocalFiles = localFiles.read;
 
 export async function addLocalFiles(root: string, paths: readonly string[]): Promise<void> {
-  const added = paths.map((path) => path.replace(PACKAGES, '$1'));
+  const folderOf = (path: string): string => path.replace(PACKAGES, '$1');
+  // To keep a whole folder out of a commit would delete what the repository tracks in it.
+  const tracked = paths.some((path) => PACKAGES.test(path)) ? await listFiles(root) : [];
+  const shared = new Set(tracked.map(folderOf));
+  const added = paths.map((path) => (shared.has(folderOf(path)) ? path : folderOf(path)));
   if (added.length > 0) await localFiles.change(root, (all) => [...new Set([...all, ...added])]);
 }
 

@@ -14,14 +14,15 @@ import {
 } from '../../git/repository.ts';
 import { entryAt, listFolder } from '../../os/files.ts';
 import { isInside, worktreesHome } from '../../os/paths.ts';
+import { installedAmong, isWithin } from './installed.ts';
 import { readLocalFiles, unstagePrepared } from './local-files.ts';
 
-// Running Python or opening a folder leaves these, also in a project that does not ignore them.
-const LITTER = /(^|\/)(__pycache__\/[^/]+\.pyc|\.DS_Store)$/;
+// Opening a folder leaves this, also in a project that does not ignore it.
+const LITTER = /(^|\/)\.DS_Store$/;
 
 /**
- * Stages the work, and returns the tree. Nested repositories, hooks' logs, what prepared the
- * worktree, and `spared` stay out.
+ * Stages the work, and returns the tree. Nested repositories, hooks' logs, installed packages, what
+ * prepared the worktree, and `spared` stay out.
  */
 export async function stageAll(
   root: string,
@@ -31,19 +32,23 @@ export async function stageAll(
   const list = (...flags: string[]) => gitList(root, ['ls-files', '-z', ...flags], options);
   const rows = await list('--stage', '-v');
   if (isInside(realPath(worktreesHome()), root)) await unhide(root, rows, options);
+  const others = await list('--others', '--exclude-standard');
+  const installed = await installedAmong(root, others);
   // Git would stage a nested repository as a link to a commit that no clone has, or fail on it.
-  const apart = (await list('--others', '--exclude-standard')).filter(
-    (path) =>
-      path.endsWith('/') ||
-      LITTER.test(path) ||
-      isAgentByProduct(path) ||
-      isPlaceholder(root, path),
-  );
+  const apart = others
+    .filter((path) => !isWithin(installed, path))
+    .filter(
+      (path) =>
+        path.endsWith('/') ||
+        LITTER.test(path) ||
+        isAgentByProduct(path) ||
+        isPlaceholder(root, path),
+    );
   // And `add` would start git in a submodule, with whatever config an agent has put there.
   const submodules = gitlinksIn(rows.map((row) => row.slice(2))).filter((path) =>
     existsSync(join(root, path, '.git')),
   );
-  const input = [...apart, ...submodules]
+  const input = [...installed, ...apart, ...submodules]
     .map((path) => `:(exclude,literal)${withoutSlash(path)}\0`)
     .join('');
   const add = ['add', '--all', '--sparse', '--pathspec-from-file=-', '--pathspec-file-nul'];

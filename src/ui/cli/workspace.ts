@@ -23,7 +23,7 @@ export async function clean({
   present({ json }, { removed, kept }, () => [
     table(rows).join('\n') || 'Nothing to clean.',
     aside.length > 0 &&
-      `\nSome ignored files look like output, but neither set-up nor the check made them. ` +
+      `\nSome files look like output or packages, but neither set-up nor the check made them. ` +
         `They ${dryRun ? 'would be' : 'are'} kept here until you delete them:`,
     ...aside.map((folder) => `  ${shellQuote(folder)}`),
     !!all &&
