@@ -41,3 +41,20 @@ test('hunks that an agent gives read as a diff, unless drawing them would hide a
   expect(shown('@@ -1 +1 @@\n-a\n+b\n').patch).toBe('@@ -1 +1 @@\n-a\n+b');
   expect(shown('@@ -1 +1 @@\n-a\nrm -rf b\n')).toEqual({ text: expect.stringContaining('rm -rf') });
 });
+
+test("each file of a patch has its own diff, and none of the request's fields is lost", () => {
+  const files = [
+    { file_path: '/no/such/a.js', content: 'new\n' },
+    { file_path: '/b.py', moves_to: '/c.py', hunks: '@@ -1 +1 @@\n-a\n+b\u202e\n' },
+    { file_path: '/d', hunks: '@@ -1 +1 @@\n-a\nrm -rf b' },
+  ];
+  const { text, parts } = spellOutRequest('Edit', { grantRoot: '/', files });
+  expect(parts?.map(({ path, patch }) => [path, patch])).toEqual([
+    [undefined, undefined],
+    ['/no/such/a.js', '@@ -0,0 +1,1 @@\n+new'],
+    ['/b.py', '@@ -1 +1 @@\n-a\n+b\\u{202e}'],
+    [undefined, undefined],
+  ]);
+  expect(parts?.map((part) => part.text).join('\n\n')).toBe(text);
+  expect(text).toMatch(/^grantRoot: \/\n.*moves_to: \/c\.py\n.*rm -rf b$/s);
+});

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { structuredPatch } from 'diff';
 import { codeOf } from '../domain/errors.ts';
-import type { JsonObject } from '../domain/json.ts';
+import { asObjects, type JsonObject } from '../domain/json.ts';
 import { visibleText } from '../domain/text.ts';
 import type { WaitRequest } from '../domain/wait.ts';
 import { PLAN_TOOL, textOf } from './tool-request.ts';
@@ -18,6 +18,20 @@ interface TextChange {
 }
 
 export function spellOutRequest(
+  tool: string,
+  input: JsonObject,
+): Pick<WaitRequest, 'text' | 'patch' | 'path' | 'plan' | 'parts'> {
+  const { files, ...others } = input;
+  if (tool !== 'Edit' || 'file_path' in input || !Array.isArray(files))
+    return spellOutCall(tool, input);
+  // One patch for several files has the input of a Write or an Edit for each.
+  const parts = [others, ...asObjects(files)]
+    .map((one) => spellOutCall('content' in one ? 'Write' : 'Edit', one))
+    .filter(({ text }) => text);
+  return { text: parts.map(({ text }) => text).join('\n\n'), parts };
+}
+
+function spellOutCall(
   tool: string,
   input: JsonObject,
 ): Pick<WaitRequest, 'text' | 'patch' | 'path' | 'plan'> {
@@ -81,7 +95,7 @@ function readText(path: string): string | undefined {
   }
 }
 
-function hunksOf(before: string, after: string): string {
+export function hunksOf(before: string, after: string): string {
   const marked = (mark: string, text: string): string[] =>
     (text.match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) => mark + line.replace('\n', ''));
   const [removed, added] = [marked('-', before), marked('+', after)];

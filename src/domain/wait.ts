@@ -61,6 +61,8 @@ export interface WaitRequest {
   patch?: string;
   /** The file that `patch` changes. */
   path?: string;
+  /** All of `text` in parts, where it changes several files. Each file has one. */
+  parts?: Pick<WaitRequest, 'text' | 'patch' | 'path'>[];
   /** The Markdown of a plan, where that is what `text` holds. */
   plan?: string;
 }

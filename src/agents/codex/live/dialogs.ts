@@ -6,7 +6,9 @@ import { asObject, asObjects, asString, type JsonObject } from '../../../domain/
 import { denialText } from '../../../domain/wait.ts';
 import { waitUntil } from '../../../os/wait.ts';
 import type { Dialog, Dialogs } from '../../live.ts';
+import { hunksOf } from '../../spell-out.ts';
 import { summariseRequest } from '../../tool-request.ts';
+import { patchedFiles } from '../../tools.ts';
 import { asCall, QUESTION_TOOL } from '../hook-format.ts';
 import { type Daemon, joinDaemon, textInput } from './daemon.ts';
 
@@ -111,8 +113,6 @@ function readRequest(
 ): PendingDialog | undefined {
   const params = asObject(given) ?? {};
   const decide = (allowed: boolean): JsonObject => ({ decision: allowed ? 'accept' : 'decline' });
-  const filled = (fields: JsonObject): JsonObject =>
-    Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
 
   if (method === 'item/commandExecution/requestApproval' && hooked.tool === 'Bash') {
     const { command, cwd, reason, networkApprovalContext, additionalPermissions } = params;
@@ -122,9 +122,7 @@ function readRequest(
   }
   if (method === 'item/fileChange/requestApproval' && hooked.tool === 'Edit') {
     const changes = asObjects(items.get(params.itemId)?.changes);
-    const named = String(hooked.input.file_path)
-      .split(', ')
-      .map((file) => resolve(hooked.cwd, file));
+    const named = patchedFiles(String(hooked.input.patch)).map((file) => resolve(hooked.cwd, file));
     if (changes.some(({ path }) => !named.includes(String(path)))) return undefined;
     const input = filled({ reason: params.reason, grantRoot: params.grantRoot });
     const result = changes.length > 0 ? decide : undefined;
@@ -167,19 +165,32 @@ function scriptOf(command: string): string {
     );
 }
 
-/** A change to one file is put as the call that reads as a diff. */
-function callOfChanges(changes: JsonObject[]): { tool: string; input: JsonObject } {
-  const [only] = changes.length === 1 ? changes : [];
-  const { type, move_path: moved } = asObject(only?.kind) ?? {};
-  if (only && type === 'add')
-    return { tool: 'Write', input: { file_path: only.path, content: only.diff } };
-  if (only && type === 'update' && !moved)
-    return { tool: 'Edit', input: { file_path: only.path, hunks: only.diff } };
-  const shown = changes.map(({ path, kind, diff }) => {
-    const { type, move_path: to } = asObject(kind) ?? {};
-    // Codex adds a file over one that is there.
-    const verb = type === 'add' && existsSync(String(path)) ? 'overwrite' : type;
-    return [`${verb} ${path}${to ? `, and move it to ${to}` : ''}`, diff];
+/** Each file's change is put as the call that reads as a diff. */
+function callOfChanges(changes: JsonObject[]): DialogCall {
+  const calls = changes.map(callOfChange);
+  const [only] = calls.length === 1 ? calls : [];
+  return only ?? { tool: 'Edit', input: { files: calls.map(({ input }) => input) } };
+}
+
+function callOfChange({ path: file_path, kind, diff }: JsonObject): DialogCall {
+  const { type, move_path: to } = asObject(kind) ?? {};
+  const edit = (fields: JsonObject): DialogCall => ({
+    tool: 'Edit',
+    input: filled({ file_path, ...fields }),
   });
-  return { tool: 'Edit', input: Object.fromEntries(shown) };
+  if (typeof diff !== 'string') return edit({ kind, diff });
+  // For these two, `diff` is the whole file.
+  if (type === 'add') return { tool: 'Write', input: { file_path, content: diff } };
+  if (type === 'delete') return edit({ deletes: 'the whole file', hunks: hunksOf(diff, '') });
+  if (type !== 'update') return edit({ kind, diff });
+  const note = `\n\nMoved to: ${to}`;
+  return edit({
+    moves_to: to,
+    replaces: to && to !== file_path && existsSync(String(to)) && 'the file that is there',
+    hunks: to && diff.endsWith(note) ? diff.slice(0, -note.length) : diff,
+  });
+}
+
+function filled(fields: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
 }

@@ -49,7 +49,9 @@ function Permission({ path, request }: { path: string; request: WaitRequest }): 
   const giving = (answer: Answer) => ({ path, body: answer, onDone: () => setReason('') });
   return (
     <>
-      <Request {...request} />
+      {(request.parts ?? [request]).map((part, index) => (
+        <Request key={index} tool={request.tool} {...part} />
+      ))}
       <form class="bar wraps answers" onSubmit={(event) => event.preventDefault()}>
         <Action class="primary" {...giving({ kind: 'allow' })}>
           {forHost ? capitalised(HOST_CHOICES.allow) : 'Allow'}
@@ -76,7 +78,9 @@ function Permission({ path, request }: { path: string; request: WaitRequest }): 
   );
 }
 
-function Request({ tool, text, patch, path = '', plan }: WaitRequest): VNode {
+type RequestProps = Pick<WaitRequest, 'tool' | 'text' | 'patch' | 'path' | 'plan'>;
+
+function Request({ tool, text, patch, path = '', plan }: RequestProps): VNode {
   const hunks = useMemo(() => parseHunks(patch ?? ''), [patch]);
   if (plan) {
     return (
