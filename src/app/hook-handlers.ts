@@ -59,6 +59,19 @@ export const HANDLERS: HookHandler[] = [
     },
   }),
   handler({
+    name: 'keep name',
+    events: ['SessionStart'],
+    role: 'observe',
+    deadlineMs: 10_000,
+    // A listing keeps it too, but there may be none before the session dies.
+    async run({ agent, event, caller }): Promise<undefined> {
+      // Only /proc tells a terminal's variables.
+      if (!agent.nameVariable || !caller.attended || process.platform !== 'linux') return;
+      const status = agent.evidence?.statuses().find((one) => one.sessionId === event.sessionId);
+      if (status?.name) (await import('../watch/records.ts')).keepName(status);
+    },
+  }),
+  handler({
     name: 'tidy',
     events: ['SessionEnd'],
     role: 'observe',

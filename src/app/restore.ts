@@ -138,6 +138,7 @@ async function reopen({ id, agent: name, cwd, seat, ...session }: Session): Prom
     cwd,
     variables: {
       BELAY_SEAT: seat ?? undefined,
+      ...(agent.nameVariable && { [agent.nameVariable]: session.name ?? undefined }),
       ...agent.profileOf?.(session.transcriptPath ?? ''),
     },
   });

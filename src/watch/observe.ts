@@ -1,6 +1,7 @@
 import { isHeadless } from '../agents/hooks.ts';
 import { agentNamed } from '../agents/index.ts';
 import type { Activity } from '../agents/live.ts';
+import { unlessFailing } from '../domain/errors.ts';
 import type { Session, SessionKind } from '../domain/session.ts';
 import { oneLine } from '../domain/text.ts';
 import { isoTime } from '../domain/time.ts';
@@ -11,7 +12,7 @@ import { type Candidate, isAtRest, transcriptOf } from './candidates.ts';
 import type { Evidence, Verdict } from './evidence.ts';
 import { runningTasks } from './evidence.ts';
 import type { Derived, Memo } from './memo.ts';
-import { type HookRecord, readRecordsOf, readSeenOf } from './records.ts';
+import { type HookRecord, keepName, readKeptName, readRecordsOf, readSeenOf } from './records.ts';
 import type { Seat } from './seats.ts';
 import { shownText } from './shown-text.ts';
 import { deriveState } from './state.ts';
@@ -100,7 +101,7 @@ export function observeSession(
   };
   const derived = recalled ?? {
     verdict: deriveState(evidence),
-    name: shownTitle(statusFile?.name),
+    name: shownTitle(nameOf(candidate)),
     title: shownTitle(tail?.title),
   };
   if (tail?.stamp) listing.memo?.add(candidate, tail.stamp, derived);
@@ -203,6 +204,15 @@ function kindOf({ statusFile, origin }: Candidate, { headless }: Evidence): Sess
   return (statusFile ? statusFile.background : origin?.attended === false)
     ? 'background'
     : 'interactive';
+}
+
+/** A name that only a terminal's variable holds is kept while it can be seen, for a restore. */
+function nameOf({ id, agent, statusFile, liveness }: Candidate): string | undefined {
+  if (!agentNamed(agent).nameVariable) return statusFile?.name;
+  if (liveness.is === 'gone') return readKeptName(id);
+  // A listing must work where belay's folder cannot be written.
+  if (statusFile) unlessFailing(() => keepName(statusFile));
+  return statusFile?.name;
 }
 
 function shownTitle(text: string | undefined): string | null {

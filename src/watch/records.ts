@@ -1,5 +1,6 @@
 import type { HookCaller, HookEvent } from '../agents/hooks.ts';
 import { agentNamed } from '../agents/index.ts';
+import type { StatusFile } from '../agents/live.ts';
 import { requestKind, summariseRequest } from '../agents/tool-request.ts';
 import { keyOf } from '../domain/entry.ts';
 import type { BlockedOn, SessionTerminal } from '../domain/session.ts';
@@ -57,6 +58,8 @@ export const KEEP_ENDED_MS = 7 * DAY_MS;
 const KEEP_STEPS_MS = 90 * DAY_MS;
 // More than a time server corrects in one step.
 const CLOCK_SLACK_MS = 5 * 60_000;
+// Someone waits for a listing, and the next one tries again.
+const NAME_WAIT_MS = 200;
 
 export function recordHook(event: HookEvent, caller: HookCaller, at: number): void {
   const told = factOf(event);
@@ -207,6 +210,20 @@ export function readSightings(): Sighting[] {
   return rows.map((row) => Object.assign(row, { origin: JSON.parse(row.origin) }));
 }
 
+/** For an agent that keeps no name, whose session would lose it with its terminal. */
+export function keepName({ sessionId, cwd, name }: StatusFile): void {
+  const shown = name && shownText(name);
+  if (!shown || shown === readKeptName(sessionId) || isLeftOut({ sessionId, cwd })) return;
+  const store = openStore(watchSchema);
+  const sql = 'INSERT OR REPLACE INTO names VALUES (?, ?, ?, ?)';
+  store.unlessBusy(NAME_WAIT_MS, () => store.run(sql, sessionId, shown, cwd, Date.now()));
+}
+
+export function readKeptName(sessionId: string): string | undefined {
+  const sql = 'SELECT name FROM names WHERE session_id = ?';
+  return openStoreIfPresent(watchSchema)?.get<{ name: string }>(sql, sessionId)?.name;
+}
+
 /** Notes that the person has seen all that a session did up to `at`. */
 export function markSeen(sessionId: string, at: number): void {
   openStore(watchSchema).run('INSERT OR REPLACE INTO seen VALUES (?, ?)', sessionId, at);
@@ -237,6 +254,11 @@ function sweep(store: Store, now: number): void {
     now - KEEP_ENDED_MS,
   );
   store.run('DELETE FROM steps WHERE at < ?', now - KEEP_STEPS_MS);
+  // An open session has no records until its agent's hooks are trusted, so a week is too short.
+  store.run(
+    'DELETE FROM names WHERE at < ? AND session_id NOT IN (SELECT session_id FROM records)',
+    now - KEEP_STEPS_MS,
+  );
 }
 
 /**
@@ -255,15 +277,17 @@ export function dropFutureRecords(): void {
     store?.run(`DELETE FROM ${table} WHERE at > ?`, Date.now() + CLOCK_SLACK_MS);
 }
 
-/** The sessions that hooks reported from a folder for which `isMeant` holds. */
+/** The sessions that were reported from, or named in, a folder for which `isMeant` holds. */
 export function watchedIn(isMeant: (folder: string) => boolean): string[] {
-  const sql = "SELECT DISTINCT session_id AS id, origin ->> 'cwd' AS cwd FROM records";
+  const sql = `SELECT session_id AS id, origin ->> 'cwd' AS cwd FROM records
+    UNION SELECT session_id, cwd FROM names`;
   const rows = openStoreIfPresent(watchSchema)?.all<{ id: string; cwd: string }>(sql) ?? [];
   return [...new Set(rows.filter(({ cwd }) => isMeant(cwd)).map(({ id }) => id))];
 }
 
-/** Removes what hooks recorded of these sessions. */
+/** Removes what hooks recorded of these sessions, and their names. */
 export function forgetWatched(sessionIds: readonly string[]): void {
   const store = openStoreIfPresent(watchSchema);
-  for (const id of sessionIds) store?.run('DELETE FROM records WHERE session_id = ?', id);
+  for (const table of ['records', 'names'])
+    for (const id of sessionIds) store?.run(`DELETE FROM ${table} WHERE session_id = ?`, id);
 }

@@ -12,5 +12,8 @@ export const watchSchema: StoreSchema = {
        session_id TEXT PRIMARY KEY, run_id TEXT NOT NULL, name TEXT NOT NULL, at INTEGER NOT NULL
      ) WITHOUT ROWID;`,
     "UPDATE records SET origin = json_insert(origin, '$.agent', 'claude')",
+    `CREATE TABLE names (
+       session_id TEXT PRIMARY KEY, name TEXT NOT NULL, cwd TEXT NOT NULL, at INTEGER NOT NULL
+     ) WITHOUT ROWID`,
   ],
 };

@@ -161,8 +161,9 @@ test('work that hit a usage limit goes on in the other agent, and outlasts a reb
   await rig.belay(['dismiss', first.sessionId]);
   const { sessions } = await rig.json(['restore']);
   const restored = sessions.find((one) => one.sessionId === sessionId);
-  expect(restored).toMatchObject({ outcome: 'restored' });
-  await shows({ id: sessionId, terminal: { tmux: { pane: restored.tmux.pane } } });
+  expect(restored).toMatchObject({ outcome: 'restored', name: 'okapi' });
+  const terminal = { tmux: { pane: restored.tmux.pane, window: expect.stringContaining('okapi') } };
+  await shows({ id: sessionId, name: 'okapi', terminal });
 
   rig.model.play([say('The rest is done.')]);
   await rig.belay(['new', '--agent', 'claude', '--from', sessionId, '--detach']);

@@ -25,8 +25,8 @@ export const question = tool('request_user_input', {
 });
 
 /** Opens Codex, and trusts the new hooks as a person does. */
-export async function openAndTrust(rig) {
-  const session = await rig.terminal(['codex']);
+export async function openAndTrust(rig, options = {}) {
+  const session = await rig.terminal(['codex'], options);
   await session.waitForScreen('Trust all and continue');
   // Codex ignores keys in a dialog's first moments. Unlike an arrow, a digit can be pressed twice.
   const isPicked = async () => (await session.screen()).includes('› 2. Trust all');
