@@ -33,9 +33,14 @@ export function folderAt(
   return { folder, madeAt: Number(stats.birthtimeMs), changedAt: Number(stats.ctimeMs) };
 }
 
-/** The commit that the repository began with, whether it was made or cloned. */
-export function firstCommitOf(project: string): string | null {
-  return /^0+ ([\da-f]+) /.exec(gitFile(project, 'logs/HEAD'))?.[1] ?? null;
+/**
+ * The commit that the repository began with, whether it was made or cloned. Git drops that from its
+ * log after 90 days, and then it is the one that is `known`, or the oldest that is left.
+ */
+export function firstCommitOf(project: string, known?: string | null): string | null {
+  const [, none, oldest] =
+    /^(?:(0+)|[\da-f]+) (?!0+ )([\da-f]+) /.exec(gitFile(project, 'logs/HEAD')) ?? [];
+  return (none ? oldest : (known ?? oldest)) ?? null;
 }
 
 export function commitsAmong(project: string, ids: readonly string[]): string[] {

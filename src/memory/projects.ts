@@ -65,6 +65,9 @@ export function followProject(project: string): string[] {
         unlessStoreFails(() => move(store, known, project, until));
       }
     }
+    // A restored copy is known by the history and the remote that were last seen here.
+    if (projectsAt(store, project).some(({ folder }) => folder === own.folder))
+      record(store, project, own);
   });
   return [...paths];
 }
@@ -126,7 +129,7 @@ export function forgetProjectPaths(project: string): void {
 function record(store: Store, path: string, { folder, remote }: Identity): void {
   const sql = 'SELECT * FROM projects WHERE path = ? AND folder = ?';
   const known = store.get<Known>(sql, path, folder);
-  const firstCommit = known?.firstCommit ?? firstCommitOf(path);
+  const firstCommit = firstCommitOf(path, known?.firstCommit);
   if (known?.remote === remote && known.firstCommit === firstCommit && !known.movedTo) return;
   if (!mayBeNamed(path)) return;
   const insert = 'INSERT OR REPLACE INTO projects VALUES (?, ?, ?, ?, NULL, NULL)';
@@ -221,7 +224,9 @@ function relativesOf(store: Store, project: string, own: Identity): Known[] {
        OR movedTo IS NULL AND (folder = nullif(?2, '') OR remote IN (?3, ?4))`,
     ...[project, own.folder, own.remote, keyOf(project)],
   );
-  const isNew = !rows.some(({ path, folder }) => path === project && folder === own.folder);
+  const here = rows.find(({ path, folder }) => path === project && folder === own.folder);
+  // A backup may be put into a folder that was used while it was empty.
+  const isNew = !here || (here.firstCommit === null && firstCommitOf(project) !== null);
   const others = rows.filter(({ path }) => path !== project);
   if (!isNew && own.remote === null) return others;
   const rest = store.all<Known>('SELECT * FROM projects WHERE movedTo IS NULL');

@@ -15,6 +15,7 @@ import { checkConfig } from '../../src/install/doctor/storage.ts';
 import { importHistory } from '../../src/memory/import.ts';
 import { wasForgotten } from '../../src/memory/ingest/health.ts';
 import { addNote, listNotes } from '../../src/memory/notes/notes.ts';
+import { noteProject } from '../../src/memory/projects.ts';
 import { search } from '../../src/memory/search/search.ts';
 import { showSession } from '../../src/memory/show.ts';
 import { openSessionWorktree } from '../../src/run/workspace/session-worktree.ts';
@@ -136,6 +137,42 @@ describe('history and rules follow a project', () => {
       expect(seenFrom(project)).toEqual(seen);
       remove(project);
     }
+  });
+
+  const restore = (path) => [byCopy(path, at('backup')), byCopy(at('backup'), path)];
+  const beginAnew = (path) => {
+    rmSync(join(path, '.git'), { recursive: true, force: true });
+    expect(rulesOf(made(path))).toEqual(['Use pnpm']);
+  };
+
+  test.each([
+    ['after `git init`', (path) => mkdirSync(path), (path) => [beginAnew(path), restore(path)]],
+    ['after its history began anew', made, (path) => [beginAnew(path), restore(path)]],
+    [
+      'into a folder that was used while empty',
+      made,
+      (path) => {
+        byCopy(path, at('backup'));
+        mkdirSync(path);
+        noteProject(path);
+        byCopy(at('backup'), path);
+      },
+    ],
+    [
+      'from another remote, when git has dropped the start of its log',
+      (path) => {
+        withRemote(path, 'git@example.com:old/app.git');
+        commit(path, { later: '' });
+        git(path, 'reflog', 'delete', 'HEAD@{1}');
+        expect(readFileSync(join(path, '.git/logs/HEAD'), 'utf8')).not.toMatch(/^0+ /);
+      },
+      (path) => [byCopy(path, at('backup')), clone(at('backup'), path)],
+    ],
+  ])('that is restored %s', async (_, make, change) => {
+    make(at('app'));
+    await worked(at('app'));
+    change(at('app'));
+    expect(seenFrom(at('app'))).toEqual([1, ['Use pnpm']]);
   });
 
   test('and a stranger is given no handoff, and is forgotten alone', async () => {
