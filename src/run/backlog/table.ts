@@ -5,6 +5,7 @@ import { CsvError, parse } from 'csv-parse/sync';
 import { unlessFailing } from '../../domain/errors.ts';
 import type { JsonObject } from '../../domain/json.ts';
 import { countOf, oneLine, someOf } from '../../domain/text.ts';
+import { SLASHES } from './comments.ts';
 import { noteIfCut } from './documents.ts';
 import type { Draft, Skip } from './draft.ts';
 import { ITEM_LIMIT, occurrences, Reading, Refusal, tooLarge } from './draft.ts';
@@ -64,7 +65,7 @@ export function readRows([header, ...rows]: readonly TableRow[]): Reading {
   const indented: Draft[] = [];
   for (const row of rows) {
     const { line, cells } = row;
-    const isComment = cells[0]?.startsWith('//');
+    const isComment = SLASHES.test(cells[0] ?? '');
     if (!isComment && cells.slice(names.length).some(Boolean)) {
       throw new Refusal(
         line,

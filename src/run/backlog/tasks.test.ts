@@ -133,7 +133,8 @@ const FORMS = {
     '[//]: # (no)\n/*\n * Fix e\n\nFix f\n */\nFix b\n// the end',
   'comments among boxes':
     '- [ ] Fix a\n// - [ ] No\n#- [ ] No\n{/* no */}\n%% no\n- [ ] Nor\nno %%\n' +
-    '<!--\n// no\n- [ ] No\n-->\n```\n/* no\n```\n- [ ] Fix b',
+    '// TODO: Sort these\n<!--\n// no\n- [ ] No\n-->\n```\n/* no\n```\n- [ ] Fix b',
+  'rows that start with a target': 'Target,Title\n//api:test,Fix a\n//web/ui,Fix b',
   'a comment that heads': 'Fix a\nFix b\n// Done:\nOld',
   'comments among rows': 'Task,Status\nFix a,todo\n// No,todo\n// a, b, c\nFix b,',
   twice: 'Fix a\nFix b\nFix a',
@@ -169,6 +170,10 @@ test('lines that only look like something else stay items', async () => {
     'Mark it done',
     '#bug Crash',
     '/*.js is served',
+    '//src/api:test',
+    '//:lint is slow',
+    '// TODO: Cache it',
+    '// FIXME(ann) Close it',
     '/* eslint */ is ignored',
     'Show ⛔ when it fails',
     'Open http://a.test // twice',
