@@ -402,14 +402,18 @@ describe('what is left out', () => {
       'deps/p/.hex',
       'target/CACHEDIR.TAG',
       'web/.next/trace',
+      '.gradle/8.5/gc.properties',
     ];
     const own = [
       'deps/mine.ex',
       'go/vendor/modules.txt',
+      'home/.gradle/init.gradle',
       'kept/node_modules/.package-lock.json',
       'kept/node_modules/b/i.js',
       'package-lock.json',
       'src/node_modules/mine.js',
+      'test-fixtures/app/node_modules/p/i.js',
+      'test-fixtures/app/package.json',
       'test/fixtures/app/node_modules/p/i.js',
       'test/fixtures/app/package.json',
       'test/fixtures/env/pyvenv.cfg',
@@ -422,6 +426,15 @@ describe('what is left out', () => {
     const { removable, inDoubt } = await verdict(repo);
     expect(removable).toBe(true);
     expect(inDoubt).toContain('node_modules/p/i.js');
+  });
+
+  test('tracked packages that are moved stay in the commit', async () => {
+    const repo = makeRepo({ 'old/package.json': '{}', 'old/node_modules/a/i.js': 'a' });
+    const item = await work(repo, ['mv old new', ...made('node_modules/p/i.js')].join('\n'));
+    expect(git(repo, 'ls-tree', '-r', '--name-only', item.branch).split('\n')).toEqual([
+      'new/node_modules/a/i.js',
+      'new/package.json',
+    ]);
   });
 
   test('set-up that adds to tracked packages does not take them out of the commit', async () => {

@@ -1,10 +1,10 @@
 // Finds what a package manager or a tool has made where git does not ignore it. belay treats that
 // as ignored. A name is not enough, since tests often have a `node_modules` that somebody wrote.
 
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { regex } from '../../domain/text.ts';
 import { filesOf, listFiles } from '../../git/repository.ts';
-import { entryAt } from '../../os/files.ts';
+import { entryAt, listFolder } from '../../os/files.ts';
 
 /** What npm, pnpm and yarn write in `node_modules` at the end of an install. */
 export const INSTALL_RECORDS = [
@@ -21,20 +21,24 @@ const BYTECODE = /(^|\/)__pycache__\/[^/]+\.pyc$/;
 // A file that tells whose the folder above it is: Python's, conda's, Composer's, Hex's or Cargo's.
 const MARK = regex`/\/(pyvenv\.cfg|conda-meta\/history|\.hex)$|
   (?<=(^|\/)vendor)\/composer\/installed\.json$|(?<=(^|\/)target)\/CACHEDIR\.TAG$/`;
-const FIXTURE = /(^|\/)_*(tests?|specs?|fixtures?|test[_-]?data)_*\//;
+const FIXTURE = /(^|\/)_*(specs?|mocks|test[_-]?data|(\w+-)?tests?|[\w-]*fixtures?)_*\//;
+// People write settings and scripts in `.gradle`, as in a repository of dotfiles.
+const GRADLES_OWN = /^(\d+\.\d|buildOutputCleanup$|caches$|wrapper$)/;
 
 /** Whether a folder with a tool's name or mark is really that tool's. */
 export function isMadeByTool(root: string, folder: string): boolean {
   const has = (name: string): boolean => entryAt(join(root, folder, name)) !== undefined;
   const isFixture = FIXTURE.test(folder);
-  if (!/(^|\/)node_modules$/.test(folder)) return !isFixture || has('bin/python');
+  if (basename(folder) === '.gradle')
+    return listFolder(join(root, folder)).some((name) => GRADLES_OWN.test(name));
+  if (basename(folder) !== 'node_modules') return !isFixture || has('bin/python');
   if (INSTALL_RECORDS.some(has)) return true;
   return !isFixture && (folder === 'node_modules' || has('../package.json'));
 }
 
 /**
  * The outermost such folders and files that hold any of `paths`. One in which `commit`, or else the
- * index, has a file is tracked on purpose, and is not among them.
+ * index, has a file is tracked on purpose, and is not among them. Nor is it once it has moved.
  */
 export async function installedAmong(
   root: string,
@@ -50,9 +54,27 @@ export async function installedAmong(
     ...paths.filter((path) => BYTECODE.test(path)),
   ]);
   if (found.size === 0) return found;
-  for (const path of await (commit ? filesOf(root, commit) : listFiles(root)))
+  const tracked = await (commit ? filesOf(root, commit) : listFiles(root));
+  for (const path of tracked)
     for (let one = path; one !== '.'; one = dirname(one)) found.delete(one);
+  for (const folder of movedAmong(root, [...found], tracked)) found.delete(folder);
   return new Set([...found].filter((path) => !isWithin(found, dirname(path))));
+}
+
+/** The folders that have all the files of a tracked one that is gone. */
+function movedAmong(root: string, folders: string[], tracked: readonly string[]): string[] {
+  const isThere = (...path: string[]): boolean => entryAt(join(root, ...path)) !== undefined;
+  const tops = new Set(tracked.flatMap((path) => NAMED.exec(path) ?? []));
+  return [...tops]
+    .filter((top) => !isThere(top))
+    .flatMap((top) => {
+      const files = tracked.filter((path) => path.startsWith(`${top}/`));
+      return folders.filter(
+        (folder) =>
+          basename(folder) === basename(top) &&
+          files.every((path) => isThere(folder, path.slice(top.length))),
+      );
+    });
 }
 
 /** Whether `path` is one of `tops`, or lies below one. */
