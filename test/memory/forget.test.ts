@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { claudePath } from '../../src/agents/claude/paths.ts';
 import { exportMemory, forget } from '../../src/app/archive.ts';
+import { repair } from '../../src/app/repair.ts';
 import { importHistory } from '../../src/memory/import.ts';
 import { addNote, listNotes, removeNotes } from '../../src/memory/notes/notes.ts';
 import { search } from '../../src/memory/search/search.ts';
@@ -12,6 +13,7 @@ import { closeStores } from '../../src/store/database.ts';
 import { recordFault } from '../../src/store/faults.ts';
 import { withoutForgotten } from '../../src/store/forgotten-text.ts';
 import { markDriver } from '../../src/watch/announced.ts';
+import { keepName, readKeptName } from '../../src/watch/records.ts';
 import { git, makeRepo } from '../support/repo.ts';
 import {
   assistant,
@@ -44,6 +46,17 @@ async function importAgain(backup, ...sessions) {
 }
 
 describe('forget', () => {
+  test("a text in a session's kept name, which a repair does not bring back", async () => {
+    keepName({ sessionId: 'one', cwd: folder(), name: 'the quokka plan' });
+    expect(await filesHolding('quokka')).toContain('watch.spare');
+    await forget({ text: 'quokka' });
+    expect(await filesHolding('quokka')).toEqual([]);
+    closeStores();
+    writeFileSync(belayPath('watch.db'), '');
+    await repair();
+    expect(readKeptName('one')).toBe('the [forgotten] plan');
+  });
+
   test('a session: its bytes go, and no import or fork brings them back', async () => {
     const doomed = transcript([
       'the quokka plan',
