@@ -347,6 +347,7 @@ test.each([
   ['Task,Stand\na,open\nb,done', 'line 3: its "stand" is done, which may be the status'],
   ['Nr,Aufgabe,Stand\n1,Login,To Do\n2,Suche,Done', 'line 1: this is a table, and none'],
   ['# Only a title\n', 'has no items'],
+  ['-- Fix a\n-- Fix b\n', 'has no items (line 2 is skipped: a comment)'],
   ['- [ ] a\n```\n- [ ] b', 'line 2: this code fence is never closed'],
   ['- a\n  ```\n  x\n- b', 'line 2: this code fence is never closed'],
   ['- a\n```\n- b\n```js\nx\n```', 'line 2: this code fence is never closed'],

@@ -98,7 +98,9 @@ async function read(raw: string, extension: string, tag: string | undefined): Pr
     (await import('./text-list.ts')).readTextList(text);
   if (reading.drafts.length > 0) return reading;
   const fix = 'Write one a line, such as "- [ ] Fix the login page".';
-  throw new Refusal(undefined, 'has no items', fix);
+  const last = reading.skipped.at(-1);
+  const why = last ? ` (line ${last.line} is skipped: ${last.because})` : '';
+  throw new Refusal(undefined, `has no items${why}`, fix);
 }
 
 /** A list is often ticked on two branches. A task's own example of a conflict is in a fence. */
