@@ -18,7 +18,7 @@ import { scrub } from '../memory/forget/scrub.ts';
 import { type ImportReport, importHistory } from '../memory/import.ts';
 import { findProject, findStoredSession } from '../memory/ingest/find.ts';
 import { notesSchema } from '../memory/notes/schema.ts';
-import { formerPaths, wasSetAsideFrom } from '../memory/projects.ts';
+import { formerPaths, listMoves, wasSetAsideFrom } from '../memory/projects.ts';
 import { Forgotten } from '../memory/store/forgotten.ts';
 import { memorySchema, openMemory, sessionOfEntry } from '../memory/store/schema.ts';
 import { storedSessionByNumber } from '../memory/store/sessions.ts';
@@ -127,8 +127,7 @@ function forgetTarget(target: ForgetTarget, options: Forgetting): ForgetReport {
   if (!options.dryRun) {
     const sessionIds =
       'sessionId' in target ? [target.sessionId] : [...sessions.map(({ id }) => id), ...watched];
-    const folders =
-      'project' in target ? [target.project, ...sessions.map((session) => session.cwd)] : [];
+    const folders = 'project' in target ? foldersOnlyOf(target.project, sessions) : [];
     forgetWatched(sessionIds);
     forgetAnswers([...sessionIds, ...runs]);
     if ('text' in target) masked += forgetTextInRuns(target.text);
@@ -147,6 +146,13 @@ function forgetTarget(target: ForgetTarget, options: Forgetting): ForgetReport {
     projectsInside: project ? projectsIn(project) : [],
     damagedFiles,
   };
+}
+
+/** The runs of an earlier project at its path are still filed under that. */
+function foldersOnlyOf(project: string, sessions: readonly { cwd: string }[]): string[] {
+  const folders = [project, ...sessions.map(({ cwd }) => cwd)];
+  const isShared = listMoves().some(({ from }) => from === project);
+  return isShared ? folders.filter((folder) => !isInside(project, folder)) : folders;
 }
 
 /** A folder that is gone can only be told by its path. */

@@ -122,8 +122,10 @@ export function listMoves(): Move[] {
   return unlessStoreFails(() => openStoreIfPresent(notesSchema)?.all<Move>(sql)) ?? [];
 }
 
+/** That an earlier project has left its path stays known, for that one's runs to follow it. */
 export function forgetProjectPaths(project: string): void {
-  openStoreIfPresent(notesSchema)?.run('DELETE FROM projects WHERE ? IN (path, movedTo)', project);
+  const sql = 'DELETE FROM projects WHERE coalesce(movedTo, path) = ?';
+  openStoreIfPresent(notesSchema)?.run(sql, project);
 }
 
 function record(store: Store, path: string, { folder, remote }: Identity): void {

@@ -9,7 +9,7 @@ import { readItems, readRuns, stateToStore } from './journal/run-rows.ts';
 import { runStore, runTable } from './journal/schema.ts';
 import { readRunEntries } from './journal/sqlite-journal.ts';
 import { asStored } from './journal/withheld.ts';
-import { runsLeftBy } from './moved.ts';
+import { ownRuns, runsLeftBy } from './moved.ts';
 import { slugOf } from './workspace/names.ts';
 
 const NO_REASON = { reason: null, sealed_reason: null };
@@ -20,7 +20,7 @@ type ForgetScope = { sessionIds: readonly string[] } | { project: string };
 export function runsHolding(target: ForgetScope): RunRow[] {
   if ('project' in target) {
     const moves = listMoves().filter(({ to }) => to === target.project);
-    return [...readRuns(target), ...moves.flatMap(runsLeftBy)];
+    return [...ownRuns(target.project), ...moves.flatMap(runsLeftBy)];
   }
   const isForgotten = ({ entry }: { entry: JournalEntry }): boolean =>
     target.sessionIds.includes(entry.sessionId ?? '');

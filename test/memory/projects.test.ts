@@ -494,6 +494,7 @@ describe('with Claude Code', () => {
     renameSync(rig.project, cwd);
     makeRepo({ other: '' }, rig.project);
     expect((await rig.belay([...start, '--dry-run'])).stdout).not.toContain('Done in run');
+    expect((await rig.json(['forget', '--project', '.', '--yes'])).runs).toBe(0);
     const there = async (...args) => {
       const ran = await rig.belay([...args, '--json'], { cwd });
       expect(ran.exitCode, ran.stdout + ran.stderr).toBe(0);
