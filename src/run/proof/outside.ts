@@ -8,7 +8,14 @@ import { withoutSlash } from '../../git/repository.ts';
 import { entryAt, listFolder } from '../../os/files.ts';
 import { isInside } from '../../os/paths.ts';
 import { installedAmong, isWithin } from '../workspace/installed.ts';
-import { hasMarkOfTool, isCache, isPackageFolder, tellingName } from './tool-files.ts';
+import {
+  hasMarkOfPackages,
+  hasMarkOfTool,
+  isCache,
+  isPackageFolder,
+  isSurelyCache,
+  tellingName,
+} from './tool-files.ts';
 
 export interface Outside {
   /** Files and whole folders, with those that are `installed`. */
@@ -67,21 +74,38 @@ export function filesIn(
   tops: readonly string[],
   skips: (name: string) => boolean,
 ): string[] {
+  return walk(root, tops, skips, () => {});
+}
+
+/** The folders of installed packages at and below `tops`. */
+export function packagesIn(root: string, tops: readonly string[]): string[] {
+  const folders: string[] = [];
+  walk(root, tops, isSurelyCache, (folder) => folders.push(folder));
+  return folders;
+}
+
+function walk(
+  root: string,
+  tops: readonly string[],
+  skips: (name: string) => boolean,
+  onPackages: (folder: string) => void,
+): string[] {
   return tops.flatMap((path) => {
     const name = tellingName(root, path);
     if (skips(name) || isAgentByProduct(path)) return [];
     const folder = join(root, path);
-    if (isPackageFolder(name) && !/^(vendor|deps)$/.test(name)) return [];
+    if (isPackageFolder(name) && !/^(vendor|deps)$/.test(name)) {
+      onPackages(path);
+      return [];
+    }
     const entry = entryAt(folder);
     if (entry?.isSocket() || entry?.isFIFO()) return [];
     if (!entry?.isDirectory()) return [path];
     const names = listFolder(folder);
+    if (hasMarkOfPackages(names)) onPackages(path);
     if (hasMarkOfTool(names)) return [];
     if (names.includes('.git')) return [`${path}/`];
-    return filesIn(
-      root,
-      names.map((one) => `${path}/${one}`),
-      skips,
-    );
+    const inside = names.map((one) => `${path}/${one}`);
+    return walk(root, inside, skips, onPackages);
   });
 }

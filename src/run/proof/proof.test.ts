@@ -444,13 +444,14 @@ describe('what is left out', () => {
     expect(changedBy(repo, item)).toEqual(['M node_modules/a/i.js']);
   });
 
+  const at = (hour, ...paths) => [
+    ...made(...paths),
+    `touch -t 21000101${hour}00 ${paths.join(' ')}`,
+  ];
+
   test("a command's edits to packages are set aside, and later installs are not", async () => {
     const repo = makeRepo({ '.gitignore': 'node_modules\n.venv\nvendor\n' });
     const site = '.venv/lib/python3.12/site-packages';
-    const at = (hour, ...paths) => [
-      ...made(...paths),
-      `touch -t 21000101${hour}00 ${paths.join(' ')}`,
-    ];
     const setup = made(
       ...['package.json', 'i.js', 'same.js'].map((name) => `node_modules/old/${name}`),
       '.venv/pyvenv.cfg',
@@ -474,6 +475,36 @@ describe('what is left out', () => {
     ];
     await work(repo, script.join('\n'), { setup: setup.join('\n') });
     expect((await verdict(repo)).inDoubt).toEqual([...early, ...late].sort());
+  });
+
+  test('edits to gems, conda and tox, and to packages without records, are set aside', async () => {
+    const repo = makeRepo({ '.gitignore': 'vendor\n.tox\nenv\nPods\ndeps\ntmp\n.yarn\n' });
+    const [gems, site] = ['vendor/bundle/ruby/3.4.0', '.tox/py/lib/python3.12/site-packages'];
+    const edits = [
+      `${gems}/gems/p-1.0/edited.rb`,
+      `${site}/edited.py`,
+      'env/share/edited',
+      'Pods/P/edited.swift',
+      'deps/p/edited.ex',
+      'tmp/try/node_modules/p/edited.js',
+      '.yarn/patches/p.patch',
+    ];
+    const records = [
+      `${gems}/specifications/p-1.0.gemspec`,
+      `${site}/p.dist-info/RECORD`,
+      'env/conda-meta/p.json',
+    ];
+    const script = [
+      ...at('01', `${gems}/gems/p-1.0/p.rb`, `${site}/p.py`, 'env/share/p', '.tox/py/pyvenv.cfg'),
+      ...made(...records),
+      `printf 'p.py,,\\nedited.py,,\\n' > ${records[1]}`,
+      `echo '{"files":["share/p","share/edited"]}' > ${records[2]}`,
+      `touch -t 210001010200 ${records.join(' ')}`,
+      ...at('03', ...edits, `${gems}/cache/p-1.0.gem`, '.tox/py/log/1.log', '.yarn/cache/p.zip'),
+    ];
+    const setup = made('Pods/P/same.swift', 'deps/p/.hex', 'deps/p/same.ex').join('\n');
+    await work(repo, script.join('\n'), { setup });
+    expect((await verdict(repo)).inDoubt).toEqual(edits.sort());
   });
 
   const EDITS = {

@@ -34,13 +34,15 @@ const INTERMEDIATE = /\.(o|class|beam|rlib|gcda|gcno)$/;
 const COMPILED = /\.(d\.[cm]?ts|[cm]?js|css|d)$/;
 const SOURCE = /\.([cm]?ts|[jt]sx|coffee|s[ac]ss|less|c|cc|cpp)$/;
 
-// A cache, a Python or conda environment, and packages of Composer, Go and Hex, whatever their
-// folder's name.
-const MARKS_OF_TOOLS =
-  /^(CACHEDIR\.TAG|pyvenv\.cfg|CMakeCache\.txt|autoload\.php|modules\.txt|\.hex|conda-meta)$/;
+// A Python or conda environment, and packages of Composer, Go and Hex, whatever their folder's name.
+const MARKS_OF_PACKAGES = /^(pyvenv\.cfg|autoload\.php|modules\.txt|\.hex|conda-meta)$/;
+const MARKS_OF_CACHES = /^(CACHEDIR\.TAG|CMakeCache\.txt)$/;
+
+export const hasMarkOfPackages = (names: string[]): boolean =>
+  names.some((one) => MARKS_OF_PACKAGES.test(one));
 
 export const hasMarkOfTool = (names: string[]): boolean =>
-  names.some((one) => MARKS_OF_TOOLS.test(one));
+  hasMarkOfPackages(names) || names.some((one) => MARKS_OF_CACHES.test(one));
 
 /**
  * What to judge a path by: its own name, as the folders above may be the project's. Output lies
