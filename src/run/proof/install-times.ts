@@ -78,22 +78,23 @@ function lastNodeInstall(root: string, project: string): number {
 /** Python's installers and conda list a package's files in a record, which they write last. */
 function pythonTimes(top: string): InstalledAt {
   const times = new Map<string, number>();
-  const note = (record: string, paths: string[]): void => {
-    const at = timeOf(record);
+  const note = (at: number, paths: string[]): void => {
     for (const path of paths) times.set(path, Math.max(at, times.get(path) ?? 0));
   };
   for (const site of listPaths(join(top, 'lib')).map((python) => join(python, 'site-packages')))
     for (const info of listPaths(site).filter((path) => path.endsWith('.dist-info'))) {
       const record = join(info, 'RECORD');
       const rows = isFile(record) ? readLoosely(record).split('\n') : [];
+      // virtualenv copies its own packages in any order, and then writes `pyvenv.cfg`.
+      const isSeed = entryAt(info.replace(/dist-info$/, 'virtualenv')) !== undefined;
       note(
-        record,
+        timeOf(isSeed ? join(top, 'pyvenv.cfg') : record),
         rows.map((row) => join(site, row.replace(/^"?(.*?)"?,[^,]*,[^,]*$/, '$1'))),
       );
     }
   for (const record of listPaths(join(top, 'conda-meta')).filter((one) => one.endsWith('.json'))) {
     const files = isFile(record) ? readObject(record)?.files : [];
-    note(record, Array.isArray(files) ? files.map((path) => join(top, String(path))) : []);
+    note(timeOf(record), Array.isArray(files) ? files.map((path) => join(top, String(path))) : []);
   }
   return (path) => times.get(join(top, path)) ?? 0;
 }

@@ -495,7 +495,11 @@ describe('what is left out', () => {
       'env/conda-meta/p.json',
     ];
     const script = [
-      ...at('01', `${gems}/gems/p-1.0/p.rb`, `${site}/p.py`, 'env/share/p', '.tox/py/pyvenv.cfg'),
+      ...at('01', `${gems}/gems/p-1.0/p.rb`, `${site}/p.py`, 'env/share/p'),
+      ...made(`${site}/pip.dist-info/RECORD`),
+      `touch ${site}/pip.virtualenv`,
+      `echo 'pip/p.py,,' > ${site}/pip.dist-info/RECORD`,
+      ...at('01', `${site}/pip/p.py`, '.tox/py/pyvenv.cfg'),
       ...made(...records),
       `printf 'p.py,,\\nedited.py,,\\n' > ${records[1]}`,
       `echo '{"files":["share/p","share/edited"]}' > ${records[2]}`,
