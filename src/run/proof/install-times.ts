@@ -2,7 +2,8 @@
 
 import { dirname, join, relative } from 'node:path';
 import { regex } from '../../domain/text.ts';
-import { entryAt, isFile, listPaths, readLoosely, readObject } from '../../os/files.ts';
+import { entryAt, isFile, listPaths, readObject } from '../../os/files.ts';
+import { packagesOf } from '../workspace/environment.ts';
 import { INSTALL_RECORDS, isMadeByTool } from '../workspace/installed.ts';
 
 // The files of one package are unpacked within this time of each other.
@@ -24,15 +25,16 @@ type InstalledAt = (path: string) => number;
 
 export const timeOf = (path: string): number => entryAt(path)?.mtimeMs ?? 0;
 
-/** The outermost folder with a package manager's records answers for all below it. */
+/** Of the folders above a file with a package manager's records, the outermost answers first. */
 export function installTimes(root: string, preparedAt: number): InstalledAt {
-  const known = new Map<string, InstalledAt | undefined>([['.', undefined]]);
-  const answering = (folder: string): InstalledAt | undefined => {
-    if (!known.has(folder))
-      known.set(folder, answering(dirname(folder)) ?? recordsIn(root, folder, preparedAt));
-    return known.get(folder);
+  const known = new Map<string, InstalledAt | undefined>();
+  const ask = (folder: string, path: string): number => {
+    const outer = folder === '.' ? 0 : ask(dirname(folder), path);
+    if (outer) return outer;
+    if (!known.has(folder)) known.set(folder, recordsIn(root, folder, preparedAt));
+    return known.get(folder)?.(path) ?? 0;
   };
-  return (path) => answering(dirname(path))?.(path) ?? 0;
+  return (path) => ask(dirname(path), path);
 }
 
 function recordsIn(root: string, folder: string, preparedAt: number): InstalledAt | undefined {
@@ -81,17 +83,11 @@ function pythonTimes(top: string): InstalledAt {
   const note = (at: number, paths: string[]): void => {
     for (const path of paths) times.set(path, Math.max(at, times.get(path) ?? 0));
   };
-  for (const site of listPaths(join(top, 'lib')).map((python) => join(python, 'site-packages')))
-    for (const info of listPaths(site).filter((path) => path.endsWith('.dist-info'))) {
-      const record = join(info, 'RECORD');
-      const rows = isFile(record) ? readLoosely(record).split('\n') : [];
-      // virtualenv copies its own packages in any order, and then writes `pyvenv.cfg`.
-      const isSeed = entryAt(info.replace(/dist-info$/, 'virtualenv')) !== undefined;
-      note(
-        timeOf(isSeed ? join(top, 'pyvenv.cfg') : record),
-        rows.map((row) => join(site, row.replace(/^"?(.*?)"?,[^,]*,[^,]*$/, '$1'))),
-      );
-    }
+  for (const { info, files } of packagesOf(top)) {
+    // virtualenv copies its own packages in any order, and then writes `pyvenv.cfg`.
+    const isSeed = entryAt(info.replace(/dist-info$/, 'virtualenv')) !== undefined;
+    note(timeOf(isSeed ? join(top, 'pyvenv.cfg') : join(info, 'RECORD')), files);
+  }
   for (const record of listPaths(join(top, 'conda-meta')).filter((one) => one.endsWith('.json'))) {
     const files = isFile(record) ? readObject(record)?.files : [];
     note(timeOf(record), Array.isArray(files) ? files.map((path) => join(top, String(path))) : []);

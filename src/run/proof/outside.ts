@@ -4,9 +4,10 @@ import { basename, dirname, join } from 'node:path';
 import { isAgentByProduct } from '../../agents/index.ts';
 import { type GitOptions, gitList } from '../../git/git.ts';
 import { gitDirAt, realPath } from '../../git/project.ts';
-import { withoutSlash } from '../../git/repository.ts';
+import { listFiles, withoutSlash } from '../../git/repository.ts';
 import { entryAt, listFolder } from '../../os/files.ts';
 import { isInside } from '../../os/paths.ts';
+import { environmentsAbove, foldersOf, partsOf } from '../workspace/environment.ts';
 import { installedAmong, isWithin } from '../workspace/installed.ts';
 import {
   hasMarkOfPackages,
@@ -43,10 +44,16 @@ export async function listOutside(root: string, options?: GitOptions): Promise<O
     rows.filter(fits).map((row) => row.slice(3));
   const ignored = paths((row) => row.startsWith('!!')).map(withoutSlash);
   // A tool's folder that ignores itself, as a Python environment does, is listed entry by entry.
-  const ofTools = ignored
+  const marked = ignored
     .filter((path) => path.endsWith('/.gitignore'))
     .map(dirname)
     .filter((folder) => isCache(basename(folder)) || hasMarkOfTool(listFolder(join(root, folder))));
+  const tracked = foldersOf(
+    marked.length > 0
+      ? await listFiles(root, '--', ...marked.map((one) => `:(literal)${one}`))
+      : [],
+  );
+  const ofTools = marked.filter((folder) => !tracked.has(folder));
   const whole = (path: string): string =>
     ofTools.find((folder) => path.startsWith(`${folder}/`)) ?? path;
   return {
@@ -90,11 +97,12 @@ function walk(
   skips: (name: string) => boolean,
   onPackages: (folder: string) => void,
 ): string[] {
-  return tops.flatMap((path) => {
+  const parts = new Set(environmentsAbove(root, tops).flatMap((folder) => partsOf(root, folder)));
+  const visit = (path: string): string[] => {
     const name = tellingName(root, path);
     if (skips(name) || isAgentByProduct(path)) return [];
     const folder = join(root, path);
-    if (isPackageFolder(name) && !/^(vendor|deps)$/.test(name)) {
+    if (parts.has(path) || (isPackageFolder(name) && !/^(vendor|deps)$/.test(name))) {
       onPackages(path);
       return [];
     }
@@ -105,7 +113,7 @@ function walk(
     if (hasMarkOfPackages(names)) onPackages(path);
     if (hasMarkOfTool(names)) return [];
     if (names.includes('.git')) return [`${path}/`];
-    const inside = names.map((one) => `${path}/${one}`);
-    return walk(root, inside, skips, onPackages);
-  });
+    return names.flatMap((one) => visit(`${path}/${one}`));
+  };
+  return tops.flatMap(visit);
 }

@@ -449,6 +449,40 @@ describe('what is left out', () => {
     `touch -t 21000101${hour}00 ${paths.join(' ')}`,
   ];
 
+  test.each([
+    ['.', '*.pyc\n'],
+    ['.', 'lib/\npyvenv.cfg\n'],
+    ['api', '*.pyc\n'],
+  ])('a Python environment made in %j stays out, ignoring %j', async (folder, ignored) => {
+    const repo = makeRepo({ '.gitignore': ignored, 'api/a.py': '', 'package.json': '{}' });
+    const site = 'lib/python3.12/site-packages';
+    const own = ['bin/activate-account', 'bin/python-check', 'include/mine.h', 'new.py'];
+    const script = [
+      ...at('01', 'node_modules/p/package.json', 'node_modules/.package-lock.json'),
+      `cd ${folder}; mkdir bin; ln -s lib lib64; ln -s /usr/bin/python3 bin/python3.12`,
+      ...made(...own, 'pyvenv.cfg', 'bin/activate', 'bin/p', 'share/p.1', `${site}/p.py`),
+      ...made(`${site}/p.dist-info/RECORD`),
+      `printf 'p.py,,\\r\\n../../../bin/p,,\\r\\n../../../share/p.1,,\\r\\n' > ${site}/p.dist-info/RECORD`,
+      ...at('02', `${site}/mine.py`),
+    ];
+    const item = await work(repo, script.join('\n'));
+    expect(item).toMatchObject({ status: 'done', leftOut: [] });
+    expect(changedBy(repo, item)).toEqual(own.map((path) => `A ${join(folder, path)}`));
+    git(repo, 'merge', item.branch);
+    expect((await verdict(repo)).inDoubt).toEqual([join(folder, site, 'mine.py')]);
+  });
+
+  test('work that the ignore file of a Python environment hides is held', async () => {
+    const script = [
+      ...made('work', 'api/new.py', 'api/pyvenv.cfg', 'api/lib/python3.13/site-packages/p.py'),
+      "echo '*' > api/.gitignore",
+    ];
+    expect(await work(makeRepo({ 'api/a.py': '' }), script.join('\n'))).toMatchObject({
+      status: 'held',
+      leftOut: ['api/.gitignore', 'api/new.py'],
+    });
+  });
+
   test("a command's edits to packages are set aside, and later installs are not", async () => {
     const repo = makeRepo({ '.gitignore': 'node_modules\n.venv\nvendor\n' });
     const site = '.venv/lib/python3.12/site-packages';

@@ -54,7 +54,9 @@ export async function takenForOutput(
   });
   // The task may have been to commit packages, and no ignore file explains their absence.
   const local = new Set(installed.length > 0 ? await readLocalFiles(root) : []);
-  const added = installed.filter((top) => !local.has(top) && !isCache(top)).map((top) => `${top}/`);
+  const added = installed
+    .filter((top) => !local.has(top) && !isCache(top))
+    .map((top) => (entryAt(join(root, top))?.isDirectory() ? `${top}/` : top));
   return [...new Set([...named, ...added])].slice(0, NAMED_IN_ALL);
 }
 

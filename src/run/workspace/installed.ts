@@ -5,6 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { regex } from '../../domain/text.ts';
 import { filesOf, listFiles } from '../../git/repository.ts';
 import { entryAt, listFolder } from '../../os/files.ts';
+import { environmentsAbove, foldersOf, partsOf } from './environment.ts';
 
 /** What npm, pnpm and yarn write in `node_modules` at the end of an install. */
 export const INSTALL_RECORDS = [
@@ -39,6 +40,7 @@ export function isMadeByTool(root: string, folder: string): boolean {
 /**
  * The outermost such folders and files that hold any of `paths`. One in which `commit`, or else the
  * index, has a file is tracked on purpose, and is not among them. Nor is it once it has moved.
+ * Of a Python environment that was made in a tracked folder, the parts are.
  */
 export async function installedAmong(
   root: string,
@@ -53,10 +55,17 @@ export async function installedAmong(
     ...[...new Set(candidates)].filter((folder) => isMadeByTool(root, folder)),
     ...paths.filter((path) => BYTECODE.test(path)),
   ]);
-  if (found.size === 0) return found;
+  const environments = environmentsAbove(root, paths);
+  if (found.size === 0 && environments.length === 0) return found;
   const tracked = await (commit ? filesOf(root, commit) : listFiles(root));
-  for (const path of tracked)
-    for (let one = path; one !== '.'; one = dirname(one)) found.delete(one);
+  const taken = new Set(['.', ...tracked, ...foldersOf(tracked)]);
+  const parts = environments
+    .filter((folder) => taken.has(folder) && !taken.has(join(folder, 'pyvenv.cfg')))
+    .filter((folder) => isMadeByTool(root, folder))
+    .flatMap((folder) => partsOf(root, folder));
+  const asked = new Set(parts.length > 0 ? [...paths, ...foldersOf(paths)] : []);
+  for (const part of parts) if (asked.has(part)) found.add(part);
+  for (const path of found) if (taken.has(path)) found.delete(path);
   for (const folder of movedAmong(root, [...found], tracked)) found.delete(folder);
   return new Set([...found].filter((path) => !isWithin(found, dirname(path))));
 }
