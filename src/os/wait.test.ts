@@ -33,6 +33,15 @@ test('ending a pause has all who wait on it ask again', async () => {
   expect(await Promise.all(waiting)).toEqual([1, 2]);
 });
 
+test('a pause that is ended while the question is under way is not slept through', async () => {
+  const pause = new Pause();
+  let ready = false;
+  const waiting = waitUntil(() => ready, { everyMs: 3_600_000, pause });
+  ready = true;
+  pause.end();
+  expect(await waiting).toBe(true);
+});
+
 test('repeated work outlasts a failure, never overlaps, and ends when it is disposed of', async () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());

@@ -16,11 +16,13 @@ export async function waitUntil<T>(
   ask: () => T | Promise<T>,
   { timeoutMs = Infinity, everyMs = 50, pause = new Pause(), signal }: Patience = {},
 ): Promise<Exclude<NonNullable<T>, false> | undefined> {
-  for (const deadline = performance.now() + timeoutMs; ; await pause.wait(everyMs)) {
+  for (const deadline = performance.now() + timeoutMs; ; ) {
     signal?.throwIfAborted();
+    const { ends } = pause;
     const answer = await ask();
     if (answer) return answer as Exclude<NonNullable<T>, false>;
     if (performance.now() >= deadline) return undefined;
+    await pause.wait(everyMs, ends);
   }
 }
 
@@ -44,11 +46,17 @@ export function repeat(
 
 /** The pause of a loop that looks again at each tick, and at once when this process has news. */
 export class Pause {
+  /** How often it has been ended. */
+  ends = 0;
   readonly #waiting = new Set<() => void>();
 
-  /** Resolves after this long, or at the next `end`. */
-  wait(milliseconds: number): Promise<void> {
+  /**
+   * Resolves after this long, or at the next `end`. A loop that awaits while it looks gives the
+   * `ends` from before it looked, so that it does not sleep through news that came meanwhile.
+   */
+  wait(milliseconds: number, ends = this.ends): Promise<void> {
     return new Promise((resolve) => {
+      if (ends !== this.ends) return void setImmediate(resolve);
       const wake = (): void => {
         clearTimeout(timer);
         this.#waiting.delete(wake);
@@ -60,6 +68,7 @@ export class Pause {
   }
 
   readonly end = (): void => {
+    this.ends++;
     for (const wake of this.#waiting) wake();
   };
 }

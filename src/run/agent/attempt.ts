@@ -155,6 +155,7 @@ export class Attempt {
     let [ageMs, endingMs] = [0, 0];
     for (;;) {
       if (host.signal.aborted) conduct.end({ status: 'interrupted' });
+      const { ends } = this.#pause;
       const activity = await runner.activity();
       const tickMs = elapsed();
       ageMs += tickMs;
@@ -169,7 +170,7 @@ export class Attempt {
           return conduct.ending;
       }
       this.#showState(runner, activity.is === 'dialog');
-      await this.#pause.wait(TICK_MS);
+      await this.#pause.wait(TICK_MS, ends);
     }
   }
 
