@@ -6,7 +6,22 @@ import { claudeBinary, installClaude, newest } from '../test/support/claude.ts';
 import { interleave, report, SCALE } from './measure.ts';
 
 const CALLS = 100 * SCALE;
-const ROUNDS = SCALE > 1 ? 1 : 5;
+const ROUNDS = SCALE > 1 ? 1 : 15;
+// What Claude Code itself spends on streaming its events and asking before each call.
+const IDLE_DRIVER = `
+  const flags = '-p --verbose --input-format=stream-json --output-format=stream-json ' +
+    '--include-partial-messages --permission-prompt-tool=stdio --permission-mode=manual';
+  const { stdin, stdout } = require('node:child_process').spawn('claude', flags.split(' '));
+  const write = (message) => stdin.write(JSON.stringify(message) + '\\n');
+  const hooks = { PreToolUse: [{ matcher: '', hookCallbackIds: ['idle'] }] };
+  write({ type: 'control_request', request_id: '1', request: { subtype: 'initialize', hooks } });
+  write({ type: 'user', message: { role: 'user', content: 'Read every file' } });
+  require('node:readline').createInterface(stdout).on('line', (line) => {
+    const { type, request_id } = JSON.parse(line);
+    const response = { subtype: 'success', request_id, response: {} };
+    if (type === 'control_request') write({ type: 'control_response', response });
+    if (type === 'result') stdin.end();
+  });`;
 
 installClaude(newest);
 const files = Object.fromEntries(
@@ -43,10 +58,11 @@ async function timeCalls(start: () => Running): Promise<number> {
 }
 
 const run = ['run', 'Read every file', '--here', '--turns', String(CALLS * 2), '--usd', '1000'];
-const { bare, step, unconfined } = await interleave(
+const { bare, idle, step, unconfined } = await interleave(
   ROUNDS,
   {
     bare: () => timeCalls(() => rig.headless('Read every file')),
+    idle: () => timeCalls(() => rig.exec(['node', '-e', IDLE_DRIVER])),
     step: () => timeCalls(() => rig.belay(run)),
     unconfined: () => timeCalls(() => rig.belay([...run, '--no-sandbox'])),
   },
@@ -59,5 +75,6 @@ report(`A step of ${CALLS} tool calls, median of ${ROUNDS}`, [
   ['belay run, ms', step, ''],
   ['ratio', step / bare, 'at most 1.2'],
   ['with --no-sandbox, ratio', unconfined / bare, ''],
+  ['a driver that does nothing, ratio', idle / bare, ''],
   ["the driver's peak memory, MB", peakMegabytes, 'under 100'],
 ]);
