@@ -510,3 +510,39 @@ test('a text that is cut between secrets shows no part of one once it is masked'
   expect(cutBetweenSecrets(text, 'end', text.length)).toBe(text);
   expect(cutBetweenSecrets('plain words', 'end', 5)).toBe('words');
 });
+
+test.each([
+  'DB_PASSWORD="§"',
+  '{"password": "§"}',
+  'password = §',
+  'spring.datasource.password=§',
+  "mysql -u root -p'§' db",
+  "tool --password '§'",
+  'postgres://app:§@db/x',
+  'the password is §',
+  'bob@corp.io / §',
+])('a generated password is masked in %s, whatever sign it has', (place) => {
+  const passwords = [
+    'kP8XAbVUQ<>YX,.2vP',
+    ';4aB;eqJ{axD:bSZiN',
+    '-aeiD~.w5A^N)vH(xv',
+    'B9[buR+SXW|)m4pL',
+  ];
+  for (const password of passwords)
+    expect(redact(place.replace('§', () => password))).toBe(place.replace('§', '[redacted]'));
+});
+
+test.each([
+  'password = b64decode(s3Config[0])',
+  'secret: Hmac<Sha256>::new(k8sKey)',
+  'password: z.string().regex(/^[A-Za-z0-9]{8,}$/)',
+  'postgres://app:<YourPassword123>@db/x',
+])('code with digits and signs is kept: %s', (text) => {
+  expect(redact(text)).toBe(text);
+});
+
+test('a no-break space parts words as any other does, and is kept', () => {
+  expect(redact('Authorization:\u00a0Bearer\u00a0abcdef')).toBe(
+    'Authorization:\u00a0Bearer\u00a0[redacted]',
+  );
+});

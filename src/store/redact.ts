@@ -113,13 +113,15 @@ function mask(original: string, patterns: readonly RegExp[]): Redacted {
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     // Every rule reads the same text, so that one rule's mask cannot hide a clue from another.
     const spans: SecretSpan[] = [];
-    findShapes(text, spans);
-    findBlocks(text, spans);
-    findByContext(text, spans);
-    findEscaped(text, spans, findByContext);
-    findLogins(text, spans);
-    findInFiles(text, spans);
-    findInTables(text, spans);
+    // What is copied from a chat or a wiki often has no-break spaces.
+    const spaced = text.replaceAll('\u00a0', ' ');
+    findShapes(spaced, spans);
+    findBlocks(spaced, spans);
+    findByContext(spaced, spans);
+    findEscaped(spaced, spans, findByContext);
+    findLogins(spaced, spans);
+    findInFiles(spaced, spans);
+    findInTables(spaced, spans);
     for (const pattern of patterns) findPattern(text, pattern, spans);
     if (spans.length === 0) break;
     const next = cover(text, spans);

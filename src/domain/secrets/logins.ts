@@ -8,7 +8,7 @@ import { isDigest, isLiteral, looksLikeKey, looksLikePassword } from './values.t
 const AFTER_ADDRESS = regex`/@(?:[\w-]{1,63}(?:\.[a-z]{2,20}){1,4}|[\d.]{7,15})[\`*]{0,2}
   (?: \/\/ | ?[/|] ?|:|,? (?:with|and) )/g`;
 // Anything may stand so beside an address, so only a word with a digit and a sign counts.
-const BESIDE_ADDRESS = regex`/@[\w-]{1,63}(?:\.[a-z]{2,20}){1,4}(?: [-–] |,? |\t|\r?\n)
+const BESIDE_ADDRESS = regex`/@[\w-]{1,63}(?:\.[a-z]{2,20}){1,4}(?: (?:[-–→]|[-=]>) |,? |\t|\r?\n)
   (?=\S{0,64}\d)([\w!#$%^&*+?~-]{7,64})(?=\s|$)/g`;
 const AFTER_USER = regex`/(?:log ?in|sign ?in|account|credentials|creds|[/:]pass(?:word)?)
   (?: is| are| as| with|:){1,2} \`?[\w.-]{1,40}\`?(?: ?\/ ?|:| with | and | pass )/gi`;

@@ -13,6 +13,7 @@ import {
   isLiteral,
   looksGenerated,
   looksRandom,
+  looksScrambled,
   namesAlgorithm,
   readValue,
   type Value,
@@ -162,6 +163,7 @@ function findValue(named: Named, spans: SecretSpan[]): number {
 
 /** `NAME=word` is data. `name: word` and `name = word` are as often code or prose. */
 function isAssigned({ text, name, secrecy }: Named, assigns: string, value: Value): boolean {
+  if (looksScrambled(value.text)) return true;
   if (!value.quoted && /^<<[-~]?[A-Z]+$/.test(value.text)) return false;
   // In `echo "Password: " && read x`, the quote closes a string.
   if (value.quoted) return !/^\s|^[,;)]/.test(value.text) || value.text.startsWith('\n');
@@ -185,6 +187,7 @@ function isAssigned({ text, name, secrecy }: Named, assigns: string, value: Valu
 
 /** `--password word`, `define('DB_PASSWORD', 'word')` and `the password is hunter2`. */
 function isArgument({ text, name, start }: Named, gap: string, value: Value): boolean {
+  if (looksScrambled(value.text)) return true;
   if (value.text.startsWith('-') || (!value.quoted && isExpression(value.text))) return false;
   if (/^(?:id|type)=/.test(value.text)) return false;
   if (looksRandom(value.text)) return !isDigest(value.text) || /^[-_]/.test(name);

@@ -2,10 +2,19 @@
 // short option.
 import { regex } from '../text.ts';
 import { eachMatch, matchAt, type SecretSpan } from './span.ts';
-import { isExpression, isLiteral, looksLikePassword, looksRandom, readValue } from './values.ts';
+import {
+  isExpression,
+  isLiteral,
+  looksLikePassword,
+  looksRandom,
+  looksScrambled,
+  readValue,
+} from './values.ts';
 
 // The last `@` ends the user's part, since people leave an `@` in a password unescaped.
 const USER_INFO = /:\/\/([^\s/:"'<>]{0,256})(?::([^\s"'<>]{1,512}))?@(?=[\w[$])/g;
+// Angle brackets mostly mark a placeholder, or end the URL.
+const ANGLED_PASSWORD = /:\/\/[^\s/:"'<>]{1,256}:([^\s"']{12,64})@(?=\w)/g;
 // After a user's name, as in an htpasswd or shadow file. Compose files double each `$`.
 const PASSWORD_HASH = regex`/[: ](?:\$\$?(?:apr1|2[abxy]|[156y])\$[\w./$=]{20,200}|
   (?:\$argon2id?|pbkdf2_sha256)\$[\w+/$=,]{40,200}|\{S?SHA\}[A-Za-z\d+/]{26,100}={0,2})/g`;
@@ -77,7 +86,14 @@ const OPTIONS: Record<string, RegExp> = {
 const TAKES_TWO = /^(?:snmp|ssh-keygen )$/;
 
 export function findPlaces(text: string, spans: SecretSpan[]): void {
-  if (text.includes('@')) eachMatch(USER_INFO, text, (match) => findInUrl(match, spans));
+  if (text.includes('@')) {
+    eachMatch(USER_INFO, text, (match) => findInUrl(match, spans));
+    eachMatch(ANGLED_PASSWORD, text, ({ index, 0: found, 1: password = '' }) => {
+      const end = index + found.length - 1;
+      if (/[<>]/.test(password) && looksScrambled(password))
+        spans.push([end - password.length, end]);
+    });
+  }
   eachMatch(
     PASSWORD_HASH,
     text,
@@ -229,9 +245,8 @@ function optionValue(flag: RegExp, text: string, from: number): SecretSpan | und
   if (!flag.test(text)) return undefined;
   const value = readValue(text, flag.lastIndex);
   // `docker run --name mysql -p3306:3306` maps a port.
-  return isLiteral(value.text) && !/^-|^[\d.]+:[\d:]+$/.test(value.text)
-    ? [value.start, value.end]
-    : undefined;
+  const isOther = /^-|^[\d.]+:[\d:]+$/.test(value.text) && !looksScrambled(value.text);
+  return isLiteral(value.text) && !isOther ? [value.start, value.end] : undefined;
 }
 
 function randomAt(text: string, start: number): SecretSpan | undefined {

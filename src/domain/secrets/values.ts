@@ -69,13 +69,13 @@ function closingQuote(text: string, start: number, quote: string): number {
 export function isLiteral(value: string): boolean {
   if (value.length < 3 || value === MASK) return false;
   const head = value.slice(0, 200);
-  return !STAND_INS.some((pattern) => pattern.test(head));
+  return !STAND_INS.some((pattern) => pattern.test(head)) || looksScrambled(head);
 }
 
 /** A call, an index or a member, such as `os.environ[` or `config.token`. */
 export function isExpression(value: string): boolean {
   const head = value.slice(0, 200);
-  return CODE.test(head) || MEMBER.test(head);
+  return (CODE.test(head) && !looksScrambled(head)) || MEMBER.test(head);
 }
 
 /** A commit hash or a UUID. */
@@ -93,6 +93,26 @@ export function looksRandom(value: string): boolean {
   return count(/[A-Za-z]\d|\d[A-Za-z]/g) >= 3 || count(/[a-z](?=[A-Z][a-z]?[A-Z\d])/g) >= 3;
 }
 
+const UNLIKE_A_WORD = /[a-z](?=[A-Z](?![a-z]{2}))|[A-Za-z](?=\d)|\d(?=[A-Za-z])|[A-Z]{2}[a-z]/g;
+
+/**
+ * What a password generator makes with its signs turned on. By chance it may start like a call, a
+ * variable or an option, but code is made of words and lone letters, and this of neither.
+ */
+export function looksScrambled(word: string): boolean {
+  if (!/^[!#-&(-[\]-_a-~]{12,64}$/.test(word) || !/[^\w./:@-]/.test(word)) return false;
+  if (!/[A-Z]/.test(word) || !/[a-z]/.test(word) || word.includes('://') || word.includes(MASK))
+    return false;
+  // A range, as in `[A-Za-z0-9]`, is no less a word than `Token`, `TOKEN` or `sha256` is.
+  const rest = word.replace(
+    /[A-Z]?[a-z]{4,}\d*|[A-Z]{5,}|[A-Za-z][a-z]{2}\d{2,}|a-[fz]|A-[FZ]|0-9/g,
+    ' ',
+  );
+  const odd = rest.match(UNLIKE_A_WORD)?.length ?? 0;
+  const signs = new Set(rest.match(/[!#$%&*?@^~]/g)).size;
+  return rest.length > word.length * 0.6 && odd > 0 && odd + Math.max(0, signs - 1) >= 3;
+}
+
 /** Such as `sha256`, which says how a password is kept. */
 export function namesAlgorithm(word: string): boolean {
   return ALGORITHM.test(word);
@@ -103,6 +123,7 @@ const CHOSEN = regex`/^[A-Za-z]{4,}\d{2,}$|[A-Za-z\d][!@#$%^&*][A-Za-z\d]|[A-Za-
 
 /** A word with digits or signs in it, as people choose and generators make. */
 export function looksLikePassword(word: string): boolean {
+  if (looksScrambled(word)) return true;
   if (!/^[\w!@#$%^&*+?=~-]{7,64}$/.test(word) || isExpression(word) || namesAlgorithm(word))
     return false;
 
