@@ -23,17 +23,21 @@ export function outputEntry(
   printed: string,
   exitedBadly: boolean,
 ): Entry | undefined {
-  const ending = printed.slice(-ENDING);
+  const ending = plainLines(printed.slice(-ENDING));
   const tested = TEST_SUMMARY.test(ending);
   const failed = exitedBadly || showsFailure(ending, tested);
   if (!failed && !tested && !(printed.includes('] ') && COMMIT.test(printed))) return undefined;
   // Some secrets are known only by the lines around them, so none is dropped before this.
-  const lines = redact(plainText(printed.replaceAll('\r', '\n'))).split('\n');
+  const lines = redact(plainLines(printed)).split('\n');
   const text = telling(lines, failed).join('\n');
   const { at, subagent } = call;
   return text
     ? { kind: 'output', at, key: outputKeyOf(call), author: 'program', subagent, text }
     : undefined;
+}
+
+function plainLines(printed: string): string {
+  return plainText(printed.replaceAll('\r', '\n'));
 }
 
 /** The weightiest lines in their order, each once. Among equals, the first and the last win. */

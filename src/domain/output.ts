@@ -3,9 +3,21 @@ import { regex } from './text.ts';
 
 /** git's first line after a commit: the branch, the hash and the subject. */
 export const COMMIT = /^\[(detached HEAD|[^\s\]]+)(?: \([^)\n]{1,30}\))? ([\da-f]{7,40})\] (.+)/m;
-export const TEST_SUMMARY = regex`/\d (?:passed|failed|passing|failing|examples?, \d+ failures?)\b|
-  ^(?:Tests run: \d|[#ℹ] (?:pass|fail) \d|Ran \d+ tests?|FAILED \(|(?:ok|FAIL)\s+\S+\s+[\d.]+s)/m`;
-const TEST_FAILURE = /\b[1-9]\d{0,6} (?:fail|errors?\b)|(?:fail|Failures:|Errors:) [1-9]|^FAIL/m;
+// Follows a number's last digit and a space. The number counts something, unlike those in "port 5432
+// failed", "12:00:15 failed to connect" or "returns 404 error".
+const IS_COUNT = regex`/(?:(?<=(?:^ ?|[^\w\s] |\(|\t| {2}|
+  \b(?:[Tt]ests?|Files|Suites|Snapshots|Errors|Found|passed|and) )\d{1,7} )(?!failed to )|
+  (?=fail\w{0,4}[ ,;|]{1,3}\d{1,7} pass))/`.source;
+const OTHER_SUMMARY = regex`/\d (?:passed|passing|examples?, \d+ failures?)\b|^(?:Tests run: \d|
+  [#ℹ] (?:pass|fail) \d|Ran \d+ tests?|FAILED \(|(?:ok|FAIL)\s+\S+\s+[\d.]+s)/`.source;
+export const TEST_SUMMARY = new RegExp(
+  `\\d (?=fail(?:ed|ing)\\b)${IS_COUNT}|${OTHER_SUMMARY}`,
+  'm',
+);
+const TEST_FAILURE = new RegExp(
+  `\\b[1-9]\\d{0,6} (?=fail|errors?\\b)${IS_COUNT}|(?:fail|Failures:|Errors:) [1-9]|^FAIL`,
+  'm',
+);
 
 const OTHER_FAILURE = regex`/^(?:Traceback \(most|error(?:\[E\d+\])?: |fatal: |panic: |npm (?:ERR!|
   error) |[\w.]{0,80}(?:Error|Exception)(?: \[\w+\])?: |ERROR: |FATAL: |\[ERROR\] |│ Error: |

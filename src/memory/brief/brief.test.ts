@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { outputKeyOf } from '../../agents/output.ts';
+import { outputEntry, outputKeyOf } from '../../agents/output.ts';
 import type { Entry } from '../../domain/entry.ts';
 import { afterCompaction, beforeCompaction } from '../context/compaction.ts';
 import { writeBrief } from './brief.ts';
@@ -299,4 +299,35 @@ test('the context and the steer always fit their limits, well-formed and in one 
     }),
     { seed: 3, numRuns: 300 },
   );
+});
+
+describe('a number before "failed"', () => {
+  const lastTest = (command, printed, exitedBadly) => {
+    const ran = call('Bash', command, exitedBadly ? 'failed' : 'ok');
+    const entries = [said('Go.'), ran, outputEntry(ran, printed, exitedBadly) ?? []].flat();
+    return /Last test: `.*` (\w+)/.exec(brief(entries))?.[1];
+  };
+
+  test.each([
+    'psql: error: connection to server at "db", port 5432 failed: Connection refused',
+    '2026/01/01 12:00:15 failed to connect',
+    'Attempt 1/3 failed',
+    'ping 10.0.0.5 failed',
+  ])('is no count of tests in %j', (line) => {
+    expect(lastTest('./deploy', line, true)).toBeUndefined();
+    expect(lastTest('npm test', `${line}\nreturns 404 error\n5 passed`, false)).toBe('passed');
+  });
+
+  test.each([
+    '==== 1 failed, 2 passed in 0.1s ====',
+    '      Tests  \x1b[31m12 failed\x1b[39m (12)',
+    'Tests:       1 failed, 1 total',
+    'test result: FAILED. 3 passed; 1 failed; 0 ignored',
+    '  3 passing (2ms)\n  1 failing',
+    '3 examples, 1 failure',
+    '2 passed, 1 error in 0.1s',
+    '2026-01-01T00:00:00Z 1 failed, 2 passed',
+  ])('is one in %j', (printed) => {
+    expect(lastTest('./check | tail', printed, false)).toBe('failed');
+  });
 });
