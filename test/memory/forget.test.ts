@@ -22,6 +22,7 @@ import {
   filesHolding,
   folder,
   json,
+  result,
   textsOf,
   transcript,
 } from './transcripts.ts';
@@ -46,6 +47,20 @@ async function importAgain(backup, ...sessions) {
 }
 
 describe('forget', () => {
+  test("a text in a tool's name, but not one among belay's own labels", async () => {
+    const session = transcript([
+      call('a', 'mcp__quokka__query', { query: 'orders' }),
+      result('a', ''),
+    ]);
+    await importHistory([]);
+    for (const text of ['quokka', 'typed', 'bash', 'unknown'])
+      expect((await belay(['forget', '--text', text, '--yes'])).exitCode).toBe(0);
+    expect(await filesHolding('quokka')).toEqual([]);
+    session.append('Go on', call('b', 'Bash', { command: 'make' }));
+    await importHistory([]);
+    expect(textsOf(session.id)).toEqual(['Go on', 'make']);
+  });
+
   test("a text in a session's kept name, which a repair does not bring back", async () => {
     keepName({ sessionId: 'one', cwd: folder(), name: 'the quokka plan' });
     expect(await filesHolding('quokka')).toContain('watch.spare');

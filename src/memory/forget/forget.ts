@@ -6,7 +6,7 @@ import { redact } from '../../store/redact.ts';
 import { forgetClaims } from '../handoff/claims.ts';
 import { listNotes, removeNotes } from '../notes/notes.ts';
 import { forgetProjectPaths, formerPaths } from '../projects.ts';
-import type { EntryRow } from '../store/entry-row.ts';
+import { type EntryRow, entryOfRow, wordsOfEntry } from '../store/entry-row.ts';
 import {
   Forgotten,
   markEntryForgotten,
@@ -69,14 +69,14 @@ export function rememberedProjects(): string[] {
 function entriesHolding(store: Store, text: string): Pick<Doomed, 'entryIds' | 'longerWords'> {
   const ids: number[] = [];
   const longer = new Set<string | undefined>();
-  const sql = 'SELECT id, kind, detail, text FROM entries WHERE id > ? ORDER BY id LIMIT ?';
+  const sql = 'SELECT id, kind, label, detail, text FROM entries WHERE id > ? ORDER BY id LIMIT ?';
   for (
     let rows = store.all<EntryRow>(sql, 0, PAGE);
     rows.length > 0;
     rows = store.all(sql, rows.at(-1)?.id ?? 0, PAGE)
   ) {
     for (const row of rows) {
-      const said = row.kind === 'prompt' && row.detail ? `${row.detail}\n${row.text}` : row.text;
+      const said = wordsOfEntry(entryOfRow(row)).join('\n');
       if (holdsText(said, text)) ids.push(row.id);
       else if (longer.size <= WORDS_NAMED) longer.add(wordsAround(said, text));
     }

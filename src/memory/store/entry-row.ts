@@ -51,3 +51,13 @@ export function columnsOf(entry: Entry): [string | null, string | null] {
   if (entry.kind === 'prompt') return [entry.via, entry.question];
   return entry.kind === 'tool' ? [entry.tool, entry.outcome] : [null, null];
 }
+
+/**
+ * The parts in which a forgotten text may be. belay's own words, such as `typed`, `failed` or
+ * `Bash`, are not among them, but the name that someone gave to a tool is.
+ */
+export function wordsOfEntry(entry: Entry): string[] {
+  if (entry.kind === 'prompt' && entry.question) return [entry.question, entry.text];
+  const isNamed = entry.kind === 'tool' && !/^[A-Z][A-Za-z]*$/.test(entry.tool);
+  return isNamed ? [entry.tool, entry.text] : [entry.text];
+}

@@ -2,7 +2,7 @@ import type { Findings } from '../../agents/history.ts';
 import type { Entry, RecordedCost, ResponseUsage } from '../../domain/entry.ts';
 import type { Store } from '../../store/database.ts';
 import { indexedWords } from '../search/words.ts';
-import { columnsOf } from './entry-row.ts';
+import { columnsOf, wordsOfEntry } from './entry-row.ts';
 import { Forgotten } from './forgotten.ts';
 import { wasRelayed } from './relayed.ts';
 import { idRange, MESSAGE_SPAN, sessionOfEntry } from './schema.ts';
@@ -81,7 +81,7 @@ function withoutForgotten(batch: Batch, forgotten: Forgotten): Batch | undefined
   const kept = ({ entry }: { entry: Entry }): boolean =>
     entry.at > until &&
     !forgotten.hasEntry(entry) &&
-    ![entry.text, ...columnsOf(entry)].some((text) => forgotten.isIn(text));
+    !wordsOfEntry(entry).some((text) => forgotten.isIn(text));
   return {
     session: {
       ...session,
@@ -100,14 +100,14 @@ function withoutForgotten(batch: Batch, forgotten: Forgotten): Batch | undefined
 
 function writeSession(store: Store, session: Batch['session']): number {
   // A session known only from a subagent's file has no transcript yet, and takes its folder from
-  // the first main one.
+  // the first main one. So does one whose folder was unknown.
   const row = store.get<{ number: number }>(
     `INSERT INTO sessions (id, project, cwd, branch, entrypoint, title, named, step, forked_from,
       transcript, started_at, last_at, agent)
      VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?14)
      ON CONFLICT (id) DO UPDATE SET
-       project = iif(?13 AND transcript IS NULL AND ?3 <> '', ?2, project),
-       cwd = iif(?13 AND transcript IS NULL AND ?3 <> '', ?3, cwd),
+       project = iif(?13 AND (transcript IS NULL OR cwd = '') AND ?3 <> '', ?2, project),
+       cwd = iif(?13 AND (transcript IS NULL OR cwd = '') AND ?3 <> '', ?3, cwd),
        branch = iif(?13 AND ?12 >= last_at, ?4, coalesce(branch, ?4)),
        entrypoint = coalesce(?5, entrypoint),
        title = iif(named > ?7, title, coalesce(?6, title)), named = max(named, ?7),
