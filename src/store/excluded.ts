@@ -53,8 +53,9 @@ export function isExcluded(folder: string): boolean {
 export class Exclusion {
   readonly setting: string;
   readonly patterns: RegExp[];
+  /** The folders that it names on this disk, and the repositories a little below them. */
+  readonly present: readonly string[];
   readonly #key: number;
-  readonly #present: string[];
   readonly #sharedCommits = new Map<string, string[]>();
 
   constructor(setting: string) {
@@ -63,8 +64,8 @@ export class Exclusion {
     this.patterns = folderPatterns(meant);
     this.#key = keyOf(setting);
     // A project may be moved before any session works in it.
-    this.#present = survey(expandTilde(meant)).filter((folder) => this.names(folder));
-    const folders = this.#present.flatMap((folder) => [folder, ...worktreesOf(folder)]);
+    this.present = survey(expandTilde(meant)).filter((folder) => this.names(folder));
+    const folders = this.present.flatMap((folder) => [folder, ...worktreesOf(folder)]);
     this.#note(folders.flatMap((folder) => this.#describe(realPath(folder))));
   }
 
@@ -108,7 +109,7 @@ export class Exclusion {
     );
     if (same || !gitDirAt(place)) return same;
     // Two that began from one template are two projects, if their remotes differ or both are here.
-    const present = new Set(this.#present.filter(existsSync).map((path) => keyOf(projectOf(path))));
+    const present = new Set(this.present.filter(existsSync).map((path) => keyOf(projectOf(path))));
     const gone = noted.filter(
       ({ path, remote, firstCommit }) =>
         firstCommit && !present.has(path) && (remote === null || own.remote === null),

@@ -1,4 +1,5 @@
 // Older formats and rare records, which the tested versions do not write when run headless.
+import { hash } from 'node:crypto';
 import { mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -12,6 +13,7 @@ import { getStoredSession, listStoredSessions } from '../../src/memory/store/ses
 import { reportUsage } from '../../src/memory/usage/report.ts';
 import { belayPath } from '../../src/os/paths.ts';
 import { connect } from '../../src/os/sqlite.ts';
+import { configure } from '../support/config.ts';
 
 const ID = '11111111-1111-4111-8111-111111111111';
 const OTHER = '22222222-2222-4222-8222-222222222222';
@@ -169,6 +171,32 @@ test("Gemini CLI's document and the lines that replace it are one session", () =
   ]);
   expect(story().slice(2)).toEqual(['compaction', 'prompt Again', `rewind ${iso(6)}`]);
   expect(totals()).toMatchObject({ inputTokens: 40, cacheReadTokens: 60, outputTokens: 7 });
+});
+
+test("Gemini CLI's folders that are named by a hash are known, or kept out", async () => {
+  const chat = (folder: string, id: string, toolCalls = []) => {
+    const messages = [
+      { id: `${id} 1`, timestamp: iso(1), type: 'user', content: 'Hello' },
+      { id: `${id} 2`, timestamp: iso(2), type: 'gemini', content: 'Yes', toolCalls },
+    ];
+    const whole = JSON.stringify({ sessionId: id, projectHash: folder, messages }, null, 2);
+    put(`.gemini/tmp/${folder}/chats/session-${id}.json`, whole);
+  };
+  const projects = async () => {
+    await importHistory([]);
+    return Object.fromEntries(listStoredSessions().map(({ id, project }) => [id, project]));
+  };
+  const client = dirname(put('client/a.txt', ''));
+  configure({ memory: { exclude: [client] } });
+  chat(hash('sha256', client), 'excluded');
+  put('.gemini/tmp/zoo/.project_root', '/zoo');
+  chat(hash('sha256', '/zoo'), 'copied');
+  chat(hash('sha256', '/farm'), 'read', [{ name: 'read_file', args: { file_path: '/farm/b/c' } }]);
+  chat(hash('sha256', '/park'), 'later');
+  expect(await projects()).toEqual({ copied: '/zoo', read: '/farm', later: '' });
+  put('.gemini/tmp/park/.project_root', '/park');
+  chat('park', 'later');
+  expect(await projects()).toEqual({ copied: '/zoo', read: '/farm', later: '/park' });
 });
 
 test("pi's branch is a rewind, its own cost counts, and it is not handed off unasked", () => {

@@ -1,10 +1,12 @@
 // Where Gemini CLI keeps transcripts: tmp/<project>/chats/session-<time>-<start of id>.jsonl, and
-// subagents' in chats/<session>/. Older versions wrote each as one JSON document.
+// subagents' in chats/<session>/. Older versions wrote each as one JSON document, and named
+// <project> by a hash of its path. Newer ones copy such a folder, and leave the old one.
 import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { parseObject } from '../../domain/json.ts';
-import { decodeExactly } from '../../os/files.ts';
+import { decodeExactly, listFolder } from '../../os/files.ts';
+import { exclusions } from '../../store/excluded.ts';
 import { openingOf, type RecordFile, type TranscriptFile, transcriptsUnder } from '../history.ts';
 
 const PLACE = /^(.+)\/chats\/(?:session-[^/]+|([\da-f-]{36})\/[^/]+)\.jsonl?$/;
@@ -27,7 +29,26 @@ export function listChats(): TranscriptFile[] {
 
 export function projectOf(path: string): string | undefined {
   const place = placeOf(path);
-  return (place && openingOf(`${place.folder}/.project_root`).trim()) || undefined;
+  return (place && rootOf(place.folder)) || undefined;
+}
+
+/** For a transcript whose folder has only a hash. Its tools may have worked on `touched`. */
+export function hashedProjectOf(path: string, touched: readonly string[]): string | undefined {
+  const folder = placeOf(path)?.folder;
+  if (!folder || !/^[\da-f]{64}$/.test(basename(folder))) return undefined;
+  const copied = listFolder(dirname(folder)).map((name) => rootOf(`${dirname(folder)}/${name}`));
+  const excluded = exclusions().flatMap(({ present }) => present);
+  const around = touched.flatMap((file) =>
+    file.split('/').map((_, depth, parts) => parts.slice(0, depth + 1).join('/')),
+  );
+  const { hash } = process.getBuiltinModule('node:crypto');
+  return [...new Set([...copied, ...excluded, ...around])].find(
+    (project) => hash('sha256', project) === basename(folder),
+  );
+}
+
+function rootOf(folder: string): string {
+  return openingOf(`${folder}/.project_root`).trim();
 }
 
 export function recordedId(path: string): string | undefined {

@@ -2,7 +2,7 @@ import type { ToolOutcome } from '../../domain/history.ts';
 import { asObject, asObjects, asString, type JsonObject } from '../../domain/json.ts';
 import { Collector, count, textOfParts, timeOf } from '../collector.ts';
 import { subjectOf } from '../tools.ts';
-import { placeOf, projectOf } from './files.ts';
+import { hashedProjectOf, placeOf, projectOf } from './files.ts';
 
 interface GeminiState {
   subagent: boolean;
@@ -28,6 +28,13 @@ const OUTCOMES = new Map<unknown, ToolOutcome>([
 ]);
 const ADDED = /^\s*(?:<(?:session|hook)_context>|System: Please continue\.$)/;
 const FOLDER = /(?:Workspace Directories:\**\s+- |working in the directory: )(\/.*)/;
+
+function pathsIn({ messages }: JsonObject): string[] {
+  return asObjects(messages)
+    .flatMap(({ toolCalls }) => asObjects(toolCalls))
+    .flatMap(({ args }) => Object.values(asObject(args) ?? {}))
+    .flatMap((value) => /^\/.{1,1000}$/.exec(asString(value) ?? '')?.[0] ?? []);
+}
 
 /** A message is written again, whole, each time that it gains tokens, calls or results. */
 export class GeminiReader extends Collector<GeminiState> {
@@ -55,7 +62,7 @@ export class GeminiReader extends Collector<GeminiState> {
       this.rewindTo(`${record.$rewindTo}`);
     } else if (record.sessionId) {
       facts.sessionId ??= asString(record.sessionId);
-      facts.cwd ??= projectOf(this.#path);
+      facts.cwd ??= projectOf(this.#path) ?? hashedProjectOf(this.#path, pathsIn(record));
       facts.startedAt ??= timeOf(record.startTime) || undefined;
       if (!own.subagent) facts.title = asString(record.summary) ?? facts.title;
       for (const message of asObjects(record.messages)) this.#message(message);
