@@ -354,3 +354,25 @@ test("a database that cannot be read is named, and stops no other agent's histor
     unreadable: [{ path, reason: expect.stringContaining('not a database') }],
   });
 });
+
+test("opencode's sessions that speak in the same millisecond each keep their own words", () => {
+  const database = connect(put('.local/share/opencode/opencode.db', ''));
+  database.exec(`CREATE TABLE session_v2 (id, parent_id, directory, time_created, time_updated);
+    CREATE TABLE session_message (id, session_id, type, seq, time_created, time_updated, data)`);
+  for (const [id, parent, text] of [
+    ['ses_a', null, 'Feed the zebra'],
+    ['ses_b', null, 'Count the sheep'],
+    ['ses_c', 'ses_a', 'Find hay'],
+    ['ses_d', 'ses_a', 'Find oat'],
+  ]) {
+    database.prepare("INSERT INTO session_v2 VALUES (?, ?, '/zoo', 1, 1)").run(id, parent);
+    database
+      .prepare("INSERT INTO session_message VALUES (?1, ?1, 'user', 1, 1, 1, ?2)")
+      .run(id, JSON.stringify({ text, time: { created: at(1) } }));
+  }
+  database.close();
+  catchUp('all');
+  const texts = (id: string) => readEntries(id, { subagentProse: true }).map(({ text }) => text);
+  expect(texts('ses_a').sort()).toEqual(['Feed the zebra', 'Find hay', 'Find oat']);
+  expect(texts('ses_b')).toEqual(['Count the sheep']);
+});

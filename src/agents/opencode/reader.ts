@@ -21,7 +21,10 @@ const IGNORED = /^(?:(?:agent|model|location)-switched|synthetic|system|skill)$/
 const IGNORED_PARTS =
   /^(?:reasoning|step-(?:start|finish)|snapshot|patch|file|agent|subtask|retry)$/;
 
-/** Reads versions 1 and 2. A fork's copies get new ids, so a message is known by its time. */
+/**
+ * Reads versions 1 and 2. A fork's copies get new ids, so a message is known by its time. Sessions
+ * that run side by side can share that, so its length counts too, and a subagent's id.
+ */
 export class OpencodeReader extends Collector<{ subagent?: boolean }> {
   #session: JsonObject = {};
 
@@ -31,7 +34,7 @@ export class OpencodeReader extends Collector<{ subagent?: boolean }> {
     if (type === 'session' || IGNORED.test(`${type}`)) return;
     const time = asObject(record.time) ?? {};
     this.happened(time.created);
-    const id = `opencode ${type}`;
+    const id = `opencode ${type}${this.own.subagent ? ` ${this.#session.id}` : ''}`;
     if (type === 'user') this.#user(id, record);
     else if (type === 'assistant') this.#assistant(id, record, time.completed !== undefined);
     else if (type === 'compaction') {
@@ -64,7 +67,7 @@ export class OpencodeReader extends Collector<{ subagent?: boolean }> {
     const quoted = /^"((?:[^"\\]|\\.)* (?:[^"\\]|\\.)*)"$/s.exec(
       text.length < 1e4 ? text : '',
     )?.[1];
-    this.prompt(id, quoted?.replaceAll('\\"', '"') ?? text);
+    this.prompt(`${id} ${text.length}`, quoted?.replaceAll('\\"', '"') ?? text);
     for (const { type } of parts) {
       if (type === 'compaction') this.mark(id, 'compaction');
       else if (type !== 'text' && !IGNORED_PARTS.test(`${type}`)) this.unknown(`part:${type}`);
@@ -78,8 +81,9 @@ export class OpencodeReader extends Collector<{ subagent?: boolean }> {
       if (type === 'tool') this.#call(part);
       else if (type === 'text') {
         const isWhole = isFinished || asObject(part.time)?.end;
+        const text = textOfParts(part.text).trim();
         if (isWhole && !part.synthetic && message.summary !== true)
-          this.reply(`${id} ${texts++}`, textOfParts(part.text));
+          this.reply(`${id} ${texts++} ${text.length}`, text);
       } else if (!IGNORED_PARTS.test(`${type}`)) this.unknown(`part:${type}`);
     }
     if (asObject(message.error)?.name === 'MessageAbortedError') this.mark(id, 'interrupt');
