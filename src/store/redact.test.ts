@@ -230,6 +230,10 @@ test.each([
   'kubectl create secret generic app --from-literal=db=%',
   'machine api.example.com\n  password %\n  login me',
   'db:5432:2024_sales:app:%',
+  'db:5432:sales.eu:app:%',
+  'doppler secrets set STRIPE %',
+  'dotnet user-secrets set "Db:Main" "%"',
+  'fly secrets set DB=%',
   ...[' - ', ', ', ' ', '\t', '\n', ' // '].map((gap) => `ann@example.com${gap}%`),
 ])('a password is known by its format in %j', (text) => {
   expect(redact(text.replace('%', 'Summer2024!'))).toBe(text.replace('%', '[redacted]'));

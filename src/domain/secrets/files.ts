@@ -4,7 +4,7 @@ import { eachMatch, matchAt, type SecretSpan } from './span.ts';
 import { isExpression, isLiteral, readValue } from './values.ts';
 
 // host:port:database:user:password
-const PGPASS = regex`/:(?:\d{4,5}|\*):(?:(?:\d{1,8}_)?[A-Za-z_][\w-]{0,62}|\*):
+const PGPASS = regex`/:(?:\d{4,5}|\*):(?:(?:\d{1,8}_)?[A-Za-z_][\w.-]{0,62}|\*):
   (?:[A-Za-z_][\w.@-]{0,62}|\*):((?:[^\s:\\"']|\\.){1,200})(?=["']|\s|$)/g`;
 const NETRC = regex`/\b(?:login \S{1,200}|machine [\w-]{1,63}\.[\w.-]{1,200})\s{1,20}
   password (\S{1,500})/g`;

@@ -205,10 +205,12 @@ function findAfter(clue: string, text: string, from: number): SecretSpan | undef
       return randomAt(text, from);
     case 'secrets set ':
     case '--from-literal': {
-      const start = from + matchAt(/[ =]?["']?[\w.-]{1,80}=["']?/y, text, from).length;
+      const start =
+        from + matchAt(/[ =]?["']?[\w.][\w.:-]{0,79}(?:=|["']? )["']?/y, text, from).length;
       const word = matchAt(/[^\s"']{1,65}/y, text, start);
       const isChosen =
-        text.slice(Math.max(0, from - 300), from).includes('create secret ') &&
+        start > from &&
+        /create secret |secrets set $/.test(text.slice(Math.max(0, from - 300), from)) &&
         isLiteral(word) &&
         looksLikePassword(word);
       return isChosen ? [start, start + word.length] : randomAt(text, start);
