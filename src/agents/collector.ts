@@ -5,7 +5,7 @@ import { asNumber, asObjects, asString, type JsonObject } from '../domain/json.t
 import type { Findings, SessionFacts } from './history.ts';
 import { outputEntry } from './output.ts';
 import { readRelayed } from './relay.ts';
-import { actionOf, todosText } from './tools.ts';
+import { actionOf, isBuiltIn, todosText } from './tools.ts';
 
 export type Stamp = Pick<Entry, 'at' | 'key' | 'author' | 'subagent'>;
 type OpenCall = Stamp & { tool: string };
@@ -143,7 +143,7 @@ export abstract class Collector<Own extends object> {
     // Spelled out, since a spread is slow and most entries are calls.
     const { at, key, subagent } = this.#stamp(id, author);
     const text = asString(subject) ?? '';
-    this.#calls.set(id, { tool, at, key, author, subagent });
+    this.#calls.set(id, { tool: isBuiltIn(tool) ? tool : '', at, key, author, subagent });
     this.#found.entries.push({
       kind: 'tool',
       tool,

@@ -13,6 +13,8 @@ export interface HistorySource {
   list(place?: StartingPlace, skip?: SkipFile): TranscriptFile[];
   /** For an agent whose `list` cannot tell places apart: the folder that a session started in. */
   startedIn?(path: string): string | undefined;
+  /** For an agent whose sessions change folder: where one was at this record. */
+  folderAt?(record: JsonObject): string | undefined;
   /** Whether a file is named like its transcripts, wherever it lies. It is asked often. */
   owns(path: string): boolean;
   /** Tells one of its transcripts that was renamed. */

@@ -21,6 +21,11 @@ export function actionOf(tool: string): 'command' | 'edit' | 'other' {
   return EDITS.has(tool) ? 'edit' : 'other';
 }
 
+/** False for a name that somebody chose, such as an MCP tool's, which may have to be forgotten. */
+export function isBuiltIn(tool: string): boolean {
+  return /^[A-Z][A-Za-z]*$/.test(tool);
+}
+
 /** What a call is about, such as its command or path. Undefined for a tool that gets no line. */
 export function subjectOf(tool: string, input: JsonObject): string | undefined {
   if (BOOKKEEPING.test(tool)) return undefined;

@@ -51,6 +51,7 @@ describe('forget', () => {
     const session = transcript([
       call('a', 'mcp__quokka__query', { query: 'orders' }),
       result('a', ''),
+      call('unanswered', 'mcp__quokka__query', { query: 'users' }),
     ]);
     await importHistory([]);
     for (const text of ['quokka', 'typed', 'bash', 'unknown'])

@@ -373,6 +373,21 @@ describe('projects', () => {
     expect((await json(['import'])).stored.messages).toBe(2);
   });
 
+  test('what a session says while it is in an excluded one stays out', async () => {
+    configure({ memory: { exclude: ['~/client'] } });
+    const inside = { cwd: folder('client/api') };
+    const session = transcript(['before', user('confidential', inside)], { cwd: folder('') });
+    await stopHook(session);
+    session.append(user('confidential too', inside), 'after');
+    writeFileSync(
+      join(dirname(session.path), 'agent-a1.jsonl'),
+      session.lines([user('confidential task', { isSidechain: true, ...inside })]),
+    );
+    await json(['import']);
+    expect(textsOf(session.id, { subagentProse: true })).toEqual(['before', 'after']);
+    expect(await filesHolding('confidential')).toEqual([]);
+  });
+
   test("an excluded one's removed worktree stays out, until it is allowed", async () => {
     const [repo, tree] = [makeRepo(undefined, folder('client')), join(process.env.HOME, 'tree')];
     git(repo, 'worktree', 'add', tree);

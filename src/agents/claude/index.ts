@@ -52,6 +52,7 @@ export const claude: AgentWith<'history' | 'prices'> = {
     list: files.listTranscripts,
     owns: (path) => /\/(?:[\da-f-]{36}|agent-[^/]+)\.jsonl$/.test(path),
     open: openTranscript,
+    folderAt: ({ cwd }) => (typeof cwd === 'string' ? cwd : undefined),
     reader: (carry) => new Classifier(carry as Carry | undefined),
     sessionIdOf: files.sessionIdOf,
     forkSource: files.siblingTranscript,

@@ -2,6 +2,7 @@ import type { RecordFile, SessionFacts, TranscriptFile } from '../../agents/hist
 import { agentOfTranscript, isSubagentFile } from '../../agents/index.ts';
 import { codeOf, messageOf } from '../../domain/errors.ts';
 import type { Store } from '../../store/database.ts';
+import { exclusions } from '../../store/excluded.ts';
 import { isStep } from '../../watch/steps.ts';
 import { type Cursor, readCursor } from '../store/cursors.ts';
 import { openMemory } from '../store/schema.ts';
@@ -77,10 +78,9 @@ export class Scan {
     const resumed =
       saved?.session && saved.offset <= file.size && saved.mark === file.markAt(saved.offset);
     let source = resumed ? this.#storedSource(path, saved.session) : undefined;
-    const classifier = agentOfTranscript(path).history.reader(
-      source ? saved?.carry : undefined,
-      path,
-    );
+    const { history } = agentOfTranscript(path);
+    const classifier = history.reader(source ? saved?.carry : undefined, path);
+    const folderAt = exclusions().length > 0 ? history.folderAt : undefined;
     file.offset = source ? (saved?.offset ?? 0) : 0;
     this.#tally.bytes += file.offset;
     let records = 0;
@@ -89,7 +89,10 @@ export class Scan {
       do {
         more = file.read((record) => {
           records++;
-          classifier.add(record);
+          // Where a session starts decides on all of it, but it may enter an excluded folder later.
+          const hasPlace = folderAt && (source || classifier.hasBegun || isSubagentFile(path));
+          const folder = hasPlace && folderAt(record);
+          if (!folder || !this.#placeOf(folder).excluded) classifier.add(record);
         });
       } while (
         more &&

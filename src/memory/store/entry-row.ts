@@ -1,3 +1,4 @@
+import { isBuiltIn } from '../../agents/tools.ts';
 import type { Entry } from '../../domain/entry.ts';
 import type { Author, ToolOutcome, Via } from '../../domain/history.ts';
 import type { SqlValue } from '../../os/sqlite.ts';
@@ -58,6 +59,6 @@ export function columnsOf(entry: Entry): [string | null, string | null] {
  */
 export function wordsOfEntry(entry: Entry): string[] {
   if (entry.kind === 'prompt' && entry.question) return [entry.question, entry.text];
-  const isNamed = entry.kind === 'tool' && !/^[A-Z][A-Za-z]*$/.test(entry.tool);
+  const isNamed = entry.kind === 'tool' && !isBuiltIn(entry.tool);
   return isNamed ? [entry.tool, entry.text] : [entry.text];
 }

@@ -5,7 +5,7 @@ import { noFindings, noteTime, OPEN_CALLS_KEPT, type Stamp, TURNS_KEPT } from '.
 import type { Findings } from '../../history.ts';
 import { outputEntry } from '../../output.ts';
 import { readRelayed } from '../../relay.ts';
-import { actionOf, subjectOf, taskText, todosText } from '../../tools.ts';
+import { actionOf, isBuiltIn, subjectOf, taskText, todosText } from '../../tools.ts';
 import { textOf, textsOf } from '../content.ts';
 import { withPromptFirst } from './opening.ts';
 import { raiseUsage, readCost, readUsage } from './usage.ts';
@@ -96,7 +96,7 @@ export class Classifier {
     for (const [id, { tool, at, key }] of open) this.#calls.set(id, { tool, at, key });
     const calls = open.map(([id, { tool, at, key }]): Carry['calls'][number] => [
       id,
-      tool,
+      isBuiltIn(tool) ? tool : '',
       at,
       key,
     ]);
