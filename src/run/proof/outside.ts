@@ -7,7 +7,7 @@ import { gitDirAt, realPath } from '../../git/project.ts';
 import { listFiles, withoutSlash } from '../../git/repository.ts';
 import { entryAt, listFolder } from '../../os/files.ts';
 import { isInside } from '../../os/paths.ts';
-import { environmentsAbove, foldersOf, partsOf } from '../workspace/environment.ts';
+import { environmentsAbove, foldersOf, partsOf, sourcesIn } from '../workspace/environment.ts';
 import { installedAmong, isWithin } from '../workspace/installed.ts';
 import {
   hasMarkOfPackages,
@@ -111,7 +111,7 @@ function walk(
     if (!entry?.isDirectory()) return [path];
     const names = listFolder(folder);
     if (hasMarkOfPackages(names)) onPackages(path);
-    if (hasMarkOfTool(names)) return [];
+    if (hasMarkOfTool(names)) return sourcesIn(root, path).flatMap(visit);
     if (names.includes('.git')) return [`${path}/`];
     return names.flatMap((one) => visit(`${path}/${one}`));
   };

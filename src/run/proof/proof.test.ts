@@ -453,13 +453,14 @@ describe('what is left out', () => {
     ['.', '*.pyc\n'],
     ['.', 'lib/\npyvenv.cfg\n'],
     ['api', '*.pyc\n'],
+    ['fresh', '*.pyc\n'],
   ])('a Python environment made in %j stays out, ignoring %j', async (folder, ignored) => {
     const repo = makeRepo({ '.gitignore': ignored, 'api/a.py': '', 'package.json': '{}' });
     const site = 'lib/python3.12/site-packages';
     const own = ['bin/activate-account', 'bin/python-check', 'include/mine.h', 'new.py'];
     const script = [
       ...at('01', 'node_modules/p/package.json', 'node_modules/.package-lock.json'),
-      `cd ${folder}; mkdir bin; ln -s lib lib64; ln -s /usr/bin/python3 bin/python3.12`,
+      `mkdir -p ${folder}/bin; cd ${folder}; ln -s lib lib64; ln -s /usr/bin/python3 bin/python3.12`,
       ...made(...own, 'pyvenv.cfg', 'bin/activate', 'bin/p', 'share/p.1', `${site}/p.py`),
       ...made(`${site}/p.dist-info/RECORD`),
       `printf 'p.py,,\\r\\n../../../bin/p,,\\r\\n../../../share/p.1,,\\r\\n' > ${site}/p.dist-info/RECORD`,
@@ -480,6 +481,20 @@ describe('what is left out', () => {
     expect(await work(makeRepo({ 'api/a.py': '' }), script.join('\n'))).toMatchObject({
       status: 'held',
       leftOut: ['api/.gitignore', 'api/new.py'],
+    });
+  });
+
+  test('new sources beside a Python environment that ignores itself are held', async () => {
+    const record = 'lib/python3.13/site-packages/p.dist-info/RECORD';
+    const script = [
+      ...made('work', 'api/main.py', 'api/src/app.py', 'py/src/clone/a.py', 'py/docs/p.txt'),
+      ...made('api/pyvenv.cfg', 'py/pyvenv.cfg', `py/${record}`, 'env/pyvenv.cfg', 'env/x'),
+      `echo '../../../docs/p.txt,,' > py/${record}; git init -q py/src/clone`,
+      "echo '*' | tee api/.gitignore py/.gitignore env/.gitignore",
+    ];
+    expect(await work(makeRepo({ 'a.py': '' }), script.join('\n'))).toMatchObject({
+      status: 'held',
+      leftOut: ['api/main.py', 'api/src/app.py'],
     });
   });
 

@@ -3,11 +3,14 @@
 
 import { basename, dirname, join, relative } from 'node:path';
 import { regex } from '../../domain/text.ts';
-import { entryAt, isFile, listPaths, readLoosely } from '../../os/files.ts';
+import { entryAt, isFile, listFolder, listPaths, readLoosely } from '../../os/files.ts';
 
 const SCRIPT = regex`/^((de)?activate(\.(bat|csh|fish|nu|ps1|xsh)|_this\.py)?|Activate\.ps1|
   (python|𝜋thon)[\d.]*t?|pydoc\.bat)$/`;
 const VERSIONED = /\/python\d[\d.]*t?$/;
+const NAMED_AS_ONE = /^\.|env\b/i;
+const USUAL = regex`/^(\..*|bin|etc|include|lib(32|64)?|local|man|share|var|__pycache__|
+  pyvenv\.cfg|CACHEDIR\.TAG|pip\.conf|(pip-)?selfcheck(\.json)?)$/`;
 
 /** The `.dist-info` folder of each package, and the files that its installer has listed there. */
 export function packagesOf(top: string): { info: string; files: string[] }[] {
@@ -33,6 +36,19 @@ export function foldersOf(paths: readonly string[]): Set<string> {
   for (const path of paths)
     for (let one = dirname(path); !folders.has(one); one = dirname(one)) folders.add(one);
   return folders;
+}
+
+/** What somebody has written at the top of an environment, as after `python -m venv api`. */
+export function sourcesIn(root: string, folder: string): string[] {
+  const top = join(root, folder);
+  if (NAMED_AS_ONE.test(basename(folder)) || !isFile(join(top, 'pyvenv.cfg'))) return [];
+  // pip clones into `src` what it installs from a repository.
+  const isClones = listPaths(join(top, 'src')).every((path) => entryAt(join(path, '.git')));
+  const names = listFolder(top).filter((name) => (name === 'src' ? !isClones : !USUAL.test(name)));
+  if (names.length === 0) return [];
+  const listed = packagesOf(top).flatMap(({ files }) => files);
+  const installed = new Set(listed.map((path) => relative(top, path).split('/')[0]));
+  return names.filter((name) => !installed.has(name)).map((name) => join(folder, name));
 }
 
 /** The files and folders that an environment and its packages have put in `folder`. */

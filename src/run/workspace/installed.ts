@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { regex } from '../../domain/text.ts';
 import { filesOf, listFiles } from '../../git/repository.ts';
 import { entryAt, listFolder } from '../../os/files.ts';
-import { environmentsAbove, foldersOf, partsOf } from './environment.ts';
+import { environmentsAbove, foldersOf, partsOf, sourcesIn } from './environment.ts';
 
 /** What npm, pnpm and yarn write in `node_modules` at the end of an install. */
 export const INSTALL_RECORDS = [
@@ -40,7 +40,7 @@ export function isMadeByTool(root: string, folder: string): boolean {
 /**
  * The outermost such folders and files that hold any of `paths`. One in which `commit`, or else the
  * index, has a file is tracked on purpose, and is not among them. Nor is it once it has moved.
- * Of a Python environment that was made in a tracked folder, the parts are.
+ * Of a Python environment that was made in a tracked folder or among new sources, the parts are.
  */
 export async function installedAmong(
   root: string,
@@ -58,7 +58,8 @@ export async function installedAmong(
   const environments = environmentsAbove(root, paths);
   if (found.size === 0 && environments.length === 0) return found;
   const tracked = await (commit ? filesOf(root, commit) : listFiles(root));
-  const taken = new Set(['.', ...tracked, ...foldersOf(tracked)]);
+  const shared = environments.filter((folder) => sourcesIn(root, folder).length > 0);
+  const taken = new Set(['.', ...tracked, ...foldersOf(tracked), ...shared]);
   const parts = environments
     .filter((folder) => taken.has(folder) && !taken.has(join(folder, 'pyvenv.cfg')))
     .filter((folder) => isMadeByTool(root, folder))
