@@ -18,7 +18,7 @@ import {
 type Args = readonly string[];
 
 export interface GitOptions {
-  input?: string;
+  input?: string | Uint8Array;
   env?: NodeJS.ProcessEnv;
   timeoutMs?: number;
 }

@@ -4,7 +4,7 @@ import { BelayError, describeError, UsageError, unlessFailing } from '../../doma
 import type { Landing } from '../../domain/review.ts';
 import { shellQuote, someOf } from '../../domain/text.ts';
 import { ACCEPT } from '../../domain/wait.ts';
-import { branchTip } from '../../git/git.ts';
+import { branchTip, isAncestor } from '../../git/git.ts';
 import { changedPaths, mergeBase } from '../../git/repository.ts';
 import { inDependencyOrder } from '../backlog/schedule.ts';
 import { type FollowUp, writeMark } from '../journal/reviews.ts';
@@ -147,7 +147,12 @@ async function isToLandAgain(subject: Subject, into: string): Promise<boolean> {
 async function landedAs(subject: Subject, already: boolean): Promise<Landed> {
   const { run, report, entries, address } = subject;
   const into = report.mergedInto ?? defaultTarget(run);
-  const commit = report.changes?.files ? await tipOf(subject) : undefined;
+  const tip = report.changes?.files ? await tipOf(subject) : undefined;
+  // Work that was squashed or picked by hand is there as some other commit.
+  const { repo } = run.spec.origin;
+  const isElsewhere =
+    already && repo && tip && !(await isAncestor(repo, tip, `refs/heads/${into}`));
+  const commit = isElsewhere ? undefined : tip;
   const repaired = !already && entries.findLast((entry) => entry.into)?.repair !== undefined;
   return { address, into, commit: commit ?? null, already, repaired };
 }
